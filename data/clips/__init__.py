@@ -1,0 +1,1 @@
+"""Skeleton clips: readers, splits and the memory-mapped store."""

@@ -1,0 +1,49 @@
+"""The one error that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+
+class InputError(Exception):
+    """Something that the user can put right. The message gives the cause and the next step."""
+
+
+@contextmanager
+def about(source: Path | str) -> Iterator[None]:
+    """Name `source` in any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Report a library's failure to parse a file. Parsers raise all sorts of exceptions."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError("no such file. Check the path.") from None
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+        raise InputError(f"cannot be read as {kind} ({cause}). Check or save it again.") from None
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is not one of `known`, with the nearest that is."""
+    choices = list(known)
+    message = f"unknown {kind} {name!r}."
+    if nearest := difflib.get_close_matches(name.lower(), choices, n=1):
+        return f"{message} Did you mean {nearest[0]!r}?"
+    return f"{message} Choose from: {', '.join(choices)}." if choices else f"{message} None exists."
+
+
+def examples(values: Iterable[object]) -> str:
+    """The first few values, for a message."""
+    first = [repr(str(value)[:60]) for value in islice(values, 4)]
+    return ", ".join(first[:3]) + (", ..." if len(first) > 3 else "")

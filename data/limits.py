@@ -1,0 +1,29 @@
+"""Sizes past which input is refused. docs/workspace.md lists them."""
+
+from data.errors import InputError
+
+SAMPLES = 5_000_000
+CLASSES = 10_000
+STREAMS = 64
+SCORES = 1_000_000_000  # samples x classes in one stream
+FRAMES = 20_000
+JOINTS = 600
+REPLICATES = 100_000
+STUDY_BYTES = 4 * 2**20
+TABLE_BYTES = 2 * 2**30
+SCORE_FILE_BYTES = 8 * 2**30
+CLIP_BYTES = 256 * 2**20
+ARCHIVE_BYTES = 256 * 2**30  # unpacked
+
+
+def enforce(what: str, amount: int, limit: int) -> None:
+    if amount > limit:
+        raise InputError(
+            f"{amount:,} {what} is past the limit of {limit:,}. Use less, or split it."
+        )
+
+
+def enforce_scores(samples: int, classes: int) -> None:
+    enforce("samples", samples, SAMPLES)
+    enforce("classes", classes, CLASSES)
+    enforce("scores in one stream", samples * classes, SCORES)

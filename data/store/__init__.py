@@ -1,0 +1,1 @@
+"""The workspace and its DuckDB file."""

@@ -1,0 +1,1 @@
+"""Streamlit pages. They sit in subfolders, since Streamlit runs any pages/*.py on its own."""

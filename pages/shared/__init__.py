@@ -1,0 +1,1 @@
+"""Controls and state that several pages use."""

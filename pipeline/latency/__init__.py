@@ -1,0 +1,1 @@
+"""Paired timings of two systems."""

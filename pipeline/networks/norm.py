@@ -1,0 +1,100 @@
+"""Batch normalisation in which one row may stand for several identical ones.
+
+Absent people in the same slot have identical activations, so a training batch keeps one row for
+each slot. `Copies` says how many people each of those last rows stands for. Weighting them in the
+statistics gives exactly the loss, gradients and running statistics of the whole batch.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Copies = tuple[int, ...]
+Norm = nn.BatchNorm1d | nn.BatchNorm2d
+EPS = 1e-5
+MOMENTUM = 0.1
+
+
+def joined(modules: Sequence[nn.Module], name: str) -> Tensor:
+    """One tensor of several layers, end to end, so that they can run as a single layer."""
+    tensors: list[Tensor] = [getattr(module, name) for module in modules]
+    return tensors[0] if len(tensors) == 1 else torch.cat(tensors)
+
+
+def folded(norms: Sequence[Norm]) -> tuple[Tensor, Tensor]:
+    """The scale and shift that the layers apply in evaluation."""
+    scale = joined(norms, "weight") / torch.sqrt(joined(norms, "running_var") + EPS)
+    return scale, joined(norms, "bias") - joined(norms, "running_mean") * scale
+
+
+def normalise(x: Tensor, norms: Sequence[Norm], copies: Copies) -> Tensor:
+    """Apply layers that cover consecutive channels of `x`, as one."""
+    mean, variance = joined(norms, "running_mean"), joined(norms, "running_var")
+    weight, bias = joined(norms, "weight"), joined(norms, "bias")
+    training = norms[0].training
+    y: Tensor
+    if copies:
+        y = _WeightedNorm.apply(x, weight, bias, mean, variance, copies)
+    else:
+        y = functional.batch_norm(x, mean, variance, weight, bias, training, MOMENTUM, EPS)
+    if training and len(norms) > 1:
+        sizes = [norm.num_features for norm in norms]
+        buffers = [getattr(n, name) for name in ("running_mean", "running_var") for n in norms]
+        torch._foreach_copy_(buffers, [*mean.split(sizes), *variance.split(sizes)])
+    return y
+
+
+class _WeightedNorm(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        x: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        running_mean: Tensor,
+        running_variance: Tensor,
+        copies: Copies,
+    ) -> Tensor:
+        # The statistics of all rows, then of each shared row for its further copies, pooled.
+        rows = len(x)
+        mean, variance = _moments(x, weight)
+        for row, count in zip(x[-len(copies) :].split(1), copies, strict=True):
+            row_mean, row_variance = _moments(row, weight)
+            rows += count - 1
+            share = (count - 1) / rows
+            spread = (row_mean - mean).square_()
+            variance = variance.lerp(row_variance, share).add_(spread, alpha=share * (1 - share))
+            mean = mean.lerp(row_mean, share)
+        total = rows * x[0, 0].numel()
+        running_mean.lerp_(mean, MOMENTUM)
+        running_variance.lerp_(variance * (total / (total - 1)), MOMENTUM)
+        ctx.save_for_backward(x, weight, mean, variance)
+        ctx.copies, ctx.total = copies, total
+        return functional.batch_norm(x, mean, variance, weight, bias, False, 0.0, EPS)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, mean, variance = ctx.saved_tensors
+        inverse_sd = torch.rsqrt(variance + EPS)
+        _, grad_weight, grad_bias = torch.ops.aten.native_batch_norm_backward(
+            grad, x, weight, None, None, mean, inverse_sd, True, EPS, [False, True, True]
+        )
+        # What flows back through the statistics is affine in x, and reaches every copy.
+        gain = weight * inverse_sd
+        pull = gain / -ctx.total
+        grad_x = functional.batch_norm(
+            x, mean, variance, pull * grad_weight, pull * grad_bias, False, 0.0, EPS
+        )
+        for row, count in zip(grad_x[-len(ctx.copies) :], ctx.copies, strict=True):
+            row.mul_(count)
+        grad_x.addcmul_(grad, gain.to(x.dtype).view(-1, *[1] * (x.dim() - 2)))
+        return grad_x, grad_weight, grad_bias, None, None, None
+
+
+def _moments(x: Tensor, like: Tensor) -> tuple[Tensor, Tensor]:
+    # Passing buffers makes the kernel accumulate in their type under mixed precision.
+    mean, variance = torch.batch_norm_update_stats(x, *like.new_zeros(2, len(like)), 0.0)
+    return mean, variance

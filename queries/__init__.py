@@ -1,0 +1,1 @@
+"""The read side: SQL, and statistics as pure functions."""

@@ -1,0 +1,1 @@
+"""Figures, tables and sentences, shared by the pages and the exports."""
