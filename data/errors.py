@@ -1,14 +1,31 @@
 """The one error that users are meant to read."""
 
 import difflib
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+DISK_FULL = "the disk is full. Free some space, then run the same command again."
+
 
 class InputError(Exception):
     """Something that the user can put right. The message gives the cause and the next step."""
+
+
+def explain(error: BaseException) -> str:
+    """The cause and the next step, for a failure that is not a bug."""
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory. Free some, or use smaller input."
+    if not isinstance(error, OSError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{place}{DISK_FULL}"
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return f"{place}is read-only or not yours. Change its permissions, or use another folder."
+    return f"{place}{error.strerror or error}. Check the path."
 
 
 @contextmanager
@@ -25,7 +42,7 @@ def reading(kind: str) -> Iterator[None]:
     """Report a library's failure to parse a file. Parsers raise all sorts of exceptions."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except FileNotFoundError:
         raise InputError("no such file. Check the path.") from None

@@ -19,6 +19,16 @@ FORMS: tuple[Form, ...] = get_args(Form)
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
+def form_named(name: str) -> Form:
+    """The form that a stream's or a file's name mentions; joint where it mentions none."""
+    words = name.lower()
+    if "hybrid" in words:
+        return "hybrid"
+    if "motion" in words or "_vel" in words:
+        return "bone_motion" if "bone" in words else "joint_motion"
+    return "bone" if "bone" in words else "joint"
+
+
 class Architecture(Model):
     network: NetworkName
     channels: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(min_length=1, max_length=64)

@@ -1,0 +1,32 @@
+"""The one network call that Streamcut makes, and only when asked: fetching UTD-MHAD."""
+
+from pathlib import Path
+
+import pooch
+
+from data.clips.formats.base import Request
+from data.clips.formats.utd_mhad import URL
+from data.clips.store import index_clips
+from data.errors import InputError
+from data.files import staged
+
+CLIPS = 861
+
+
+def download_utd_mhad(target: Path, url: str | None = None) -> Path:
+    """The provider publishes no hash, so the download is checked by reading it."""
+    url = url or URL
+    if target.exists():
+        return target
+    with staged(target) as partial:
+        try:
+            pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
+            found = len(index_clips(Request("utd-mhad", (partial,)), lambda _: None).samples)
+        except (OSError, InputError) as error:
+            cause = str(error).replace(str(partial), "the download")
+            raise InputError(
+                f"{url}: no data set was fetched ({cause}). Fetch it yourself and pass --data."
+            ) from None
+        if found != CLIPS:
+            raise InputError(f"{url}: holds {found} readable clips, not {CLIPS}. Try again.")
+    return target

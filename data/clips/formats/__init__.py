@@ -1,0 +1,63 @@
+"""The formats of clips, one a file."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from data import limits
+from data.clips.clip import Frames
+from data.clips.formats import arrays, ctrgcn_npz, ntu, nucla, pyskl, simulated, uav_human, utd_mhad
+from data.clips.formats.base import Reading, Request
+from data.clips.formats.skeleton_text import parse_skeleton
+from data.errors import InputError, about, reading, unknown
+from data.recipes import TrackRule
+
+READERS: dict[str, Callable[[Request], Reading]] = {
+    "utd-mhad": utd_mhad.read,
+    "nucla": nucla.read,
+    "ntu": ntu.read,
+    "ntu60": ntu.read,
+    "ntu120": ntu.read,
+    "uav-human": uav_human.read,
+    "pyskl": pyskl.read,
+    "ctrgcn-npz": ctrgcn_npz.read,
+    "arrays": arrays.read,
+    "simulated": simulated.read,
+}
+WITH_RAW_BODIES = ("ntu", "ntu60", "ntu120", "uav-human")  # only these have tracks to choose from
+
+
+def read_dataset(request: Request) -> Reading:
+    if request.format not in READERS:
+        raise InputError(unknown("format", request.format, READERS))
+    if not request.paths and request.format != "simulated":
+        raise InputError("the data set has no path. Set path under [dataset], or pass --data.")
+    found = READERS[request.format](request)
+    description = found.description
+    if request.class_names and len(request.class_names) != len(description.class_names):
+        raise InputError(
+            f"samples.class_names has {len(request.class_names)} names for "
+            f"{len(description.class_names)} classes. List each class once."
+        )
+    layout, names = request.layout, request.class_names
+    description = description.replace(
+        layout=layout or description.layout, class_names=names or description.class_names
+    )
+    return replace(found, description=description)
+
+
+def read_clip(path: Path, rule: TrackRule) -> Frames:
+    """One clip of any format that keeps a clip in a file, whatever the file is called."""
+    readers: dict[str, Callable[[bytes], Frames]] = {
+        ".skeleton": lambda content: parse_skeleton(content, 25, rule),
+        ".txt": lambda content: parse_skeleton(content, 17, rule),
+        ".mat": utd_mhad.read_frames,
+        ".json": nucla.read_frames,
+        ".npy": lambda content: arrays.as_frames(arrays.load_array(content, ".npy")),
+        ".npz": lambda content: arrays.as_frames(arrays.load_array(content, ".npz")),
+    }
+    with about(path), reading("a clip"):
+        if path.suffix.lower() not in readers:
+            raise InputError(f"is not a known kind of clip. Use one of {', '.join(readers)}.")
+        limits.enforce("bytes", path.stat().st_size, limits.CLIP_BYTES)
+        return readers[path.suffix.lower()](path.read_bytes())

@@ -1,0 +1,47 @@
+"""Northwestern-UCLA (Wang et al. 2014), as the JSON files that CTR-GCN uses."""
+
+import json
+
+import numpy as np
+
+from data.clips.clip import Clip, Description, Frames, tidy
+from data.clips.formats.base import Reading, Request, name_fields
+from data.clips.sources import find_members, parse_members
+from data.errors import InputError
+from data.ids import NUCLA
+from data.layouts import Layout
+from data.study_file import Split
+
+ACTIONS = {
+    1: "pick up with one hand",
+    2: "pick up with two hands",
+    3: "drop trash",
+    4: "walk around",
+    5: "sit down",
+    6: "stand up",
+    8: "donning",
+    9: "doffing",
+    11: "throw",
+    12: "carry",
+}
+
+
+def read_frames(content: bytes) -> Frames:
+    return tidy(np.array(json.loads(content)["skeletons"], dtype=np.float64)[:, None])
+
+
+def parse(stem: str, content: bytes) -> Clip:
+    action, groups = name_fields(NUCLA, stem)
+    if action not in ACTIONS:
+        raise InputError(f"names action {action}, which Northwestern-UCLA does not have.")
+    return Clip(stem, list(ACTIONS).index(action), read_frames(content), groups)
+
+
+def read(request: Request) -> Reading:
+    members = find_members(request.paths, (".json",))
+    description = Description(
+        layout=Layout.parse("kinect-v1"),
+        class_names=tuple(ACTIONS.values()),
+        splits={"xview": Split(by="view", train=(1, 2))},
+    )
+    return Reading(description, len(members), parse_members(members, parse))

@@ -1,0 +1,41 @@
+"""UTD-MHAD (Chen, Jafari and Kehtarnavaz 2015), from its skeleton .mat files."""
+
+import io
+
+import numpy as np
+
+from data.clips.clip import Clip, Description, Frames, tidy
+from data.clips.formats.base import Reading, Request, name_fields
+from data.clips.sources import find_members, parse_members
+from data.ids import UTD_MHAD
+from data.layouts import Layout
+from data.study_file import Split
+
+URL = "https://personal.utdallas.edu/~kehtar/UTD-MAD/Skeleton.zip"
+# fmt: off
+ACTIONS = (
+    "swipe left", "swipe right", "wave", "clap", "throw", "cross arms", "basketball shoot",
+    "draw x", "draw circle clockwise", "draw circle anticlockwise", "draw triangle", "bowling",
+    "boxing", "baseball swing", "tennis swing", "arm curl", "tennis serve", "push", "knock",
+    "catch", "pick up and throw", "jog", "walk", "sit to stand", "stand to sit", "lunge", "squat",
+)
+# fmt: on
+
+
+def read_frames(content: bytes) -> Frames:
+    from scipy.io import loadmat
+
+    joints = loadmat(io.BytesIO(content), variable_names=["d_skel"])["d_skel"]
+    return tidy(np.atleast_3d(joints).transpose(2, 0, 1)[:, None])
+
+
+def parse(stem: str, content: bytes) -> Clip:
+    action, groups = name_fields(UTD_MHAD, stem)
+    return Clip(stem, action - 1, read_frames(content), groups)
+
+
+def read(request: Request) -> Reading:
+    members = find_members(request.paths, (".mat",))
+    splits = {"xsub": Split(by="subject", train=(1, 3, 5, 7))}
+    description = Description(layout=Layout.parse("utd-mhad"), class_names=ACTIONS, splits=splits)
+    return Reading(description, len(members), parse_members(members, parse))

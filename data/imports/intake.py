@@ -1,0 +1,61 @@
+"""Takes a study over saved scores into the workspace."""
+
+from pathlib import Path
+
+from data.files import digest
+from data.imports.join import Joined
+from data.store import writes
+from data.store.publishing import freeze, publish
+from data.store.records import Part, Stream, Study
+from data.store.workspace import Workspace
+from data.study_file import StudyFile
+from data.systems import with_space
+
+
+def describe_import(file: StudyFile, joined: Joined) -> Study:
+    """The study's record. It raises all that is wrong with the file before anything is stored."""
+    samples, classes = joined.samples, len(joined.class_names)
+    if file.protocol:
+        file.protocol.check_against(samples, classes)
+    streams = {
+        name: Stream(
+            runs=(digest(samples.digest, joined.scores[name], joined.spaces[name]),),
+            space=joined.spaces[name],
+            card=saved.timing.card(name, classes) if saved.timing else None,
+        )
+        for name, saved in file.scores.items()
+    }
+    return Study(
+        name=file.name,
+        description=file.description,
+        simulated=file.simulated,
+        imported=True,
+        class_names=tuple(joined.class_names),
+        test_set=samples.digest,
+        parts=(Part(sample_set=samples.digest, size=len(samples)),),
+        groups={name: grouping.digest for name, grouping in samples.groups.items()},
+        streams=streams,
+        systems={n: with_space(s, joined.spaces, file.space) for n, s in file.systems.items()},
+        protocol=file.protocol,
+        notices=tuple(joined.notices),
+    )
+
+
+def take_in(
+    workspace: Workspace, study: Study, file: StudyFile, joined: Joined, source: str
+) -> None:
+    freeze(workspace, study, joined.samples)
+    # One transaction a stream keeps each pause for the dashboard short.
+    for name, stream in study.streams.items():
+        with workspace.write() as connection:
+            writes.add_samples(connection, joined.samples)
+            writes.add_run(
+                connection,
+                stream.runs[0],
+                joined.scores[name],
+                sample_set=joined.samples.digest,
+                test_set=study.test_set,
+                weights=None,
+                provenance={"kind": "imported", "file": Path(file.scores[name].path).name},
+            )
+    publish(workspace, study, joined.samples, source)

@@ -1,0 +1,158 @@
+"""The protocol that judges a candidate against a reference, and its resampling draws."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, StrictInt, model_validator
+
+from data import limits
+from data.errors import InputError, unknown
+from data.model import Model, Name
+from data.samples import Grouping, Samples
+from data.systems import Integers
+
+MOST_STORED_CLUSTERS = 1000
+Draws = NDArray[np.int16]  # (replicates, clusters): the clusters that each replicate holds
+TimingProtocol = Literal["quick", "resident", "store"]
+EngineName = Literal["fast", "eager"]
+
+
+class Endpoint(Model):
+    name: Name
+    metric: Literal["accuracy", "macro_f1"]
+    margin_pp: float
+    classes: StrictInt | str | tuple[StrictInt, ...] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not -100 < self.margin_pp <= 0:
+            raise ValueError(
+                f"margin_pp is {self.margin_pp:g}. It is the largest loss that you accept, in "
+                "percentage points, so write it as 0 or below, such as -1.0."
+            )
+        if self.metric == "macro_f1" and self.classes is not None:
+            raise ValueError("macro_f1 covers all classes. Remove classes, or use accuracy.")
+        return self
+
+    @property
+    def margin(self) -> float:
+        return self.margin_pp / 100
+
+    def covered(self, class_count: int) -> NDArray[np.bool_]:
+        """Which true classes count towards this endpoint."""
+        if self.classes is None:
+            return np.ones(class_count, bool)
+        listed = self.classes if isinstance(self.classes, tuple) else str(self.classes).split(",")
+        covered = np.zeros(class_count, bool)
+        for item in listed:
+            span = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[-–]\s*([0-9]{1,9})\s*)?", str(item))
+            if not span or not int(span[1]) <= int(span[2] or span[1]) < class_count:
+                raise InputError(
+                    f"endpoint {self.name}: {item!r} is not a class or range within "
+                    f'0-{class_count - 1}. Classes count from 0, as in "3, 60-119".'
+                )
+            covered[int(span[1]) : int(span[2] or span[1]) + 1] = True
+        return covered
+
+
+DEFAULT_ENDPOINTS = (
+    {"name": "top1", "metric": "accuracy", "margin_pp": -1.0},
+    {"name": "macro_f1", "metric": "macro_f1", "margin_pp": -1.5},
+)
+
+
+class TimingSettings(Model):
+    protocol: TimingProtocol = "quick"
+    engine: EngineName = "fast"
+    side_by_side: bool = False
+
+
+class LatencyPlan(TimingSettings):
+    """The timing that `run` takes. With a required saving it is part of the verdict."""
+
+    protocol: TimingProtocol = "store"
+    required_saving_percent: float | None = Field(default=None, ge=0, lt=100)
+    also: tuple[str, ...] = ()  # further systems to time against the reference
+
+    @property
+    def settings(self) -> TimingSettings:
+        return TimingSettings(**self.model_dump(include=set(TimingSettings.model_fields)))
+
+
+class Protocol(Model):
+    reference: str
+    candidate: str
+    cluster: str | None = None
+    alpha: float = Field(default=0.05, gt=0, lt=0.5)
+    replicates: int = Field(default=10_000, ge=100, le=limits.REPLICATES)
+    seed: int = Field(default=223_607, ge=0, lt=2**32)
+    endpoints: tuple[Endpoint, ...] = Field(
+        default_factory=lambda: tuple(map(Endpoint.model_validate, DEFAULT_ENDPOINTS)),
+        min_length=1,
+        max_length=200,
+    )
+    latency: LatencyPlan | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len({endpoint.name for endpoint in self.endpoints}) < len(self.endpoints):
+            raise ValueError("two endpoints have the same name. Rename one.")
+        return self
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        return self.reference, self.candidate, *(self.latency.also if self.latency else ())
+
+    @property
+    def endpoint_alpha(self) -> float:
+        return self.alpha / len(self.endpoints)
+
+    def check_against(self, samples: Samples, class_count: int) -> None:
+        if self.cluster is not None and self.cluster not in samples.groups:
+            raise InputError(f"protocol.cluster: {unknown('group', self.cluster, samples.groups)}")
+        for endpoint in self.endpoints:
+            if not endpoint.covered(class_count)[samples.labels].any():
+                raise InputError(
+                    f"endpoint {endpoint.name}: no sample belongs to its classes. Name others."
+                )
+
+    def draw(self, labels: Integers, clusters: Grouping, class_count: int) -> Draws | None:
+        """None where there are too many clusters to keep the draws."""
+        count = len(clusters.levels)
+        if count > MOST_STORED_CLUSTERS:
+            return None
+        supports = [
+            np.bincount(clusters.codes[endpoint.covered(class_count)[labels]], minlength=count) > 0
+            for endpoint in self.endpoints
+        ]
+        return draw_clusters(count, self.replicates, self.seed, supports)
+
+
+def usual_cluster(samples: Samples) -> str | None:
+    return next((name for name in ("setup", "subject") if name in samples.groups), None)
+
+
+def require_progress(tried: int, replicates: int) -> None:
+    if tried > 100 * replicates:
+        raise InputError(
+            "hardly any resample supports all endpoints at once, because their classes occur in "
+            "few clusters. Use fewer endpoints or another cluster column."
+        )
+
+
+def draw_clusters(
+    count: int, replicates: int, seed: int, supports: Sequence[NDArray[np.bool_]] = ()
+) -> Draws:
+    """The first rows of the seeded stream in which every endpoint has a supporting cluster."""
+    generator = np.random.default_rng(seed)
+    kept: list[Draws] = []
+    while sum(map(len, kept)) < replicates:
+        require_progress(len(kept) * 1000, replicates)
+        rows = generator.integers(0, count, (1000, count))
+        for support in supports:
+            rows = rows[support[rows].any(axis=1)]
+        kept.append(rows.astype(np.int16))
+    return np.concatenate(kept)[:replicates]

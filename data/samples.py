@@ -1,0 +1,79 @@
+"""The samples that a study is judged on: ids, labels and groups."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from data.files import digest
+from data.systems import Integers
+
+_NUMBER = re.compile(r"([0-9]+)")
+
+
+def natural_key(text: str) -> str:
+    """Sorts 2 before 10 and signer6 before signer14."""
+    parts = _NUMBER.split(text)
+    parts[1::2] = [number.zfill(24) for number in parts[1::2]]
+    return f"{''.join(parts)}\0{text}"
+
+
+def natural_order(texts: Sequence[str]) -> Integers:
+    keys = [natural_key(text) for text in texts]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A column such as setup or subject. Its levels are in natural order."""
+
+    levels: list[str]
+    codes: Integers
+
+    @classmethod
+    def of(cls, values: Sequence[object] | Integers) -> "Grouping":
+        encoded = pa.array(values).cast(pa.string()).dictionary_encode()
+        levels = encoded.dictionary.to_pylist()
+        order = natural_order(levels)
+        return cls([levels[i] for i in order], np.argsort(order)[encoded.indices.to_numpy()])
+
+    def take(self, rows: Integers) -> "Grouping":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Grouping([self.levels[i] for i in used], codes)
+
+    @property
+    def values(self) -> list[str]:
+        return [self.levels[code] for code in self.codes.tolist()]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.levels, self.codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    ids: list[str]
+    labels: Integers
+    groups: dict[str, Grouping] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Integers) -> "Samples":
+        groups = {name: grouping.take(rows) for name, grouping in self.groups.items()}
+        return Samples([self.ids[i] for i in rows.tolist()], self.labels[rows], groups)
+
+    def clusters(self, column: str | None) -> Grouping:
+        """Without a column each clip is a cluster, together with its repeats under other seeds."""
+        if column is not None:
+            return self.groups[column]
+        codes = pa.array(self.ids).dictionary_encode()
+        return Grouping(codes.dictionary.to_pylist(), codes.indices.to_numpy().astype(np.int64))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the ids and labels, in their order."""
+        return digest(self.ids, self.labels)

@@ -1,0 +1,159 @@
+"""A bundle: one zip with a study's scores, protocol, traces and notes. It holds no clips."""
+
+import hashlib
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data import limits
+from data.errors import InputError, about, reading
+from data.files import digest
+from data.model import Digest, Model
+from data.protocol import MOST_STORED_CLUSTERS, Draws
+from data.samples import Grouping, Samples
+from data.store import writes
+from data.store.publishing import freeze_protocol, publish_study
+from data.store.records import Note, Status, Study, TimingFile
+from data.store.workspace import Workspace
+from data.systems import Scores
+
+_MANIFEST, _SEAL = "manifest.json", "manifest.sha256"
+
+
+class Contents(Model):
+    """All but the large arrays."""
+
+    format: Literal[1] = 1
+    study: Study
+    origin: tuple[Status, int] | None  # the verdict's status, and the earlier looks
+    ids: list[str]
+    labels: list[int]
+    groups: dict[str, tuple[list[str], list[int]]]
+    provenance: dict[Digest, dict[str, Any]]
+    curves: dict[Digest, list[dict[str, float]]]
+    timings: list[TimingFile]
+    notes: list[Note]
+    arrays: dict[str, str] = {}  # the SHA-256 of each other member
+
+    @property
+    def samples(self) -> Samples:
+        groups = {
+            n: Grouping(levels, np.array(codes)) for n, (levels, codes) in self.groups.items()
+        }
+        return Samples(self.ids, np.array(self.labels), groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    contents: Contents
+    scores: dict[str, Scores]
+    draws: Draws | None
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def write_bundle(bundle: Bundle, target: Path | IO[bytes]) -> str:
+    """Returns the seal, a digest of everything in the bundle."""
+    arrays: dict[str, NDArray[Any]] = {f"scores/{n}.npy": s for n, s in bundle.scores.items()}
+    arrays |= {} if bundle.draws is None else {"draws.npy": bundle.draws}
+    digests = {}
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, array in arrays.items():
+            np.save(buffer := io.BytesIO(), array)
+            archive.writestr(name, content := buffer.getvalue())
+            digests[name] = _sha256(content)
+        manifest = bundle.contents.replace(arrays=digests).model_dump_json().encode()
+        archive.writestr(_MANIFEST, manifest, zipfile.ZIP_DEFLATED)
+        archive.writestr(_SEAL, _sha256(manifest))
+    return _sha256(manifest)
+
+
+def _require(condition: object, part: str) -> None:
+    if not condition:
+        raise InputError(f"has been altered or damaged: {part} does not match. Get a fresh copy.")
+
+
+def read_bundle(path: Path, seal: str | None = None) -> tuple[Bundle, str]:
+    """`seal` is the digest that the bundle's author published, where there is one."""
+    with about(path), reading("a bundle"), zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.enforce("bytes unpacked", unpacked, limits.SCORE_FILE_BYTES)
+        manifest = archive.read(_MANIFEST)
+        found = _sha256(manifest)
+        _require(found == archive.read(_SEAL).decode() and seal in (None, found), "its seal")
+        contents, arrays = Contents.model_validate_json(manifest), {}
+        for name, expected in contents.arrays.items():
+            content = archive.read(name)
+            _require(_sha256(content) == expected, name)
+            arrays[name] = np.lib.format.read_array(io.BytesIO(content))
+        scores = {name: arrays[f"scores/{name}.npy"] for name in contents.study.streams}
+        bundle = Bundle(contents, scores, arrays.get("draws.npy"))
+        _check_consistent(bundle)
+    return bundle, found
+
+
+def _parts(study: Study) -> list[NDArray[np.int64]]:
+    return np.split(np.arange(study.size), np.cumsum([part.size for part in study.parts])[:-1])
+
+
+def _check_consistent(bundle: Bundle) -> None:
+    """The study's own keys are digests of its content, so they must come out the same."""
+    study, samples = bundle.contents.study, bundle.contents.samples
+    classes = len(study.class_names)
+    _require(
+        len(samples) == study.size and set(samples.labels.tolist()) <= set(range(classes)),
+        "a label",
+    )
+    for part, rows in zip(study.parts, _parts(study), strict=True):
+        _require(samples.take(rows).digest == part.sample_set, "a sample")
+    _require({name: g.digest for name, g in samples.groups.items()} == study.groups, "a group")
+    for name, scores in bundle.scores.items():
+        stream = study.streams[name]
+        fits = scores.shape == (study.size, classes) and scores.dtype == np.float32
+        same = not study.imported or stream.runs == (digest(samples.digest, scores, stream.space),)
+        known = bundle.contents.provenance.keys() >= set(stream.runs)
+        _require(fits and same and known and np.isfinite(scores).all(), f"the stream {name}")
+    _require(study.streams.keys() >= set(study.streams_of(*study.systems)), "a system")
+    if protocol := study.protocol:
+        _require(study.systems.keys() >= set(protocol.systems), "the protocol")
+        protocol.check_against(samples, classes)
+        count, draws = len(samples.clusters(protocol.cluster).levels), bundle.draws
+        if count <= MOST_STORED_CLUSTERS:
+            fits = draws is not None and draws.shape == (protocol.replicates, count)
+            _require(fits and np.isin(np.asarray(draws), np.arange(count)).all(), "a draw")
+
+
+def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
+    contents = bundle.contents
+    study, samples = contents.study, contents.samples
+    with workspace.write() as connection:
+        freeze_protocol(connection, study, bundle.draws, contents.origin)
+        for index, rows in enumerate(_parts(study)):
+            writes.add_samples(connection, samples.take(rows))
+            for name, stream in study.streams.items():
+                run, scores = stream.runs[index], bundle.scores[name][rows[0] : rows[-1] + 1]
+                writes.add_run(
+                    connection,
+                    run,
+                    scores,
+                    sample_set=study.parts[index].sample_set,
+                    test_set=study.test_set,
+                    weights=None if study.imported else stream.weights[index],
+                    provenance=contents.provenance[run],
+                )
+        for grouping in samples.groups.values():
+            writes.add_grouping(connection, grouping)
+        for weights, curves in contents.curves.items():
+            writes.add_curves(connection, weights, curves)
+        for file in contents.timings:
+            writes.add_timing(connection, file.timing, file.trace)
+        for note in contents.notes:
+            writes.add_note(connection, study.name, note)
+        publish_study(connection, study, source="")

@@ -1,0 +1,45 @@
+"""The format version of a workspace, and the steps from each version to the next."""
+
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from data.errors import InputError
+
+# STEPS[n - 1] is the SQL that takes version n to n + 1. schema.sql stays at version 1, so a new
+# workspace and an upgraded one are built by the same statements.
+STEPS: list[str] = []
+
+
+def current_version() -> int:
+    return len(STEPS) + 1
+
+
+def create(connection: Connection) -> None:
+    connection.execute(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+    connection.execute("insert into meta values (1)")
+
+
+def stored_version(connection: Connection, path: Path) -> int:
+    try:
+        ((version,),) = connection.sql("select format_version from meta").fetchall()
+    except duckdb.ProgrammingError:
+        raise InputError(f"{path}: is not a Streamcut database. Use another workspace.") from None
+    if version > current_version():
+        raise InputError(
+            f"{path}: has format version {version}, and this Streamcut reads up to "
+            f"{current_version()}. Upgrade Streamcut."
+        )
+    return int(version)
+
+
+def is_current(connection: Connection, path: Path) -> bool:
+    return stored_version(connection, path) == current_version()
+
+
+def upgrade(connection: Connection, path: Path) -> None:
+    """Call within a transaction, so that a failed step leaves the old version whole."""
+    for step in STEPS[stored_version(connection, path) - 1 :]:
+        connection.execute(step)
+        connection.execute("update meta set format_version = format_version + 1")

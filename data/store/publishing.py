@@ -1,0 +1,81 @@
+"""A study's two steps: its protocol is frozen before its scores, and it shows only when whole."""
+
+from itertools import accumulate
+
+from duckdb import DuckDBPyConnection as Connection
+
+from data.errors import InputError
+from data.protocol import Draws
+from data.samples import Samples
+from data.store.records import Status, Study
+from data.store.workspace import Workspace
+from data.store.writes import add_grouping, append, has, now, numbered_rows
+
+
+def freeze(workspace: Workspace, study: Study, samples: Samples) -> None:
+    if protocol := study.protocol:
+        clusters = samples.clusters(protocol.cluster)
+        draws = protocol.draw(samples.labels, clusters, len(study.class_names))
+        with workspace.write() as connection:
+            freeze_protocol(connection, study, draws)
+
+
+def publish(workspace: Workspace, study: Study, samples: Samples, source: str) -> None:
+    with workspace.write() as connection:
+        for grouping in samples.groups.values():
+            add_grouping(connection, grouping)
+        publish_study(connection, study, source)
+
+
+def freeze_protocol(
+    connection: Connection,
+    study: Study,
+    draws: Draws | None,
+    origin: tuple[Status, int] | None = None,
+) -> None:
+    """Store a protocol with its draws. Its status is settled now and never changes.
+
+    `origin` is the status and the earlier looks that a bundle brings; it can only add to ours.
+    """
+    key, protocol = study.protocol_key, study.protocol
+    if key is None or protocol is None:
+        return
+    if not has(connection, "protocols", protocol=key):
+        query = "select count(*) from protocols where test_set = ?"
+        ((looks,),) = connection.execute(query, [study.test_set]).fetchall()
+        if study.imported:
+            earned: Status = "post_hoc" if looks else "imported"
+        else:
+            judged = study.sources(study.streams_of(protocol.reference, protocol.candidate))
+            seen = any(
+                has(connection, "exposures", test_set=study.test_set, source=s) for s in judged
+            )
+            earned = "post_hoc" if seen else "prespecified"
+        if origin:
+            earned, looks = earned if earned == "post_hoc" else origin[0], max(looks, origin[1])
+        row = [key, study.test_set, study.name, protocol.model_dump_json(), earned, looks, now()]
+        connection.execute("insert into protocols values (?, ?, ?, ?, ?, ?, ?)", row)
+    if draws is not None and not has(connection, "draws", protocol=key):
+        append(connection, "draws", key, numbered_rows(draws))
+
+
+def publish_study(connection: Connection, study: Study, source: str) -> None:
+    """Make a finished study visible, as a new version unless nothing has changed."""
+    query = "select version, record from current_studies where study = ?"
+    version, record = connection.execute(query, [study.name]).fetchone() or (0, None)
+    if record and Study.model_validate_json(record).key == study.key:
+        return
+    entry = [study.name, version + 1]
+    row = [*entry, study.model_dump_json(), source, now()]
+    connection.execute("insert into studies values (?, ?, ?, ?, ?)", row)
+    first_rows = [0, *accumulate(part.size for part in study.parts)]
+    for name, stream in study.streams.items():
+        for run, first_row in zip(stream.runs, first_rows, strict=False):
+            if not has(connection, "runs", run=run):
+                raise InputError(
+                    f"the scores of {name} were removed meanwhile. Run the study again."
+                )
+            row = [*entry, name, run, first_row]
+            connection.execute("insert into study_runs values (?, ?, ?, ?, ?)", row)
+    for group in study.groups.items():
+        connection.execute("insert into study_groups values (?, ?, ?, ?)", [*entry, *group])

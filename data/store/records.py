@@ -1,0 +1,158 @@
+"""The descriptions that the store keeps as JSON."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from data import limits
+from data.files import digest
+from data.model import Digest, Model, Name
+from data.protocol import Protocol, TimingSettings
+from data.recipes import Card, Precision
+from data.systems import Space, System
+
+Status = Literal["prespecified", "imported", "post_hoc"]
+
+
+class Part(Model):
+    """The samples that one run of each stream scored. A study's rows are its parts, end to end."""
+
+    sample_set: Digest
+    size: int = Field(ge=1)
+    seed: int | None = None
+    fold: int | None = None
+
+
+class Stream(Model):
+    runs: tuple[Digest, ...]  # one for each part
+    space: Space = "logits"
+    card: Card | None = None
+    weights: tuple[Digest, ...] = ()  # one for each part; none for imported scores
+    clips: Digest | None = None
+    precision: Precision = "float32"
+
+
+class Study(Model):
+    name: Name
+    description: str = ""
+    simulated: bool = False
+    imported: bool = False
+    class_names: tuple[str, ...]
+    test_set: Digest  # of the distinct ids and their labels
+    parts: tuple[Part, ...]
+    groups: dict[str, Digest]
+    streams: dict[Name, Stream]
+    systems: dict[Name, System]
+    protocol: Protocol | None = None
+    notices: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(len(stream.runs) != len(self.parts) for stream in self.streams.values()):
+            raise ValueError("each stream needs one run for each part.")
+        return self
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    @property
+    def seeds(self) -> list[int | None]:
+        return list(dict.fromkeys(part.seed for part in self.parts))
+
+    @property
+    def spaces(self) -> dict[str, Space]:
+        return {name: stream.space for name, stream in self.streams.items()}
+
+    @property
+    def key(self) -> str:
+        return digest(self)
+
+    def streams_of(self, *systems: str) -> list[str]:
+        return list(dict.fromkeys(s for name in systems for s in self.systems[name].streams))
+
+    def sources(self, streams: list[str]) -> list[str]:
+        """What made these streams' scores: the weights, or the imported scores themselves."""
+        chosen = [self.streams[name] for name in streams]
+        return [key for s in chosen for key in (s.runs if self.imported else s.weights)]
+
+    @property
+    def protocol_key(self) -> str | None:
+        """Of all that the verdict depends on. No name enters it, so renaming changes nothing."""
+        if (protocol := self.protocol) is None:
+            return None
+        pair = [
+            (
+                [
+                    (self.streams[s].runs, system.weights[s], s in system.first)
+                    for s in system.streams
+                ],
+                system.space,
+                system.threshold,
+            )
+            for system in (self.systems[protocol.reference], self.systems[protocol.candidate])
+        ]
+        endpoints = tuple(endpoint.replace(name="") for endpoint in protocol.endpoints)
+        rules = protocol.replace(reference="", candidate="", cluster=None, endpoints=endpoints)
+        return digest(self.test_set, pair, rules, self.groups.get(protocol.cluster or ""))
+
+    def timed_pair(self, reference: str, candidate: str) -> str:
+        """Of what a timing of two systems runs, so that it is never shown for other networks."""
+        streams = [self.streams[name] for name in self.streams_of(reference, candidate)]
+        networks = [(stream.card, stream.weights, stream.precision) for stream in streams]
+        return digest(self.systems[reference], self.systems[candidate], networks)
+
+
+class Timing(Model):
+    study: Name
+    reference: Name
+    candidate: Name
+    pair: Digest
+    settings: TimingSettings
+    host: str
+    device: str
+    runtime: str
+    threads: int
+    networks: str
+    random_weights: bool
+    random_clips: bool
+    other_load: float  # the share of the machine that other programs used meanwhile
+    peak_memory_mb: dict[str, float] = {}  # by role
+    created: datetime
+
+
+class Trace(Model):
+    """A timing's laps, as columns. The stage `total` is the whole of a clip's time."""
+
+    regime: list[str]
+    process: list[int]
+    clip: list[int]
+    cluster: list[str]
+    role: list[Literal["reference", "candidate"]]
+    stage: list[str]
+    ms: list[Annotated[float, Field(ge=0)]]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        laps = list(zip(*(getattr(self, name) for name in Trace.model_fields), strict=True))
+        totals = [
+            {lap[:4] for lap in laps if lap[4:6] == (role, "total") and lap[6] > 0}
+            for role in ("reference", "candidate")
+        ]
+        if not totals[0] or totals[0] != totals[1]:
+            raise ValueError("a trace needs both systems' totals for each of its clips.")
+        return self
+
+
+class TimingFile(Model):
+    """A timing as it travels between hosts."""
+
+    timing: Timing
+    trace: Trace
+
+
+class Note(Model):
+    sample_id: str | None = None
+    text: str = Field(min_length=1, max_length=limits.NOTE_CHARACTERS)
+    created: datetime

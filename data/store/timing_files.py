@@ -1,0 +1,23 @@
+"""Takes in a timing that was made on another host."""
+
+from pathlib import Path
+
+from data import limits
+from data.errors import InputError, about, reading
+from data.store import writes
+from data.store.records import Study, TimingFile
+from data.store.workspace import Workspace
+
+
+def take_in_timing(workspace: Workspace, study: Study, path: Path) -> str:
+    with about(path), reading("a timing"):
+        limits.enforce("bytes", path.stat().st_size, limits.CLIP_BYTES)
+        file = TimingFile.model_validate_json(path.read_bytes())
+        names = file.timing.reference, file.timing.candidate
+        if not study.systems.keys() >= set(names) or study.timed_pair(*names) != file.timing.pair:
+            raise InputError(
+                f"timed other networks or systems than those of {study.name}. Time a copy of this "
+                "workspace, or its bundle."
+            )
+    with workspace.write() as connection:
+        return writes.add_timing(connection, file.timing.replace(study=study.name), file.trace)

@@ -1,0 +1,158 @@
+"""A workspace folder, and short connections to its database.
+
+Any open DuckDB connection locks out writers in other processes. So a connection lasts for one
+operation, under a file lock, and is never kept.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+from filelock import FileLock, Timeout
+
+from data.errors import DISK_FULL, InputError
+from data.files import PARTIAL, delete, staged
+from data.store import migrations
+from data.tables import OFFLINE
+
+_WAIT_FOR_OTHER_PROGRAM_S = 5
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def locate(cls, option: Path | None = None) -> "Workspace":
+        return cls(Path(option or os.environ.get("STREAMCUT_WORKSPACE") or "workspace").resolve())
+
+    @property
+    def database(self) -> Path:
+        return self.root / "streamcut.duckdb"
+
+    @property
+    def clips(self) -> Path:
+        return self.root / "clips"
+
+    @property
+    def engines(self) -> Path:
+        return self.root / "engines"
+
+    @property
+    def jobs(self) -> Path:
+        return self.root / "jobs"
+
+    @property
+    def studies(self) -> Path:
+        """The study files that `compare` and the upload page write."""
+        return self.root / "studies"
+
+    @property
+    def work(self) -> Path:
+        """Unfinished training, and finished scores that are not yet in the database."""
+        return self.root / "work"
+
+    def weights(self, key: str) -> Path:
+        return self.root / "weights" / f"{key}.safetensors"
+
+    @property
+    def revision(self) -> tuple[int, ...]:
+        """Changes with every write, and costs no connection."""
+        if not self.database.exists():
+            return ()
+        stat = self.database.stat()
+        log = self.database.with_suffix(".duckdb.wal")
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size, log.exists()
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.root / f"{name}.lock", poll_interval=0.01, mode=0o666)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        if not self.database.exists():
+            raise InputError(f"{self.root}: holds no study. Run one, or check --workspace.")
+        with self.lock("database") if os.access(self.root, os.W_OK) else nullcontext():
+            with self.connect(read_only=True) as connection:
+                if migrations.is_current(connection, self.database):
+                    yield connection
+                    return
+            self._migrate()
+            with self.connect(read_only=True) as connection:
+                yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction."""
+        self.require_writable()
+        with self.lock("database"):
+            if not self.database.exists():
+                with staged(self.database) as partial, self.connect(partial) as connection:
+                    migrations.create(connection)
+                    connection.execute("checkpoint")
+            with self.connect() as connection:
+                connection.begin()
+                migrations.upgrade(connection, self.database)
+                yield connection
+                connection.commit()
+
+    def _migrate(self) -> None:
+        with self.connect() as connection:
+            connection.begin()
+            migrations.upgrade(connection, self.database)
+            connection.commit()
+
+    def require_writable(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        if not os.access(self.root, os.W_OK):
+            raise InputError(f"{self.root}: is read-only. Make it writable or use --workspace.")
+
+    @contextmanager
+    def connect(self, path: Path | None = None, *, read_only: bool = False) -> Iterator[Connection]:
+        """A bare connection, for callers that hold the lock. Its SQL can reach no other file."""
+        config = {**OFFLINE, "enable_external_access": False}
+        deadline = time.monotonic() + _WAIT_FOR_OTHER_PROGRAM_S
+        try:
+            while True:
+                try:
+                    connection = duckdb.connect(path or self.database, read_only, config)
+                    break
+                except duckdb.IOException as error:
+                    if "Could not set lock" not in str(error) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.1)
+            with connection:
+                yield connection
+        except (duckdb.OperationalError, duckdb.FatalException) as error:
+            raise InputError(f"{self.database}: {_explain(error)}") from None
+
+    @contextmanager
+    def computing(self, waiting: Callable[[], None]) -> Iterator[None]:
+        """Training, timing and removal take turns, so that none disturbs another."""
+        self.require_writable()
+        lock = self.lock("compute")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            waiting()
+            lock.acquire(poll_interval=0.2)
+        try:
+            for folder in (self.clips, self.engines):
+                for leftover in folder.glob(f"{PARTIAL}*"):
+                    delete(leftover)
+            yield
+        finally:
+            lock.release()
+
+
+def _explain(error: duckdb.Error) -> str:
+    message = str(error).partition("\n")[0]
+    if "Could not set lock" in message:
+        return "is open in another program. Close it there, then try again."
+    if "No space left" in message or "File too large" in message:
+        return DISK_FULL
+    return f"cannot be used ({message}). Check the disk and the file's permissions."

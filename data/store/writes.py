@@ -1,0 +1,97 @@
+"""Adds samples, runs, timings and notes. Each function runs in the caller's transaction."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Connection
+from numpy.typing import NDArray
+
+from data.errors import InputError
+from data.files import digest
+from data.samples import Grouping, Samples
+from data.store.records import Note, Timing, Trace
+from data.systems import Scores
+
+
+def now() -> datetime:
+    """UTC, as all stored times are."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def has(connection: Connection, table: str, **equal: object) -> bool:
+    condition = " and ".join(f"{column} = ?" for column in equal)
+    query = f"select 1 from {table} where {condition} limit 1"
+    return bool(connection.execute(query, list(equal.values())).fetchall())
+
+
+def append(connection: Connection, table: str, key: str, columns: Mapping[str, Any]) -> None:
+    connection.register("incoming", pa.table(dict(columns)))
+    connection.execute(f"insert into {table} select ?, * from incoming", [key])
+    connection.unregister("incoming")
+
+
+def numbered_rows(matrix: NDArray[Any]) -> dict[str, Any]:
+    rows = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+    return {"number": np.arange(len(matrix)), "row": rows}
+
+
+def add_samples(connection: Connection, samples: Samples) -> None:
+    if not has(connection, "samples", sample_set=samples.digest):
+        columns = {"position": np.arange(len(samples)), "id": samples.ids, "label": samples.labels}
+        append(connection, "samples", samples.digest, columns)
+
+
+def add_grouping(connection: Connection, grouping: Grouping) -> None:
+    if not has(connection, "groupings", digest=grouping.digest):
+        columns = {"levels": [grouping.levels], "codes": [grouping.codes]}
+        append(connection, "groupings", grouping.digest, columns)
+
+
+def add_run(
+    connection: Connection,
+    run: str,
+    scores: Scores,
+    *,
+    sample_set: str,
+    test_set: str,
+    weights: str | None,
+    provenance: Mapping[str, Any],
+) -> None:
+    if not has(connection, "exposures", test_set=test_set, source=weights or run):
+        connection.execute("insert into exposures values (?, ?)", [test_set, weights or run])
+    content = digest(scores)
+    if not has(connection, "runs", run=run):
+        row = [run, sample_set, weights, content, json.dumps(provenance), now()]
+        connection.execute("insert into runs values (?, ?, ?, ?, ?, ?)", row)
+        append(connection, "scores", run, numbered_rows(scores))
+    elif not has(connection, "runs", run=run, scores_digest=content):
+        raise InputError(
+            "this workspace holds other scores from the same recipe and seed, and a run is never "
+            "replaced. Use an empty workspace."
+        )
+
+
+def add_curves(connection: Connection, weights: str, curves: list[dict[str, float]]) -> None:
+    if curves and not has(connection, "curves", weights=weights):
+        rows = [(n, *item) for n, epoch in enumerate(curves, start=1) for item in epoch.items()]
+        columns = zip(("epoch", "metric", "value"), zip(*rows, strict=True), strict=True)
+        append(connection, "curves", weights, dict(columns))
+
+
+def add_timing(connection: Connection, timing: Timing, trace: Trace) -> str:
+    key = digest(timing)
+    if not has(connection, "timings", timing=key):
+        row = [key, timing.study, timing.model_dump_json(), timing.created]
+        connection.execute("insert into timings values (?, ?, ?, ?)", row)
+        append(connection, "traces", key, dict(trace))
+    return key
+
+
+def add_note(connection: Connection, study: str, note: Note) -> None:
+    if not has(connection, "notes", study=study, text=note.text, created=note.created):
+        row = [study, note.sample_id, note.text, note.created]
+        connection.execute("insert into notes values (?, ?, ?, ?)", row)

@@ -1,0 +1,95 @@
+"""Reads a table as cells of text. Which rows are data is for the caller to settle."""
+
+import glob
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from data import limits
+from data.errors import InputError, reading
+
+OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+ID_NAMES = ("id", "sample_id", "clip_id", "video_id", "file_name", "filename", "frame_dir")
+ID_NAMES += ("file", "path", "sample", "clip", "video", "name", "row", "index", "")
+LABEL_NAMES = ("label", "true_label", "gt_label", "y_true", "target", "class_id", "class", "y")
+WHOLE_NUMBER = r"^[+-]?[0-9]{1,18}(\.0*)?$"
+_READ = """
+    from read_csv(?, header = false, all_varchar = true, null_padding = true, skip = 0,
+                  comment = '', quote = '"', escape = '"', parallel = false, delim = {})
+"""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Columns of trimmed text, without empty rows and columns. An empty cell is ''."""
+
+    columns: list[pa.Array]
+    lines: NDArray[np.int64]  # each row's place among the rows as read, from 1
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def row(self, index: int) -> list[str]:
+        return [column[index].as_py() for column in self.columns]
+
+    def rows(self, start: int, stop: int | None = None) -> "Cells":
+        return Cells([column[start:stop] for column in self.columns], self.lines[start:stop])
+
+    def filled(self) -> NDArray[np.int64]:
+        """The number of cells with content in each row."""
+        count = np.zeros(len(self), np.int64)
+        for column in self.columns:
+            count += pc.not_equal(column, "").to_numpy(zero_copy_only=False)
+        return count
+
+    def without_titles(self) -> "Cells":
+        """Drop the lines of prose above a table of several columns."""
+        several = np.flatnonzero(self.filled() > 1)
+        if not len(several):
+            return self
+        body = self.rows(int(several[0]))
+        return Cells([c for c in body.columns if pc.any(pc.not_equal(c, "")).as_py()], body.lines)
+
+
+def read_cells(path: Path, *, whole_lines: bool = False) -> Cells:
+    with reading("a UTF-8 table"), duckdb.connect(config=OFFLINE) as connection:
+        limits.enforce("bytes", path.stat().st_size, limits.TABLE_BYTES)
+        query = _READ.format("chr(31)") if whole_lines else _READ.replace(", delim = {}", "")
+        table = connection.sql(query, params=[glob.escape(str(path.resolve()))]).to_arrow_table()
+    columns = [pc.utf8_trim_whitespace(c.combine_chunks().fill_null("")) for c in table.columns]
+    columns = [column for column in columns if pc.any(pc.not_equal(column, "")).as_py()]
+    if not columns:
+        raise InputError("is empty. Check that it was saved.")
+    kept = np.flatnonzero(Cells(columns, np.arange(len(table))).filled())
+    if len(kept) < len(table):
+        columns = [column.take(kept) for column in columns]
+    return Cells(columns, kept + 1)
+
+
+def column_name(heading: str) -> str:
+    """`Sample ID` and `sampleId` both become `sample_id`."""
+    return re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading)).strip("_").lower()
+
+
+def find_column(names: Sequence[str], wanted: Sequence[str]) -> int | None:
+    """The column with the earliest of the `wanted` names."""
+    name = next((name for name in wanted if name in names), None)
+    if name and names.count(name) > 1:
+        raise InputError(f"has two columns named {name!r}. Remove or rename one.")
+    return None if name is None else names.index(name)
+
+
+def matches(column: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    found = pc.match_substring_regex(column, pattern, ignore_case=True)
+    return np.asarray(found.to_numpy(zero_copy_only=False))

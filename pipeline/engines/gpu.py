@@ -1,0 +1,48 @@
+"""The fast engine on a GPU. One clip is bound by kernel launches, so it replays a CUDA graph."""
+
+import torch
+from torch import Tensor
+
+from data.recipes import Precision
+from pipeline import devices
+from pipeline.engines.base import SkippingEngine, Trunk
+from pipeline.engines.onnx_graph import tracing
+from pipeline.networks.base import Network
+
+
+class GpuEngine(SkippingEngine):
+    name = f"frozen PyTorch {torch.__version__}"
+
+    def __init__(self, network: Network, device: torch.device, precision: Precision) -> None:
+        super().__init__(network, device, precision)
+        card = network.card
+        self._input = torch.zeros(1, card.input_channels, *card.clip_shape[1:], device=device)
+        self._graph: torch.cuda.CUDAGraph | None = None
+        # Freezing works out all that depends on the weights alone, such as folded batch norms.
+        with tracing(), devices.computing_in(precision, device):
+            people = network.stem(self._input)
+            self._frozen = torch.jit.freeze(
+                torch.jit.trace(Trunk(network).eval(), people, check_trace=False)
+            )
+
+    def trunk(self, people: Tensor) -> Tensor:
+        with torch.jit.optimized_execution(False):
+            features: Tensor = self._frozen(people)
+        return features.float()
+
+    def logits(self, x: Tensor) -> Tensor:
+        if len(x) > 1 or self.device.type != "cuda":
+            return super().logits(x)
+        if self._graph is None:
+            self._every_slot()  # libraries set themselves up on first use, which cannot be captured
+            self._graph = torch.cuda.CUDAGraph()
+            # A stream of its own gives the graph its own cuBLAS workspace, to run beside others.
+            with torch.cuda.graph(self._graph, stream=torch.cuda.Stream(self.device)):
+                self._output = self._every_slot()
+        self._input.copy_(x)
+        self._graph.replay()
+        return self._output.clone()
+
+    def _every_slot(self) -> Tensor:
+        features = self.trunk(self.network.stem(self._input))
+        return self.network.fc.forward(features.mean(dim=0, keepdim=True))

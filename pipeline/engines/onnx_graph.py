@@ -1,0 +1,60 @@
+"""Traces a module to ONNX, and runs ONNX on the CPU through OpenVINO."""
+
+import io
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from data.recipes import Precision
+
+
+@contextmanager
+def tracing() -> Iterator[None]:
+    """The tracer warns of every shape that it fixes. What it builds is checked against eager."""
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def to_onnx(module: nn.Module, inputs: Mapping[str, Tensor], *, any_batch: bool = False) -> bytes:
+    # The tracing exporter takes about a second for CTR-GCN, so an engine can be built on demand.
+    file: Any = io.BytesIO()
+    names: Sequence[str] = [*inputs, "scores"]
+    with tracing():
+        torch.onnx.export(
+            module.eval(),
+            tuple(inputs.values()),
+            file,
+            dynamo=False,
+            opset_version=18,
+            input_names=names[:-1],
+            output_names=names[-1:],
+            dynamic_axes={name: {0: "batch"} for name in names} if any_batch else None,
+        )
+    return bytes(file.getvalue())
+
+
+def openvino() -> Any:
+    # Importing the converter, which is not needed, would send a usage event.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino
+
+
+def compile_onnx(graph: bytes, threads: int, precision: Precision = "float32") -> Any:
+    """Each thread runs requests of its own, which is faster than splitting one between them."""
+    core = openvino().Core()
+    settings = {
+        # Left alone, OpenVINO picks a 16-bit type on processors that have one.
+        "INFERENCE_PRECISION_HINT": "f32" if precision == "float32" else "bf16",
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+    }
+    return core.compile_model(core.read_model(graph), "CPU", settings)

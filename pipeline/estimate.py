@@ -1,0 +1,56 @@
+"""Estimates a task's time for a dry run, from a few steps on this device."""
+
+import time
+from dataclasses import replace
+
+import torch
+
+from data.processes import cores
+from pipeline import devices
+from pipeline.batches import TrainingBatches
+from pipeline.learner import Learner
+from pipeline.networks import build_network
+from pipeline.tasks import Task, TrainingJob
+from pipeline.team import Team
+
+_CPU_BATCH = 8  # a step on a CPU grows in proportion to its batch, so a small one is enough
+_SCORING_SHARE = 0.2  # roughly, of the time that training spends on a clip
+
+
+def _seconds_per_clip(job: TrainingJob, device: torch.device) -> float:
+    settings = job.recipe.optimisation
+    if device.type == "cpu":
+        settings = settings.replace(batch_size=min(settings.batch_size, _CPU_BATCH))
+    job = replace(job, recipe=job.recipe.replace(optimisation=settings))
+    learner = Learner(job, [build_network(s.card).to(device) for s in job.sources]).to(device)
+    clips, labels = TrainingBatches(job, Team())[0]
+    swaps = [False] * (len(job.acfl.sources) if job.acfl else 0)
+    seconds = []
+    for _ in range(3):
+        started = time.perf_counter()
+        with devices.computing_in(settings.training_precision, device):
+            loss, _ = learner([x.to(device) for x in clips], labels.to(device), swaps)
+        loss.backward()
+        devices.synchronise(device)
+        seconds.append(time.perf_counter() - started)
+    return min(seconds) / settings.batch_size
+
+
+def estimate_seconds(tasks: list[Task], device_name: str) -> list[float | None]:
+    """For each task alone on the device. None for one that only scores."""
+    device = devices.pick_device(device_name)
+    devices.claim(device, cores())
+    measured: dict[str, float] = {}
+    estimates: list[float | None] = []
+    for task in tasks:
+        if (job := task.training) is None:
+            estimates.append(None)
+            continue
+        kind = repr((job.recipe, len(job.targets), [s.card.architecture for s in job.sources]))
+        if kind not in measured:
+            measured[kind] = _seconds_per_clip(job, device)
+        settings = job.recipe.optimisation
+        trained = settings.epochs * job.steps_per_epoch * settings.batch_size
+        scored = sum(len(scoring.ids) for scoring in task.scoring) / len(job.targets)
+        estimates.append(measured[kind] * (trained + _SCORING_SHARE * scored))
+    return estimates

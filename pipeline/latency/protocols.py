@@ -1,0 +1,158 @@
+"""The Store, Resident and Quick protocols: which clips, how many processes, and what is kept."""
+
+import hashlib
+import socket
+import tempfile
+from concurrent.futures import wait
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+
+from data.errors import InputError, unknown
+from data.processes import process_pool
+from data.protocol import TimingProtocol
+from data.samples import Samples
+from data.store import writes
+from data.store.records import Stream, Study, Timing, Trace
+from data.store.workspace import Workspace
+from pipeline.jobs import TimingRequest
+from pipeline.latency.trial import Outcome, Trial, run_trial
+from pipeline.progress import ProgressFile, Report
+
+
+@dataclass(frozen=True)
+class Design:
+    regimes: tuple[str, ...]
+    warm_ups: int
+    processes: int
+    per_cluster: int | None = None
+    clips: int = 64  # where there is no number for each cluster, or no cluster column
+    seconds: float | None = None
+
+
+DESIGNS: dict[TimingProtocol, Design] = {
+    "store": Design(("warm_reuse", "fresh_mapping"), 30, 3, per_cluster=100, clips=400),
+    "resident": Design(("resident",), 10, 3),
+    "quick": Design(("resident",), 2, 2, seconds=2),
+}
+
+
+def choose_clips(samples: Samples, column: str | None, design: Design) -> list[tuple[str, str]]:
+    """(id, cluster), chosen by a hash of the id and taken from each cluster in turn."""
+    cluster_of = dict(zip(samples.ids, samples.clusters(column).values, strict=True))
+    members: dict[str, list[str]] = {}
+    for name in sorted(cluster_of, key=lambda name: hashlib.sha256(name.encode()).digest()):
+        members.setdefault(cluster_of[name], []).append(name)
+    per_cluster = design.per_cluster if column else None
+    rounds = zip_longest(*(names[: per_cluster or design.clips] for names in members.values()))
+    chosen = [(name, cluster_of[name]) for names in rounds for name in names if name is not None]
+    return chosen if per_cluster else chosen[: design.clips]
+
+
+def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -> dict[str, Stream]:
+    for system in (request.reference, request.candidate):
+        if system not in study.systems:
+            raise InputError(unknown("system", system, study.systems))
+    streams = {}
+    for name in study.streams_of(request.reference, request.candidate):
+        stream = study.streams[name]
+        if stream.card is None:
+            if request.shape is None:
+                raise InputError(
+                    f"{name} has scores but no network to time. Give it timing or checkpoint under "
+                    "[scores], or pass --network."
+                )
+            stream = stream.replace(card=request.shape.card(name, len(study.class_names)))
+        # A study that came in a bundle has cards, but neither weights nor clips.
+        if stream.clips and not (workspace.clips / stream.clips).exists():
+            stream = stream.replace(clips=None)
+        if stream.weights and not workspace.weights(stream.weights[0]).exists():
+            stream = stream.replace(weights=())
+        streams[name] = stream
+    if not all(stream.clips for stream in streams.values()):
+        if request.settings.protocol == "store":
+            raise InputError("the store protocol needs the study's clips. Use resident or quick.")
+        if any(study.systems[name].first for name in (request.reference, request.candidate)):
+            raise InputError("a cascade's time depends on real clips, and this study has none.")
+        streams = {name: stream.replace(clips=None) for name, stream in streams.items()}
+    return streams
+
+
+def _in_fresh_process(
+    trial: Trial, name: str, done: float, share: float, report: Report
+) -> Outcome:
+    progress = ProgressFile(trial.progress)
+    progress.path.unlink(missing_ok=True)
+    report("timing", done, name)
+    with process_pool(1) as pool:
+        future = pool.submit(run_trial, trial)
+        while not wait([future], timeout=0.5).done:
+            progress.relay(
+                "", lambda _, own, note: report("timing", done + share * own, f"{name}: {note}")
+            )
+        return future.result()
+
+
+def time_pair(
+    workspace: Workspace, study: Study, samples: Samples, request: TimingRequest, report: Report
+) -> str:
+    """Take a timing and store it. The caller holds the compute lock."""
+    design, streams = DESIGNS[request.settings.protocol], _timed_streams(study, request, workspace)
+    clips = choose_clips(samples, study.protocol.cluster if study.protocol else None, design)
+    systems = {role: study.systems[getattr(request, role)] for role in ("reference", "candidate")}
+    rows, outcomes, memory = [], [], {}
+    repeats = [(regime, n) for n in range(1, design.processes + 1) for regime in design.regimes]
+    alone = {} if design.seconds else systems
+    share = 1 / (len(repeats) + len(alone))
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = Trial(
+            workspace,
+            systems,
+            streams,
+            [name for name, _ in clips],
+            request.settings,
+            request.device,
+            design.regimes[0],
+            design.warm_ups,
+            Path(scratch, "progress"),
+            design.seconds,
+        )
+        for step, (regime, process) in enumerate(repeats):
+            name = f"{regime.replace('_', ' ')}, process {process} of {design.processes}"
+            outcome = _in_fresh_process(
+                replace(trial, regime=regime), name, step * share, share, report
+            )
+            outcomes.append(outcome)
+            rows += [(regime, process, clip, clips[clip][1], *lap) for clip, *lap in outcome.laps]
+        for step, (role, system) in enumerate(alone.items(), start=len(repeats)):
+            single = replace(trial, systems={role: system}, clips=trial.clips[:8], warm_ups=0)
+            outcome = _in_fresh_process(
+                single, f"memory of the {role}", step * share, share, report
+            )
+            memory |= {role + place: size for place, size in outcome.memory_mb.items()}
+    cards = [stream.card for stream in streams.values() if stream.card]
+    networks = dict.fromkeys(
+        f"{c.architecture.network}, {len(c.architecture.channels)} blocks, "
+        + " x ".join(map(str, c.clip_shape))
+        for c in cards
+    )
+    timing = Timing(
+        study=study.name,
+        reference=request.reference,
+        candidate=request.candidate,
+        pair=study.timed_pair(request.reference, request.candidate),
+        settings=request.settings,
+        host=socket.gethostname(),
+        networks="; ".join(networks),
+        random_weights=not all(stream.weights for stream in streams.values()),
+        random_clips=not all(stream.clips for stream in streams.values()),
+        other_load=max(outcome.other_load for outcome in outcomes),
+        peak_memory_mb=memory,
+        created=writes.now(),
+        **outcomes[0].facts,
+    )
+    trace = Trace.parse(dict(zip(Trace.model_fields, zip(*rows, strict=True), strict=True)))
+    with workspace.write() as connection:
+        key = writes.add_timing(connection, timing, trace)
+    report("timing", 1, "done")
+    return key

@@ -1,0 +1,164 @@
+"""What one fresh process does in a timing: load the networks, warm up, and time pairs."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import psutil
+
+from data.clips.clip import Frames
+from data.clips.store import ClipStore
+from data.processes import cores
+from data.protocol import TimingSettings
+from data.recipes import Card, TrackRule
+from data.store.records import Stream
+from data.store.workspace import Workspace
+from data.systems import System
+from pipeline.progress import ProgressFile
+
+if TYPE_CHECKING:
+    from pipeline.recognisers import Recogniser
+
+TWO_PERSON_SHARE = 0.22  # of random clips, as in NTU RGB+D 120's test set
+_FEWEST_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    workspace: Workspace
+    systems: Mapping[str, System]  # by role
+    streams: Mapping[str, Stream]
+    clips: list[str]
+    settings: TimingSettings
+    device: str
+    regime: str
+    warm_ups: int
+    progress: Path
+    seconds: float | None = None  # stop early after this long
+
+
+@dataclass(frozen=True)
+class Outcome:
+    laps: list[tuple[int, str, str, float]]  # clip, role, stage, ms
+    facts: dict[str, Any]
+    other_load: float
+    memory_mb: dict[str, float]
+
+
+def _random_clip(card: Card, number: int) -> Frames:
+    two = int((number + 1) * TWO_PERSON_SHARE) > int(number * TWO_PERSON_SHARE)
+    shape = (card.preprocessing.frames * 5 // 4, card.people if two else 1, card.layout.joints)
+    return np.random.default_rng(number).standard_normal((*shape, card.coordinates), np.float32)
+
+
+class _Clips:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        cards = {
+            s.card.preprocessing.tracks: (s.card, s.clips) for s in trial.streams.values() if s.card
+        }
+        self.stores = {
+            r: ClipStore(trial.workspace.clips / key) for r, (_, key) in cards.items() if key
+        }
+        self.resident: list[dict[TrackRule, Frames]] = []
+        if not self.stores:
+            self.resident = [
+                {rule: _random_clip(card, number) for rule, (card, _) in cards.items()}
+                for number in range(len(trial.clips))
+            ]
+        elif trial.regime == "resident":
+            mapped = [self[number] for number in range(len(trial.clips))]
+            self.resident = [{rule: np.array(v) for rule, v in clip.items()} for clip in mapped]
+
+    def __getitem__(self, number: int) -> dict[TrackRule, Frames]:
+        """A mapped clip is only a view, so its frames are read after the clock has started."""
+        if self.resident:
+            return self.resident[number]
+        if self.trial.regime == "fresh_mapping":
+            for store in self.stores.values():
+                store.remap()
+        name = self.trial.clips[number]
+        return {rule: store[store.row_of[name]] for rule, store in self.stores.items()}
+
+
+def _recognisers(trial: Trial) -> Iterator[tuple[str, "Recogniser"]]:
+    import torch
+
+    from pipeline import devices
+    from pipeline.networks import build_network
+    from pipeline.recognisers import LiveStream, Recogniser
+    from pipeline.weights import load_network
+
+    device, settings = devices.pick_device(trial.device), trial.settings
+    devices.claim(device, 1)
+    live = {}
+    for name in dict.fromkeys(s for system in trial.systems.values() for s in system.streams):
+        stream = trial.streams[name]
+        assert stream.card is not None
+        torch.manual_seed(0)
+        if stream.weights:
+            network = load_network(trial.workspace.weights(stream.weights[0]))[0]
+        else:
+            network = build_network(stream.card).eval()
+        live[name] = LiveStream(
+            network,
+            settings.engine,
+            device,
+            precision=stream.precision,
+            space=stream.space,
+            cache=trial.workspace.engines,
+        )
+    for role, system in trial.systems.items():
+        yield role, Recogniser(system, live, device, side_by_side=settings.side_by_side)
+
+
+def _busy_seconds_of_others() -> float:
+    times = psutil.cpu_times()
+    return float(sum(times) - times.idle - getattr(times, "iowait", 0) - time.process_time())
+
+
+def run_trial(trial: Trial) -> Outcome:
+    # Imported here, so that the process that starts the trials never loads torch.
+    import torch
+
+    from pipeline.devices import device_name
+
+    progress, clips = ProgressFile(trial.progress), _Clips(trial)
+    progress.write(0, "loading the networks")
+    recognisers = list(_recognisers(trial))
+    device = recognisers[0][1].device
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    for number in range(trial.warm_ups):
+        progress.write(0, "warming up")
+        for _, recognise in recognisers:
+            recognise(clips[number % len(trial.clips)])
+
+    laps, memory = [], 0
+    started, busy = time.monotonic(), _busy_seconds_of_others()
+    for number in range(len(trial.clips)):
+        for role, recognise in recognisers[:: -1 if number % 2 else 1]:
+            laps += [(number, role, *lap) for lap in recognise(clips[number]).stages.items()]
+        memory = max(memory, psutil.Process().memory_info().rss)
+        spent = (time.monotonic() - started) / trial.seconds if trial.seconds else 0
+        progress.write(min(1, max(spent, number / len(trial.clips))), f"clip {number + 1}")
+        if spent > 1 and number % 2 and number + 1 >= _FEWEST_PAIRS:
+            break
+    # The kernel counts in ticks, so a very short trial is given the benefit of the doubt.
+    capacity = max(time.monotonic() - started, 1) * (psutil.cpu_count() or 1)
+    other_load = max(0, _busy_seconds_of_others() - busy) / capacity
+
+    streams = recognisers[0][1].streams
+    in_parallel = trial.settings.side_by_side and device.type == "cpu"
+    facts = {
+        "device": device_name(device),
+        "runtime": next(iter(streams.values())).engine.name,
+        "threads": min(len(streams), cores()) if in_parallel else 1,
+    }
+    memory_mb = {"": memory / 2**20}
+    if device.type == "cuda":
+        memory_mb[" on the GPU"] = torch.cuda.max_memory_reserved() / 2**20
+    return Outcome(laps, facts, other_load, memory_mb)

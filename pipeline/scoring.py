@@ -1,0 +1,63 @@
+"""Scores clips in batches, and leaves the logits in a file for the database's one writer."""
+
+import json
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from data.clips.store import ClipStore
+from data.errors import InputError
+from data.files import file_digest, staged
+from data.protocol import EngineName
+from data.store.workspace import Workspace
+from pipeline import devices
+from pipeline.batches import ScoringBatches, load
+from pipeline.engines import build_engine
+from pipeline.forms import TakeForm
+from pipeline.tasks import ScoringJob
+from pipeline.team import Team
+from pipeline.weights import load_network
+
+_FRAMES_PER_BATCH = {"cuda": 16_384, "mps": 4096, "cpu": 2048}
+
+
+def score(
+    job: ScoringJob,
+    workspace: Workspace,
+    device: torch.device,
+    engine_name: EngineName,
+    team: Team,
+    progress: Callable[[float, str], None],
+) -> None:
+    network, history = load_network(workspace.weights(job.weights))
+    engine = build_engine(network, engine_name, device, job.precision, workspace.engines)
+    form = TakeForm(job.card).to(device)
+    size = max(1, _FRAMES_PER_BATCH[device.type] // job.card.preprocessing.frames)
+    batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, size)
+    mine = range(team.rank, len(batches.batches), team.size)
+    outputs, reads = [], 0
+    for clips, read in load(batches, mine, device):
+        outputs.append(engine(form(clips.to(device, non_blocking=True))))
+        reads += read
+        progress(len(outputs) / len(mine), "scoring")
+    shares = team.gather(([output.cpu().numpy() for output in outputs], reads))
+    if not team.leads:
+        return
+    logits = np.concatenate(
+        [shares[i % team.size][0][i // team.size] for i in range(len(batches.batches))]
+    )
+    if len(bad := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
+        raise InputError(f"the scores of {job.ids[bad[0]]} are not finite. Check its coordinates.")
+    provenance = history["provenance"] | {
+        "checkpoint_sha256": file_digest(workspace.weights(job.weights)),
+        "test_data": job.data_digest,
+        "mean_reads": sum(read for _, read in shares) / len(job.ids),
+        "engine": engine.name,
+        "precision": job.precision,
+        "scored_on": devices.device_name(device),
+        "versions": devices.versions(),
+    }
+    details = json.dumps({"provenance": provenance, "curves": history.get("curves", [])})
+    with staged(workspace.work / f"{job.run}.npz") as partial:
+        np.savez(partial, logits=logits, details=details)

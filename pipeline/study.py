@@ -1,0 +1,107 @@
+"""Makes the workspace match a study that trains or scores here, doing only what is missing."""
+
+import json
+import zipfile
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from data import limits
+from data.arrays import read_npz
+from data.files import PARTIAL, delete
+from data.recipes import Card
+from data.store import writes
+from data.store.publishing import freeze, publish
+from data.store.workspace import Workspace
+from data.study_file import StudyFile
+from pipeline.datasets import open_clips
+from pipeline.executors import Placement, run_tasks
+from pipeline.plan import Plan, plan_study
+from pipeline.progress import Report
+from pipeline.tasks import ScoringJob, Task
+
+
+def make_plan(file: StudyFile, folder: Path, workspace: Workspace, report: Report) -> Plan:
+    adopted: dict[str, tuple[str, Card]] = {}
+    if file.checkpoints:
+        from pipeline.foreign import adopt
+
+        adopted = {name: adopt(workspace, c, folder, name) for name, c in file.checkpoints.items()}
+    rules = [own.load_recipe().preprocessing.tracks for own, _ in file.trained_streams().values()]
+    rules += [card.preprocessing.tracks for _, card in adopted.values()]
+    return plan_study(file, open_clips(file, folder, rules, workspace, report), adopted)
+
+
+def _is_whole(path: Path, report: Report) -> bool:
+    """A damaged file of tensors is deleted, so that it is made again."""
+    if path.exists():
+        try:
+            with safe_open(path, "np"):
+                return True
+        except SafetensorError:
+            report(f"{path.name} is damaged, and will be made again", 1, "")
+            path.unlink()
+    return False
+
+
+def missing_tasks(plan: Plan, workspace: Workspace, report: Report) -> list[Task]:
+    scored: set[str] = set()
+    if workspace.database.exists():
+        with workspace.read() as connection:
+            scored = {run for (run,) in connection.sql("select run from runs").fetchall()}
+    missing = []
+    for task in plan.tasks:
+        targets = task.training.targets if task.training else ()
+        trained = all([_is_whole(workspace.weights(t.weights), report) for t in targets])  # noqa: C419
+        _is_whole(workspace.work / f"{task.key}.state", report)
+        scoring = [job for job in task.scoring if job.run not in scored]
+        if scoring or not trained:
+            missing.append(
+                replace(task, training=None if trained else task.training, scoring=scoring)
+            )
+    return sorted(missing, key=lambda task: task.wave)
+
+
+def carry_out(
+    plan: Plan, source: str, workspace: Workspace, placement: Placement, report: Report
+) -> int:
+    """Returns the number of tasks that had to run. The caller holds the compute lock."""
+    freeze(workspace, plan.study, plan.samples)
+    workspace.work.mkdir(exist_ok=True)
+    for job in (job for task in plan.tasks for job in task.scoring):
+        if zipfile.is_zipfile(workspace.work / f"{job.run}.npz"):  # its leader was stopped
+            _take_in(job, plan, workspace)
+    missing = missing_tasks(plan, workspace, report)
+    for _, wave in groupby(missing, key=lambda task: task.wave):
+        for task in run_tasks(list(wave), len(plan.tasks), workspace, placement, report):
+            for job in task.scoring:
+                _take_in(job, plan, workspace)
+            for leftover in workspace.work.glob(f"{task.key}.*"):
+                delete(leftover)
+            report(task.name, 1, "done")
+    publish(workspace, plan.study, plan.samples, source)
+    for folder in (workspace.work, workspace.weights("").parent):
+        for leftover in folder.glob(f"{PARTIAL}*"):
+            delete(leftover)
+    return len(missing)
+
+
+def _take_in(job: ScoringJob, plan: Plan, workspace: Workspace) -> None:
+    path = workspace.work / f"{job.run}.npz"
+    arrays = read_npz(path, limits.SCORE_FILE_BYTES)
+    details = json.loads(arrays["details"].item())
+    with workspace.write() as connection:
+        writes.add_samples(connection, plan.sample_sets[job.sample_set])
+        writes.add_curves(connection, job.weights, details["curves"])
+        writes.add_run(
+            connection,
+            job.run,
+            arrays["logits"],
+            sample_set=job.sample_set,
+            test_set=plan.study.test_set,
+            weights=job.weights,
+            provenance=details["provenance"],
+        )
+    path.unlink()

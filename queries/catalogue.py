@@ -1,0 +1,168 @@
+"""Reads the database. Each function takes one short connection."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Connection
+from numpy.typing import NDArray
+
+from data.errors import InputError, unknown
+from data.protocol import MOST_STORED_CLUSTERS, Draws
+from data.samples import Grouping, Samples
+from data.store.records import Note, Status, Study, Timing
+from data.store.workspace import Workspace
+from data.systems import Scores
+
+_BATCH_ROWS = 16_384
+
+
+@cache
+def _sql(name: str) -> str:
+    return (Path(__file__).with_name("sql") / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _rows(connection: Connection, name: str, **parameters: object) -> list[tuple[Any, ...]]:
+    return connection.execute(_sql(name), parameters).fetchall()
+
+
+def _table(connection: Connection, name: str, **parameters: object) -> pa.Table:
+    return connection.sql(_sql(name), params=parameters).to_arrow_table()
+
+
+def _fill(connection: Connection, name: str, key: str, matrix: NDArray[Any]) -> int:
+    """Read numbered rows into `matrix` a batch at a time, and count them."""
+    count = 0
+    for batch in connection.sql(_sql(name), params={"key": key}).to_arrow_reader(_BATCH_ROWS):
+        values = batch["row"].flatten().to_numpy().reshape(len(batch), matrix.shape[1])
+        matrix[batch["position"].to_numpy()] = values
+        count += len(batch)
+    return count
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """When a protocol was stored, and what had been seen by then."""
+
+    digest: str
+    status: Status
+    earlier_looks: int
+    first_study: str
+    created: datetime
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One version of a study."""
+
+    study: Study
+    key: str
+    version: int
+    source: str
+    created: datetime
+    freeze: Freeze | None
+
+
+def list_studies(workspace: Workspace) -> dict[str, list[Entry]]:
+    """Each study's versions, newest first."""
+    if not workspace.database.exists():
+        return {}
+    with workspace.read() as connection:
+        studies, protocols = _rows(connection, "studies"), _rows(connection, "protocols")
+    freezes = {
+        key: Freeze(key, status, looks, name, at) for key, name, status, looks, at in protocols
+    }
+    entries: dict[str, list[Entry]] = {}
+    for name, version, record, source, created in studies:
+        study = Study.model_validate_json(record)
+        entry = Entry(study, study.key, version, source, created, freezes.get(study.protocol_key))
+        entries.setdefault(name, []).append(entry)
+    return entries
+
+
+def find_study(workspace: Workspace, name: str) -> Entry:
+    entries = list_studies(workspace)
+    if name not in entries:
+        raise InputError(f"{workspace.root}: {unknown('study', name, entries)}")
+    return entries[name][0]
+
+
+def load_samples(workspace: Workspace, study: Study) -> Samples:
+    with workspace.read() as connection:
+        rows = pa.concat_tables(
+            _table(connection, "samples", key=p.sample_set) for p in study.parts
+        )
+        stored = {
+            name: _table(connection, "grouping", key=key) for name, key in study.groups.items()
+        }
+    if len(rows) != study.size:
+        raise InputError(f"the study {study.name} has been removed. Choose another.")
+    groups = {
+        name: Grouping(
+            table["levels"][0].as_py(), table["codes"][0].values.to_numpy().astype(np.int64)
+        )
+        for name, table in stored.items()
+    }
+    return Samples(rows["sample_id"].to_pylist(), rows["label"].to_numpy().astype(np.int64), groups)
+
+
+def load_scores(workspace: Workspace, study: Study, stream: str) -> Scores:
+    scores = np.empty((study.size, len(study.class_names)), np.float32)
+    start = 0
+    with workspace.read() as connection:
+        for run, part in zip(study.streams[stream].runs, study.parts, strict=True):
+            if _fill(connection, "scores", run, scores[start : start + part.size]) != part.size:
+                raise InputError(f"the scores of {stream} are not in the workspace. Run the study.")
+            start += part.size
+    return scores
+
+
+def load_draws(workspace: Workspace, study: Study, clusters: int) -> Draws | None:
+    assert study.protocol is not None and study.protocol_key is not None
+    if clusters > MOST_STORED_CLUSTERS:
+        return None
+    draws = np.empty((study.protocol.replicates, clusters), np.int16)
+    with workspace.read() as connection:
+        if _fill(connection, "draws", study.protocol_key, draws) != len(draws):
+            raise InputError(f"the draws of {study.name} are not in the workspace. Run the study.")
+    return draws
+
+
+def load_provenance(workspace: Workspace, study: Study) -> dict[str, dict[str, Any]]:
+    """By run."""
+    runs = [run for stream in study.streams.values() for run in stream.runs]
+    with workspace.read() as connection:
+        rows = _rows(connection, "runs", runs=runs)
+    return {
+        run: {"stored": f"{at:%Y-%m-%d %H:%M} UTC"} | json.loads(text) for run, _, text, at in rows
+    }
+
+
+def load_curves(workspace: Workspace, study: Study) -> pd.DataFrame:
+    weights = [key for stream in study.streams.values() for key in stream.weights]
+    with workspace.read() as connection:
+        return connection.execute(_sql("curves"), {"weights": weights or [""]}).df()
+
+
+def load_timings(workspace: Workspace, study: str) -> dict[str, Timing]:
+    """Oldest first."""
+    with workspace.read() as connection:
+        rows = _rows(connection, "timings", study=study)
+    return {key: Timing.model_validate_json(record) for key, record in rows}
+
+
+def load_trace(workspace: Workspace, timing: str) -> pd.DataFrame:
+    with workspace.read() as connection:
+        return connection.execute(_sql("trace"), {"key": timing}).df()
+
+
+def load_notes(workspace: Workspace, study: str) -> list[Note]:
+    with workspace.read() as connection:
+        rows = _rows(connection, "notes", study=study)
+    return [Note(sample_id=name, text=text, created=at) for name, text, at in rows]

@@ -1,0 +1,60 @@
+"""Endpoints as functions of counts. A resample is then a weighted sum of its clusters' counts."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from data.protocol import Endpoint
+from data.samples import Grouping
+from queries.pairs import Pair
+
+Floats = NDArray[np.float64]
+Counts = sparse.csr_array  # (clusters, columns)
+
+
+def cluster_counts(pair: Pair, endpoint: Endpoint, clusters: Grouping) -> Counts:
+    """Accuracy has three columns: samples, and each system's correct ones.
+
+    Macro-F1 has four for each class: each system's true positives, then its true plus predicted.
+    """
+    labels, codes, k = pair.labels, clusters.codes, pair.classes
+    if endpoint.metric == "accuracy":
+        counted = endpoint.covered(k)[labels]
+        masks = (counted, counted & pair.reference_right, counted & pair.candidate_right)
+        columns = [np.bincount(codes[mask], minlength=len(clusters.levels)) for mask in masks]
+        return sparse.csr_array(np.stack(columns, axis=1).astype(np.float64))
+    cells = codes * (4 * k)
+    entries = np.concatenate(
+        [
+            (cells + labels)[pair.reference_right],
+            (cells + labels + k)[pair.candidate_right],
+            *(cells + 2 * k + side for side in (labels, pair.reference)),
+            *(cells + 3 * k + side for side in (labels, pair.candidate)),
+        ]
+    )
+    found, times = np.unique(entries, return_counts=True)
+    shape = len(clusters.levels), 4 * k
+    return sparse.csr_array((times.astype(np.float64), np.divmod(found, 4 * k)), shape=shape)
+
+
+def values(endpoint: Endpoint, totals: Floats) -> tuple[Floats, Floats]:
+    """The reference's and the candidate's value, for each row of totals."""
+    if endpoint.metric == "accuracy":
+        return totals[:, 1] / totals[:, 0], totals[:, 2] / totals[:, 0]
+    split = totals.reshape(len(totals), 2, 2, -1)
+    f1 = 2 * (split[:, 0] / np.maximum(split[:, 1], 1)).mean(axis=-1)  # an empty term is 0
+    return f1[:, 0], f1[:, 1]
+
+
+def differences(endpoint: Endpoint, totals: Floats) -> Floats:
+    if endpoint.metric == "accuracy":  # whole numbers first, so that equal losses compare equal
+        return (totals[:, 2] - totals[:, 1]) / totals[:, 0]
+    reference, candidate = values(endpoint, totals)
+    return candidate - reference
+
+
+def support(endpoint: Endpoint, counts: Counts) -> NDArray[np.bool_]:
+    """Which clusters hold a sample that counts."""
+    if endpoint.metric == "accuracy":
+        return np.asarray(counts[:, [0]].toarray().ravel() > 0)
+    return np.ones(counts.shape[0], bool)

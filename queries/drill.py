@@ -1,0 +1,87 @@
+"""From a number to its samples, and from a sample to its scores and its clip."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from data.clips.clip import Frames
+from data.clips.store import ClipStore
+from data.layouts import Layout
+from data.systems import Integers, as_probabilities, convert, first_stage, fuse, fusion_space
+from queries.evidence import Comparison, Evidence
+from queries.pairs import OUTCOMES
+
+SELECTIONS: dict[str, tuple[str, ...]] = {
+    "all": OUTCOMES,
+    "changed": ("lost", "gained", "other_wrong"),
+    "lost": ("lost",),
+    "gained": ("gained",),
+    "other_wrong": ("other_wrong",),
+    "both_wrong": ("same_wrong", "other_wrong"),
+    "both_correct": ("both_correct",),
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    outcome: str = "all"
+    true: int | None = None
+    reference: int | None = None
+    candidate: int | None = None
+    either: int | None = None  # said by one of the two systems
+    group: tuple[str, str] | None = None  # column and level
+    text: str = ""
+
+    def rows(self, comparison: Comparison) -> Integers:
+        pair, samples = comparison.pair, comparison.evidence.samples
+        kept = np.isin(OUTCOMES, SELECTIONS[self.outcome])[pair.outcomes]
+        sides = (pair.labels, pair.reference, pair.candidate)
+        for wanted, side in zip((self.true, self.reference, self.candidate), sides, strict=True):
+            if wanted is not None:
+                kept &= side == wanted
+        if self.either is not None:
+            kept &= (pair.reference == self.either) | (pair.candidate == self.either)
+        if self.group:
+            grouping = samples.groups[self.group[0]]
+            kept &= grouping.codes == grouping.levels.index(self.group[1])
+        rows = np.flatnonzero(kept)
+        if text := self.text.strip().casefold():
+            return rows[[text in samples.ids[row].casefold() for row in rows.tolist()]]
+        return rows
+
+
+def stream_votes(evidence: Evidence, streams: list[str], row: int, top: int = 3) -> pd.DataFrame:
+    """Each stream's most probable classes for one sample."""
+    votes = []
+    for name, scores in evidence.scores(streams).items():
+        probabilities = as_probabilities(scores[row], evidence.study.spaces[name])
+        best = np.argsort(-probabilities, kind="stable")[:top]
+        votes += [(name, rank, c, probabilities[c]) for rank, c in enumerate(best, start=1)]
+    return pd.DataFrame(votes, columns=["stream", "rank", "class", "probability"])
+
+
+def true_class_lead(comparison: Comparison, row: int) -> tuple[int, pd.DataFrame]:
+    """The true class's rival, and what each stream adds to the lead over it in each system."""
+    evidence, pair, spaces = comparison.evidence, comparison.pair, comparison.study.spaces
+    names = comparison.study.streams_of(comparison.reference_name, comparison.candidate_name)
+    scores = {name: values[row : row + 1] for name, values in evidence.scores(names).items()}
+    true = pair.labels[row]
+    ranked = np.argsort(-fuse(comparison.reference, scores, spaces)[0], kind="stable")
+    rival = next(int(c) for c in (pair.candidate[row], pair.reference[row], *ranked) if c != true)
+    leads = []
+    for role, system in (("reference", comparison.reference), ("candidate", comparison.candidate)):
+        if system.first and first_stage(system, scores, spaces)[1][0]:
+            system = system.keeping(system.first)
+        for name in system.streams:
+            own = convert(scores[name], spaces[name], fusion_space(system, spaces))[0]
+            leads.append((role, name, system.weights[name] * float(own[true] - own[rival])))
+    return rival, pd.DataFrame(leads, columns=["role", "stream", "lead"])
+
+
+def clip_of(evidence: Evidence, row: int) -> tuple[Frames, Layout] | None:
+    key = next((stream.clips for stream in evidence.study.streams.values() if stream.clips), None)
+    if key is None or not (folder := evidence.workspace.clips / key).is_dir():
+        return None
+    store = evidence.remember("clips", lambda: ClipStore(folder))
+    return np.array(store[store.row_of[evidence.samples.ids[row]]]), store.layout

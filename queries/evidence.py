@@ -1,0 +1,142 @@
+"""One version of a study, loaded: its samples, its scores, and what has been worked out so far."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from data.protocol import Endpoint, Protocol, usual_cluster
+from data.samples import Grouping, Samples
+from data.store.records import Study
+from data.store.workspace import Workspace
+from data.systems import Integers, Scores, System, decide
+from queries import catalogue
+from queries.counts import Floats
+from queries.pairs import Pair
+from queries.resampling import multiplicities
+from queries.verdict import Estimate, estimate
+
+T = TypeVar("T")
+_REMEMBERED = 48
+
+
+class Evidence:
+    """Sessions share it, so it holds results only, never anybody's choices."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        study: Study,
+        samples: Samples | None = None,
+        scores: Mapping[str, Scores] | None = None,
+    ) -> None:
+        """Pass `samples` and `scores` where they are in memory already."""
+        self.workspace, self.study = workspace, study
+        self.samples = samples or catalogue.load_samples(workspace, study)
+        self.classes = len(study.class_names)
+        self._scores = dict(scores or {})
+        self._results: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+        first, last = (list(study.systems)[end] for end in (0, -1))
+        usual = usual_cluster(self.samples)
+        # A study without a protocol is explored under the default one, and has no verdict.
+        self.protocol = study.protocol or Protocol(reference=first, candidate=last, cluster=usual)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            result: T = self._results.pop(key) if key in self._results else compute()
+            self._results[key] = result
+            if len(self._results) > _REMEMBERED:
+                del self._results[next(iter(self._results))]
+            return result
+
+    def scores(self, streams: Sequence[str]) -> dict[str, Scores]:
+        with self._lock:
+            for name in streams:
+                if name not in self._scores:
+                    self._scores[name] = catalogue.load_scores(self.workspace, self.study, name)
+            return {name: self._scores[name] for name in streams}
+
+    def decisions(self, system: System) -> Integers:
+        return self.remember(
+            ("decisions", repr(system)),
+            lambda: decide(system, self.scores(system.streams), self.study.spaces),
+        )
+
+    def accuracy(self, system: System) -> float:
+        return float((self.decisions(system) == self.samples.labels).mean())
+
+    def pair(self, reference: System, candidate: System) -> Pair:
+        def build() -> Pair:
+            sides = self.decisions(reference), self.decisions(candidate)
+            return Pair(self.samples.labels, *sides, self.classes, len(self.study.seeds))
+
+        return self.remember(("pair", repr(reference), repr(candidate)), build)
+
+    def clusters(self, column: str | None) -> tuple[Grouping, Floats | None]:
+        """The clusters and their multiplicities: the frozen draws, for the protocol's own column."""
+
+        def build() -> tuple[Grouping, Floats | None]:
+            grouping = self.samples.clusters(column)
+            if self.study.protocol and column == self.protocol.cluster:
+                draws = catalogue.load_draws(self.workspace, self.study, len(grouping.levels))
+            else:
+                draws = self.protocol.draw(self.samples.labels, grouping, self.classes)
+            return grouping, None if draws is None else multiplicities(draws)
+
+        return self.remember(("clusters", column), build)
+
+    def estimates(
+        self, reference: System, candidate: System, column: str | None, *only: Endpoint
+    ) -> list[Estimate]:
+        def build() -> list[Estimate]:
+            grouping, weights = self.clusters(column)
+            pair = self.pair(reference, candidate)
+            return estimate(pair, grouping, self.protocol, weights, only=only)
+
+        return self.remember(("estimates", repr(reference), repr(candidate), column, only), build)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two named systems of a study."""
+
+    evidence: Evidence
+    reference_name: str
+    candidate_name: str
+
+    @classmethod
+    def frozen(cls, evidence: Evidence) -> "Comparison":
+        return cls(evidence, evidence.protocol.reference, evidence.protocol.candidate)
+
+    @property
+    def study(self) -> Study:
+        return self.evidence.study
+
+    @property
+    def reference(self) -> System:
+        return self.study.systems[self.reference_name]
+
+    @property
+    def candidate(self) -> System:
+        return self.study.systems[self.candidate_name]
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether this is the pair that the study's protocol judges."""
+        protocol, names = self.study.protocol, (self.reference_name, self.candidate_name)
+        return protocol is not None and names == (protocol.reference, protocol.candidate)
+
+    @property
+    def pair(self) -> Pair:
+        return self.evidence.pair(self.reference, self.candidate)
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return self.evidence.estimates(
+            self.reference, self.candidate, self.evidence.protocol.cluster
+        )
+
+    @property
+    def removed(self) -> list[str]:
+        return [name for name in self.reference.streams if name not in self.candidate.streams]

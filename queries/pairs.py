@@ -1,0 +1,124 @@
+"""Two systems' decisions on the same samples, and the plain counts that follow from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from data.systems import Integers
+
+Outcome = Literal["both_correct", "lost", "gained", "same_wrong", "other_wrong"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    labels: Integers
+    reference: Integers
+    candidate: Integers
+    classes: int
+    repeats: int = 1  # how often each clip occurs: once for each seed
+
+    @cached_property
+    def reference_right(self) -> NDArray[np.bool_]:
+        return np.equal(self.reference, self.labels)
+
+    @cached_property
+    def candidate_right(self) -> NDArray[np.bool_]:
+        return np.equal(self.candidate, self.labels)
+
+    @cached_property
+    def outcomes(self) -> Integers:
+        """Each sample's place in OUTCOMES."""
+        right, still = self.reference_right, self.candidate_right
+        cases = [right & still, right, still, self.reference == self.candidate]
+        return np.select(cases, range(4), 4)
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        return self.tally(self.labels, self.classes)
+
+    def tally(self, codes: Integers, levels: int) -> pd.DataFrame:
+        """For each level: its samples, and how many each system got right, lost and gained."""
+        cells = np.bincount(codes * len(OUTCOMES) + self.outcomes, minlength=levels * len(OUTCOMES))
+        table = cells.reshape(levels, len(OUTCOMES))
+        both, lost, gained = table[:, :3].T
+        counts = {
+            "reference": both + lost,
+            "candidate": both + gained,
+            "lost": lost,
+            "gained": gained,
+        }
+        return pd.DataFrame({"samples": table.sum(axis=1), **counts})
+
+
+@dataclass(frozen=True)
+class Paired:
+    both_correct: int
+    lost: int
+    gained: int
+    same_wrong: int
+    other_wrong: int
+
+    @classmethod
+    def of(cls, pair: Pair) -> "Paired":
+        return cls(*np.bincount(pair.outcomes, minlength=len(OUTCOMES)).tolist())
+
+    @property
+    def both_wrong(self) -> int:
+        return self.same_wrong + self.other_wrong
+
+    @property
+    def changed(self) -> int:
+        return self.lost + self.gained + self.other_wrong
+
+    @property
+    def samples(self) -> int:
+        return self.both_correct + self.same_wrong + self.changed
+
+    @property
+    def rates(self) -> dict[str, tuple[int, int]]:
+        """Each as a count and its denominator."""
+        return {
+            "negative_flip_rate": (self.lost, self.samples),
+            "positive_flip_rate": (self.gained, self.samples),
+            "churn": (self.changed, self.samples),
+            "backward_trust": (self.both_correct, self.both_correct + self.lost),
+            "backward_error": (self.both_wrong, self.both_wrong + self.lost),
+        }
+
+
+def transitions(pair: Pair) -> pd.DataFrame:
+    """Each change from the reference's label to the candidate's, the most frequent first."""
+    changed = pair.reference != pair.candidate
+    moves, codes = np.unique(
+        (pair.reference * pair.classes + pair.candidate)[changed], return_inverse=True
+    )
+    subset = Pair(
+        pair.labels[changed], pair.reference[changed], pair.candidate[changed], pair.classes
+    )
+    table = subset.tally(codes, len(moves))[["samples", "lost", "gained"]]
+    table = table.assign(source=moves // pair.classes, target=moves % pair.classes)
+    return table.sort_values("samples", ascending=False, kind="stable", ignore_index=True)
+
+
+def confusion_difference(pair: Pair) -> pd.DataFrame:
+    """The cells of the candidate's confusion matrix minus the reference's that are not zero."""
+    changed = pair.reference != pair.candidate
+    cells = [
+        (pair.labels * pair.classes + side)[changed] for side in (pair.candidate, pair.reference)
+    ]
+    distinct, codes = np.unique(np.concatenate(cells), return_inverse=True)
+    change = np.bincount(codes, np.repeat([1, -1], changed.sum()), len(distinct)).astype(int)
+    true, predicted = np.divmod(distinct, pair.classes)
+    return pd.DataFrame({"true": true, "predicted": predicted, "change": change})[change != 0]
+
+
+def seed_churn(decisions: Integers, seeds: int) -> NDArray[np.float64]:
+    """For each two seeds, the share of clips on which one system's decisions differ."""
+    by_seed = decisions.reshape(seeds, -1)
+    first, second = np.triu_indices(seeds, 1)
+    return np.array([(by_seed[a] != by_seed[b]).mean() for a, b in zip(first, second, strict=True)])

@@ -1,0 +1,86 @@
+"""The cluster bootstrap and the jackknife, from counts alone."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from data.protocol import Draws, Endpoint, require_progress
+from data.systems import Integers
+from queries.counts import Counts, Floats, differences, support
+
+_BLOCK_VALUES = 131_072
+_COMMON = 16  # clusters of one kind from which a multinomial draw is cheaper than one by one
+
+
+def multiplicities(draws: Draws) -> Floats:
+    """How often each cluster is in each replicate."""
+    replicates, clusters = draws.shape
+    cells = draws + np.arange(replicates)[:, None] * clusters
+    return np.bincount(cells.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)
+
+
+def _blocks(rows: int, columns: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_VALUES // columns)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def bootstrap(endpoint: Endpoint, counts: Counts, weights: Floats) -> Floats:
+    """The difference in each replicate. `weights` are the multiplicities."""
+    dense = counts.toarray()
+    blocks = _blocks(len(weights), dense.shape[1])
+    return np.concatenate([differences(endpoint, weights[rows] @ dense) for rows in blocks])
+
+
+def _kinds(counts: Sequence[Counts]) -> tuple[Integers, Integers, Integers]:
+    """Clusters with the same counts are one kind: an example of each, each cluster's, and sizes."""
+    together = sparse.hstack(counts, format="csr").astype(np.int64)
+    salt = np.random.RandomState(0).randint(2**62, size=together.shape[1], dtype=np.int64)
+    _, first, kind, sizes = np.unique(
+        together @ salt, return_index=True, return_inverse=True, return_counts=True
+    )
+    return first, kind, sizes
+
+
+def bootstrap_many(
+    endpoints: Sequence[Endpoint], counts: Sequence[Counts], replicates: int, seed: int
+) -> list[Floats]:
+    """The same distribution for very many clusters, drawn by kind. No draws need be stored."""
+    first, kind, sizes = _kinds(counts)
+    examples = [own[first] for own in counts]
+    supports = np.stack(
+        [support(*entry) for entry in zip(endpoints, examples, strict=True)], axis=1
+    )
+    common, rare = np.flatnonzero(sizes >= _COMMON), kind[sizes[kind] < _COMMON]
+    shares = np.append(sizes[common], len(rare)) / len(kind)
+    rng = np.random.RandomState(seed)  # NumPy promises this generator's stream for ever
+    step = int(np.clip(8 * _BLOCK_VALUES // len(sizes), 1, 1000))
+    found: list[list[Floats]] = [[] for _ in endpoints]
+    kept = tried = 0
+    while kept < replicates:
+        require_progress(tried, replicates)
+        drawn = rng.multinomial(len(kind), shares, step)
+        weights = np.zeros((step, len(sizes)))
+        for row, count in zip(weights, drawn[:, -1], strict=True):
+            if count:
+                row += np.bincount(rare[rng.randint(len(rare), size=count)], minlength=len(sizes))
+        weights[:, common] = drawn[:, :-1]
+        weights = weights[(weights @ supports > 0).all(axis=1)]
+        if len(weights):
+            for own, endpoint, example in zip(found, endpoints, examples, strict=True):
+                own.append(differences(endpoint, weights @ example))
+        kept, tried = kept + len(weights), tried + step
+    return [np.concatenate(own)[:replicates] for own in found]
+
+
+def leave_one_out(endpoint: Endpoint, counts: Counts) -> Floats:
+    """The difference without each cluster; NaN for one that does not support the endpoint."""
+    supporting = support(endpoint, counts)
+    result = np.full(len(supporting), np.nan)
+    if supporting.sum() > 1:
+        total, own = counts.sum(axis=0), counts[np.flatnonzero(supporting)]
+        first, kind, _ = _kinds([own])
+        blocks = _blocks(len(first), len(total))
+        left = [differences(endpoint, total - own[first[rows]].toarray()) for rows in blocks]
+        result[supporting] = np.concatenate(left)[kind]
+    return result

@@ -1,0 +1,118 @@
+"""A study's result as JSON values: fractions, at full precision."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from data.systems import System
+from queries import explore, slices, systems, timings
+from queries.catalogue import Entry
+from queries.evidence import Comparison, Evidence
+from queries.latency import PAPER_REQUIREMENT, Summary
+from queries.pairs import Paired
+from queries.verdict import Estimate, Verdict, worst
+
+
+def latency_verdict(comparison: Comparison) -> Verdict | None:
+    """None unless the protocol requires a saving. Without its timing, that is inconclusive."""
+    plan = comparison.evidence.protocol.latency
+    if not comparison.is_frozen or plan is None or plan.required_saving_percent is None:
+        return None
+    summary = timings.planned(comparison)
+    return summary.verdict(plan.required_saving_percent / 100) if summary else "inconclusive"
+
+
+def overall_verdict(comparison: Comparison, margins: list[float] | None = None) -> Verdict:
+    estimates = comparison.estimates
+    margins = margins or [estimate.endpoint.margin for estimate in estimates]
+    verdicts = [
+        estimate.verdict(margin) for estimate, margin in zip(estimates, margins, strict=True)
+    ]
+    return worst([*verdicts, latency_verdict(comparison) or "met"])
+
+
+def required_saving(evidence: Evidence) -> float:
+    plan = evidence.protocol.latency
+    percent = plan.required_saving_percent if plan else None
+    return PAPER_REQUIREMENT if percent is None else percent / 100
+
+
+def timing_result(summary: Summary, required: float) -> dict[str, Any]:
+    timing = summary.timing.model_dump(mode="json")
+    settings = timing.pop("settings")
+    return {
+        **timing,
+        **settings,
+        "indicative": settings["protocol"] == "quick",
+        "noisy": summary.noisy,
+        "saving": min(regime.saving for regime in summary.regimes),
+        "required_saving": required,
+        "verdict": summary.verdict(required),
+        "regimes": [asdict(regime) for regime in summary.regimes],
+    }
+
+
+def _records(table: pd.DataFrame) -> list[Any]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _endpoint(estimate: Estimate) -> dict[str, Any]:
+    endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
+    shared = ("reference", "candidate", "delta", "samples", "clusters", "bootstrap_bound")
+    shared += ("jackknife_bound", "score_bound", "cautious_bound", "upper_bound")
+    return {
+        "name": endpoint.name,
+        "metric": endpoint.metric,
+        "margin": endpoint.margin,
+        **{name: getattr(estimate, name) for name in shared},
+        "leave_one_out": [float(left_out.min()), float(left_out.max())] if len(left_out) else None,
+        "p_adjusted": estimate.p_adjusted(endpoint.margin),
+        "bootstrap_rule_met": estimate.bootstrap_bound > endpoint.margin,
+        "verdict": estimate.verdict(endpoint.margin),
+    }
+
+
+def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
+    study, freeze = entry.study, entry.freeze
+    alone = {name: System(weights={name: 1}) for name in study.streams}
+    result: dict[str, Any] = {
+        "study": study.name,
+        "version": entry.version,
+        "verdict": None,
+        "status": None,
+        "samples": study.size,
+        "simulated": study.simulated,
+        "notices": list(study.notices),
+        "streams": {name: {"accuracy": evidence.accuracy(own)} for name, own in alone.items()},
+        "systems": {row.pop("name"): row for row in _records(systems.overview(evidence))},
+        "paired": None,
+        "endpoints": [],
+    }
+    if study.protocol is None or freeze is None:
+        return result
+    comparison, protocol = Comparison.frozen(evidence), study.protocol
+    pair, groups = comparison.pair, slices.class_groups(protocol, evidence.classes)
+    paired, summary = Paired.of(pair), timings.planned(comparison)
+    counts = ("both_correct", "lost", "gained", "both_wrong", "changed")
+    cluster = evidence.samples.groups.get(protocol.cluster or "")
+    return result | {
+        "verdict": overall_verdict(comparison),
+        "status": freeze.status,
+        "earlier_looks": freeze.earlier_looks,
+        "protocol_digest": freeze.digest,
+        "reference": protocol.reference,
+        "candidate": protocol.candidate,
+        "cluster": protocol.cluster,
+        "paired": {name: getattr(paired, name) for name in counts},
+        "wrong_to_other_wrong": paired.other_wrong,
+        "rates": {name: {"count": n, "of": of} for name, (n, of) in paired.rates.items()},
+        "endpoints": [_endpoint(estimate) for estimate in comparison.estimates],
+        "latency": summary and timing_result(summary, required_saving(evidence)),
+        "normalisation_disagreements": explore.normalisation_disagreements(
+            evidence, comparison.reference, comparison.candidate
+        ),
+        "by_class": _records(slices.class_shifts(pair, study.class_names, groups)),
+        "by_cluster": cluster and _records(slices.group_differences(pair, cluster, groups)),
+    }

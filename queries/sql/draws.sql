@@ -1,0 +1,1 @@
+select replicate as position, clusters as row from draws where protocol = $key

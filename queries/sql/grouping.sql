@@ -1,0 +1,1 @@
+select levels, codes from groupings where digest = $key

@@ -1,0 +1,1 @@
+select protocol, study, status, earlier_looks, created from protocols order by created

@@ -1,0 +1,1 @@
+select position, logits as row from scores where run = $key

@@ -1,0 +1,1 @@
+select timing, record from timings where study = $study order by created

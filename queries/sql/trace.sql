@@ -1,0 +1,1 @@
+select * exclude (timing) from traces where timing = $key order by regime, process, clip, role, stage

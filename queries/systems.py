@@ -1,0 +1,78 @@
+"""All of a study's systems side by side: accuracy, seeds, frames read and measured saving."""
+
+import numpy as np
+import pandas as pd
+
+from data.systems import System
+from queries import catalogue, timings
+from queries.evidence import Comparison, Evidence
+from queries.explore import Costs, mean_cost
+
+
+def accuracy_by_seed(evidence: Evidence, system: System) -> list[float]:
+    right = evidence.decisions(system) == evidence.samples.labels
+    return [float(share) for share in right.reshape(len(evidence.study.seeds), -1).mean(axis=1)]
+
+
+def overview(evidence: Evidence) -> pd.DataFrame:
+    rows = []
+    for name, system in evidence.study.systems.items():
+        by_seed = accuracy_by_seed(evidence, system)
+        rows.append(
+            {
+                "name": name,
+                "streams": system.streams,
+                "forwards": mean_cost(evidence, system, Costs()),
+                "accuracy": evidence.accuracy(system),
+                "accuracy_by_seed": by_seed,
+                "seed_sd": float(np.std(by_seed, ddof=1)) if len(by_seed) > 1 else None,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def mean_reads(evidence: Evidence, system: System) -> float | None:
+    """Source frames read for a clip. Streams with the same preprocessing share their reads."""
+    study = evidence.study
+    provenance = evidence.remember(
+        "provenance", lambda: catalogue.load_provenance(evidence.workspace, study)
+    )
+    reads = {}
+    for stream in (study.streams[name] for name in system.streams):
+        counts = [provenance[run].get("mean_reads") for run in stream.runs]
+        if stream.card is None or None in counts:
+            return None
+        reads[stream.card.preprocessing] = np.average(counts, weights=[p.size for p in study.parts])
+    return float(sum(reads.values()))
+
+
+def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
+    """The paper's Table 1. None for scores that were not made from clips here."""
+    study = evidence.study
+    reads = {name: mean_reads(evidence, system) for name, system in study.systems.items()}
+    if (base := reads[reference]) is None:
+        return None
+    rows = []
+    for name, system in study.systems.items():
+        comparison, own = Comparison(evidence, reference, name), reads[name]
+        cards = [card for stream in system.streams if (card := study.streams[stream].card)]
+        frames = dict.fromkeys(
+            f"{c.preprocessing.frames} {c.preprocessing.sampling}" for c in cards
+        )
+        summary = timings.planned(comparison) or timings.newest(comparison)
+        regime = summary.regimes[-1] if summary else None  # fresh mapping, where there are two
+        rows.append(
+            {
+                "name": name,
+                "frames": ", ".join(frames),
+                "reads": own,
+                "read_reduction": None if own is None else 1 - own / base,
+                "accuracy": evidence.accuracy(system),
+                "endpoints": {e.endpoint.name: e.candidate for e in comparison.estimates},
+                "saving": regime and regime.saving,
+                "saving_ceiling": regime and regime.saving_ceiling,
+                "timing": summary
+                and f"{summary.timing.settings.protocol}, {summary.timing.runtime}, {summary.timing.device}",
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,49 @@
+"""The entry point: the commands, and the one place where a failure becomes a message."""
+
+import re
+import signal
+import sys
+
+import typer
+
+from data.errors import InputError, explain
+from streamcut.commands import clips, networks, sharing, studies
+
+app = typer.Typer(
+    help="Can a stream be dropped, what is saved, and who pays?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (studies, networks, sharing):
+    app.add_typer(commands.app)
+app.add_typer(clips.app, name="data")
+
+
+def _join_weights(arguments: list[str]) -> list[str]:
+    """Lets `--weights 0.6 0.4` mean `--weights 0.6,0.4`."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-2:-1] == ["--weights"] and re.fullmatch(r"[0-9.,]+", argument):
+            joined[-1] += f",{argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        app(_join_weights(sys.argv[1:]), prog_name="streamcut")
+    except (InputError, OSError, MemoryError) as error:
+        print(f"error: {explain(error)}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        # Python's own exit code, 1, would read as the verdict "not met".
+        sys.excepthook(*sys.exc_info())
+        sys.exit(4)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Commands about data sets."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from streamcut.options import AsJson, LabelBase, WorkspaceDir
+
+app = Typer(help="Audit a data set.", no_args_is_help=True)
+_LISTED = 20
+
+
+@app.command()
+def check(
+    paths: Annotated[list[Path], Argument(metavar="PATH...")],
+    format: Annotated[
+        str,
+        Option(help="utd-mhad, nucla, ntu, ntu60, ntu120, uav-human, pyskl, ctrgcn-npz, arrays."),
+    ],
+    split: Annotated[str | None, Option(help="Default: the format's usual one.")] = None,
+    table: Annotated[Path | None, Option(help="Labels and groups, for arrays.")] = None,
+    layout: Annotated[str | None, Option(help="A built-in layout's name.")] = None,
+    label_base: LabelBase = None,
+    as_json: AsJson = False,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Count clips, and list bad files and test clips that equal training clips."""
+    from data.clips.audit import audit
+    from data.clips.formats.base import Request
+    from data.clips.store import index_clips
+    from data.layouts import Layout
+    from streamcut.console import progress_bars, say, say_json
+
+    shape = Layout.parse(layout) if layout else None
+    request = Request(format, tuple(paths), layout=shape, table=table, label_base=label_base)
+    with progress_bars() as report:
+        found = audit(index_clips(request, lambda done: report("reading clips", done, "")), split)
+    if as_json:
+        say_json(found)
+        return
+    say("{clips:,} clips, {frames:,} frames, {two_person_clips:,} with two people.".format(**found))
+    if "test" in found:
+        say("{train:,} training and {test:,} test clips.".format(**found))
+    for name, levels in {"class": found["classes"], **found["groups"]}.items():
+        sizes = [level["all"] for level in levels]
+        line = f"{name}: {len(levels)} levels of {min(sizes):,} to {max(sizes):,} clips"
+        gaps = [(sum(not own[s] for own in levels), s) for s in ("train", "test") if s in found]
+        say(line + "".join(f"; {count} not in {side}" for count, side in gaps if count))
+    lists = {
+        "files skipped": [f"{own['file']} {own['reason']}" for own in found["skipped"]],
+        "test clips equal a training clip": [
+            f"{d['test']} = {d['train']}" for d in found["duplicates"]
+        ],
+    }
+    for title, lines in lists.items():
+        more = ["... (--json lists them all)"] if len(lines) > _LISTED else []
+        say("\n  ".join([f"{len(lines):,} {title}.", *lines[:_LISTED], *more]))

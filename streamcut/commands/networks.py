@@ -1,0 +1,153 @@
+"""Commands that run trained networks."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from data.errors import InputError
+from streamcut.options import AsJson, Device, Engine, Network, Out, StudyName, WorkspaceDir
+
+app = Typer()
+SystemName = Annotated[str | None, Option(help="Default: the protocol's.")]
+
+
+@app.command()
+def latency(
+    name: StudyName,
+    protocol: Annotated[Literal["quick", "resident", "store"], Option()] = "quick",
+    engine: Annotated[
+        Literal["fast", "eager"] | None, Option(help="Default: the protocol's, else fast.")
+    ] = None,
+    side_by_side: Annotated[bool, Option("--side-by-side", help="Run streams at once.")] = False,
+    reference: SystemName = None,
+    candidate: SystemName = None,
+    network: Network = None,
+    frames: Annotated[int, Option(help="With --network.")] = 64,
+    layout: Annotated[str, Option(help="With --network.")] = "ntu",
+    people: Annotated[int, Option(help="With --network.")] = 2,
+    device: Device = "auto",
+    out: Annotated[Path | None, Option(help="Also write the timing to a file.")] = None,
+    load: Annotated[Path | None, Option(help="Bring in a timing that --out wrote.")] = None,
+    as_json: AsJson = False,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Time the reference against the candidate, and store the result."""
+    from data.files import write_whole
+    from data.store.timing_files import take_in_timing
+    from pipeline import jobs
+    from queries import timings
+    from queries.bundling import timing_file
+    from queries.result import required_saving, timing_result
+    from streamcut import running
+    from streamcut.console import say, say_json, say_table
+    from streamcut.opening import open_study
+    from views import words
+    from views.tables import cost
+
+    _, evidence = open_study(name, workspace)
+    store, plan = evidence.workspace, evidence.protocol.latency
+    if load:
+        key = take_in_timing(store, evidence.study, load)
+    else:
+        engine = engine or (plan.engine if plan else "fast")
+        shape = {"network": network, "frames": frames, "layout": layout, "people": people}
+        request = {
+            "study": name,
+            "reference": reference or evidence.protocol.reference,
+            "candidate": candidate or evidence.protocol.candidate,
+            "settings": {"protocol": protocol, "engine": engine, "side_by_side": side_by_side},
+            "device": device,
+            "shape": network and shape,
+        }
+        store.require_writable()
+        job = jobs.new_job(store, "timing", name, jobs.TimingRequest.parse(request))
+        key = running.take_timing(store, job)
+    summary, required = timings.summary_of(evidence, key), required_saving(evidence)
+    if out:
+        write_whole(out, timing_file(store, key, summary.timing).model_dump_json())
+    if as_json:
+        say_json(timing_result(summary, required))
+        return
+    say("\n".join([words.timing_setting(summary.timing), *words.timing_caveats(summary)]))
+    for table in (cost.savings(summary, required), cost.spread(summary), cost.memory(summary)):
+        if len(table.frame):
+            say_table(table.as_text())
+
+
+@app.command()
+def predict(
+    clips: Annotated[list[Path], Argument(metavar="CLIP...")],
+    checkpoint: Annotated[Path | None, Option(help="Our weights, or the authors'.")] = None,
+    network: Network = None,
+    form: Annotated[str | None, Option(help="Default: from the checkpoint's name.")] = None,
+    preprocessing: Annotated[str | None, Option(help="What it was trained on.")] = None,
+    layout: Annotated[str | None, Option(help="Default: from the checkpoint's size.")] = None,
+    study: Annotated[str | None, Option(help="In place of a checkpoint.")] = None,
+    system: Annotated[str | None, Option(help="Default: the study's candidate.")] = None,
+    engine: Engine = "fast",
+    device: Device = "auto",
+    as_json: AsJson = False,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Label clips with a checkpoint or with a study's system."""
+    from data.store.records import Stream
+    from data.store.workspace import Workspace
+    from data.study_file import Checkpoint
+    from data.systems import System
+    from pipeline import predict as predicting
+    from pipeline.foreign import load_checkpoint
+    from streamcut.console import remark, say, say_json
+    from streamcut.opening import open_study
+    from views import words
+
+    names: tuple[str, ...] = ()
+    streams: dict[str, Stream] = {}
+    if study and not checkpoint:
+        _, evidence = open_study(study, workspace)
+        system = system or evidence.protocol.candidate
+        networks = predicting.system_networks(evidence.workspace, evidence.study, system)
+        fusion, streams = evidence.study.systems[system], evidence.study.streams
+        names = evidence.study.class_names
+    elif checkpoint and not study:
+        stated = {
+            "network": network,
+            "form": form,
+            "preprocessing": preprocessing,
+            "layout": layout,
+        }
+        loaded = load_checkpoint(Checkpoint.parse({"path": str(checkpoint), **stated}), Path())
+        fusion, networks = System(weights={"checkpoint": 1}), {"checkpoint": loaded}
+        remark(f"{checkpoint.name} is read as {words.card(loaded.card)}.")
+    else:
+        raise InputError("give either --checkpoint or --study.")
+    cache = Workspace.locate(workspace).engines
+    found = predicting.predict(
+        clips, fusion, networks, streams, engine=engine, device_name=device, cache=cache
+    )
+    rows = [
+        {"id": path.stem, "prediction": own.prediction, "logits": own.scores.tolist()}
+        | ({"name": names[own.prediction]} if names else {})
+        for path, own in zip(clips, found, strict=True)
+    ]
+    if as_json:
+        say_json(rows)
+    else:
+        say("\n".join(f"{r['id']}  {r['prediction']}  {r.get('name', '')}".rstrip() for r in rows))
+
+
+@app.command()
+def export(
+    name: StudyName, out: Out, system: SystemName = None, workspace: WorkspaceDir = None
+) -> None:
+    """Write a system, with its forms and fusion, as one checked ONNX file."""
+    from pipeline.export import export_system
+    from pipeline.predict import system_networks
+    from streamcut.console import say
+    from streamcut.opening import open_study
+
+    entry, evidence = open_study(name, workspace)
+    system = system or evidence.protocol.candidate
+    networks = system_networks(evidence.workspace, entry.study, system)
+    error = export_system(entry.study, system, networks, out)
+    say(f"Wrote {system} to {out}. It matches PyTorch to {error:.0e} of the largest score.")

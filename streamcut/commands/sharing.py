@@ -1,0 +1,93 @@
+"""Commands that show a study to other people."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from streamcut.options import AsJson, Out, Port, StudyName, WorkspaceDir
+
+app = Typer()
+
+
+@app.command()
+def serve(
+    port: Port = 8501,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    read_only: Annotated[
+        bool | None,
+        Option("--read-only/--allow-jobs", help="Default: read-only on any address but loopback."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A further name that browsers may use.")
+    ] = None,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Serve the dashboard."""
+    from data.store.workspace import Workspace
+    from streamcut import server
+
+    server.serve(Workspace.locate(workspace), host, port, read_only, allow_host or [])
+
+
+@app.command()
+def report(
+    name: StudyName,
+    out: Out,
+    tables: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write each table as CSV and LaTeX.")
+    ] = None,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Write a study as one self-contained HTML page."""
+    from views.report import build_report
+
+    from data.files import write_whole
+    from queries.evidence import Comparison
+    from streamcut.console import say
+    from streamcut.opening import open_study
+
+    entry, evidence = open_study(name, workspace)
+    built = build_report(entry, Comparison.frozen(evidence))
+    write_whole(out, built.html())
+    for table in built.tables if tables else ():
+        assert tables is not None
+        write_whole(tables / f"{table.name}.csv", table.as_csv())
+        write_whole(tables / f"{table.name}.tex", table.as_latex())
+    say(f"Wrote {out}.")
+
+
+@app.command()
+def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
+    """Write a study's scores, protocol and traces to one file, without clips."""
+    from data.files import staged
+    from data.store.bundle import write_bundle
+    from queries.bundling import gather_bundle
+    from streamcut.console import say
+    from streamcut.opening import open_study
+
+    gathered = gather_bundle(*open_study(name, workspace))
+    with staged(out) as partial:
+        seal = write_bundle(gathered, partial)
+    say(f"Wrote {out}. Its seal is {seal}")
+
+
+@app.command("open")
+def open_bundle(
+    file: Annotated[Path, Argument(help="A bundle.")],
+    seal: Annotated[str | None, Option(help="The seal that its author published.")] = None,
+    as_json: AsJson = False,
+    workspace: WorkspaceDir = None,
+) -> None:
+    """Check a bundle, take it into the workspace, and recompute its result."""
+    from data.store.bundle import read_bundle, take_in_bundle
+    from data.store.workspace import Workspace
+    from queries.evidence import Evidence
+    from streamcut import printing
+    from streamcut.console import remark
+
+    store, (opened, found) = Workspace.locate(workspace), read_bundle(file, seal)
+    take_in_bundle(store, opened)
+    remark(f"The bundle is intact. Its seal is {found}")
+    contents = opened.contents
+    printing.print_result(Evidence(store, contents.study, contents.samples, opened.scores), as_json)

@@ -1,0 +1,66 @@
+"""A study's result and a dry run's plan, as a command prints them."""
+
+from datetime import timedelta
+
+import pandas as pd
+
+from data.store.workspace import Workspace
+from queries import catalogue
+from queries.evidence import Comparison, Evidence
+from queries.pairs import Paired
+from queries.result import overall_verdict, study_result
+from streamcut.console import progress_bars, remark, say, say_json, say_table
+from streamcut.study_source import StudySource
+from views import words
+from views.tables import quality
+
+
+def print_result(evidence: Evidence, as_json: bool) -> None:
+    study = evidence.study
+    versions = catalogue.list_studies(evidence.workspace)[study.name]
+    entry = next(entry for entry in versions if entry.key == study.key)
+    if as_json:
+        say_json(study_result(entry, evidence))
+        return
+    say(f"{study.name}, version {entry.version}: {study.size:,} samples")
+    for notice in words.notices(study):
+        say(notice)
+    say_table(quality.systems(evidence).as_text())
+    if entry.freeze is None:
+        say("The study has no [protocol], so there is no verdict.")
+        return
+    comparison = Comparison.frozen(evidence)
+    say(f"{words.VERDICTS[overall_verdict(comparison)]}. {words.answer(comparison)}")
+    say(words.status(entry.freeze))
+    say_table(quality.endpoints(comparison).as_text())
+    say(words.decisions(Paired.of(comparison.pair)))
+    if saving := words.saving(comparison):
+        say(saving)
+
+
+def print_plan(source: StudySource, workspace: Workspace, device: str, as_json: bool) -> None:
+    from pipeline.estimate import estimate_seconds
+    from pipeline.study import make_plan, missing_tasks
+
+    with progress_bars() as report, workspace.computing(lambda: remark("Waiting for another run.")):
+        plan = make_plan(source.file, source.folder, workspace, report)
+        tasks = missing_tasks(plan, workspace, report)
+        seconds = estimate_seconds(tasks, device)
+    rows = [
+        {
+            "job": task.name,
+            "seeds": [target.seed for target in task.training.targets] if task.training else [],
+            "training_clips": len(task.training.ids) if task.training else 0,
+            "test_clips": max((len(job.ids) for job in task.scoring), default=0),
+            "estimated_seconds": estimate and round(estimate, 1),
+        }
+        for task, estimate in zip(tasks, seconds, strict=True)
+    ]
+    total, done = sum(filter(None, seconds)), len(plan.tasks) - len(tasks)
+    if as_json:
+        say_json({"study": plan.study.name, "jobs": rows, "done": done, "estimated_seconds": total})
+        return
+    if rows:
+        say_table(pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " ")))
+    say(f"{len(rows)} jobs to run and {done} done.")
+    say(f"One after another on this device, about {timedelta(seconds=round(total))}.")

@@ -1,0 +1,111 @@
+"""Runs a study from its source, and the timings that its protocol plans."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from data.errors import InputError, about
+from data.files import write_whole
+from data.imports.intake import describe_import, take_in
+from data.imports.join import join_scores
+from data.protocol import usual_cluster
+from data.store.records import Study
+from data.store.workspace import Workspace
+from data.study_file import read_study_text
+from pipeline import jobs
+from pipeline.executors import Placement
+from pipeline.jobs import TimingRequest
+from pipeline.latency.protocols import time_pair
+from pipeline.progress import Report
+from queries import catalogue, timings
+from queries.evidence import Comparison, Evidence
+from streamcut.console import remark, tracked
+from streamcut.study_source import StudySource
+
+
+@contextmanager
+def taking_turn(workspace: Workspace, job: jobs.Job) -> Iterator[Report]:
+    with tracked(workspace, job) as report:
+        waiting = "another run or timing is using this workspace"
+        with workspace.computing(lambda: report("waiting", 0, waiting)):
+            yield report
+
+
+def import_scores(source: StudySource, workspace: Workspace, *, composed: bool = False) -> Evidence:
+    """`composed` marks a study that we wrote: its cluster is chosen here, and its file is kept."""
+    file = source.file
+    joined = join_scores(file.scores, file.samples, source.folder)
+    if composed and file.protocol and not file.protocol.cluster:
+        cluster = usual_cluster(joined.samples)
+        source = source.changed({"protocol": {"cluster": cluster}} if cluster else {})
+    with about(source.path.name if composed else source.path):
+        study = _with_checkpoints(describe_import(source.file, joined), source, workspace)
+    take_in(workspace, study, source.file, joined, source.text)
+    if composed:
+        write_whole(source.path, source.text)
+    return Evidence(workspace, study, joined.samples, joined.scores)
+
+
+def _with_checkpoints(study: Study, source: StudySource, workspace: Workspace) -> Study:
+    streams = dict(study.streams)
+    for name, saved in source.file.scores.items():
+        if saved.checkpoint:
+            from pipeline.foreign import adopt
+
+            key, card = adopt(workspace, saved.checkpoint, source.folder, name)
+            if card.classes != len(study.class_names):
+                raise InputError(
+                    f"the checkpoint of {name} has {card.classes} classes. Use its own."
+                )
+            streams[name] = streams[name].replace(card=card, weights=(key,))
+    return study.replace(streams=streams)
+
+
+def train_and_score(source: StudySource, workspace: Workspace, placement: Placement) -> Evidence:
+    from pipeline.study import carry_out, make_plan
+
+    workspace.require_writable()
+    with taking_turn(workspace, jobs.new_job(workspace, "run", source.file.name)) as report:
+        with about(source.path):
+            plan = make_plan(source.file, source.folder, workspace, report)
+        if not carry_out(plan, source.text, workspace, placement, report):
+            remark("Nothing to train or score: the workspace already holds it all.")
+    return Evidence(workspace, plan.study, plan.samples)
+
+
+def take_timing(workspace: Workspace, job: jobs.Job) -> str:
+    request = job.timing
+    assert request is not None
+    with taking_turn(workspace, job) as report:
+        study = catalogue.find_study(workspace, request.study).study
+        return time_pair(
+            workspace, study, catalogue.load_samples(workspace, study), request, report
+        )
+
+
+def take_planned_timings(evidence: Evidence, device: str) -> None:
+    protocol, workspace, name = evidence.study.protocol, evidence.workspace, evidence.study.name
+    if protocol is None or protocol.latency is None:
+        return
+    for candidate in (protocol.candidate, *protocol.latency.also):
+        if timings.planned(Comparison(evidence, protocol.reference, candidate)) is None:
+            request = TimingRequest(
+                study=name,
+                reference=protocol.reference,
+                candidate=candidate,
+                settings=protocol.latency.settings,
+                device=device,
+            )
+            take_timing(workspace, jobs.new_job(workspace, "timing", name, request))
+
+
+def take_upload(workspace: Workspace, job: jobs.Job) -> None:
+    path = workspace.studies / job.study / "study.toml"
+    with tracked(workspace, job) as report:
+        report("reading the files", 0.3, "")
+        try:
+            import_scores(StudySource.of(path, read_study_text(path)), workspace, composed=True)
+        except InputError as error:
+            shutil.rmtree(path.parent)
+            raise InputError(str(error).replace(f"{path.parent}{os.sep}", "")) from None

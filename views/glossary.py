@@ -1,0 +1,45 @@
+"""What each term means, for tooltips and the report."""
+
+GLOSSARY = {
+    "Stream": "One network that sees one form of a clip, such as its joints or its bones.",
+    "System": "A weighted sum of streams. Its decision is the class with the highest sum.",
+    "Reference": "The system that you have now.",
+    "Candidate": "The cheaper system that would replace the reference.",
+    "Endpoint": "A measure of quality on which the candidate must not fall too far.",
+    "Difference": "Candidate minus reference, in percentage points (pp). Below 0 is a loss.",
+    "Margin": "The largest loss that is acceptable, written as a negative difference.",
+    "Cluster": "A group of samples that belong together, such as one setup or one subject. "
+    "Clusters are resampled whole.",
+    "Bootstrap bound": "The paper's lower confidence bound on the difference, from resampling the "
+    "clusters. It passes too easily when clusters or changed decisions are few.",
+    "Jackknife": "A lower bound from leaving out each cluster in turn. It allows for few clusters.",
+    "Score": "Tango's lower bound for paired counts. It allows for few samples.",
+    "Cautious bound": "The lower of the jackknife bound and the score bound.",
+    "Adjusted p": "How often resampling would look this good if the true loss equalled the margin, "
+    "multiplied by the number of endpoints.",
+    "Verdict": "Met: both bounds are above the margin. Inconclusive: only the bootstrap bound is, "
+    "or there is one cluster. Not met: the bootstrap bound is not.",
+    "Status": "Whether the protocol was stored before its scores existed (prespecified), is the "
+    "first over scores from elsewhere (imported), or came later (post hoc).",
+    "Lost": "Samples that the reference gets right and the candidate gets wrong.",
+    "Gained": "Samples that the reference gets wrong and the candidate gets right.",
+    "Beyond chance": "Whether the lost and gained counts differ by more than coin flips would, "
+    "at 5% across all classes together.",
+    "Regime": "Where clips come from: arrays in memory, a file mapping that is kept (warm reuse), "
+    "or one that is opened anew for each clip (fresh mapping).",
+    "Saving": "One minus the candidate's time over the reference's.",
+    "SD": "The standard deviation of the saving between the timing's processes.",
+    "Lower bound": "A 97.5% one-sided bound on the saving, from resampling the clusters.",
+    "Ceiling": "The saving if everything but the candidate's forward passes took no time.",
+    "Frames read": "The mean number of distinct source frames that one clip needs.",
+    "Pareto": "No other subset is both at least as cheap and at least as good.",
+    "ECE": "Expected calibration error: the mean gap between confidence and accuracy, in 15 bins.",
+    "NLL": "Negative log-likelihood of the true class, in nats. Lower is better.",
+}
+GLOSSARY_ALIASES = {"Bootstrap": "Bootstrap bound", "Clusters": "Cluster"}
+
+
+def meaning(heading: str) -> str | None:
+    """The help for a column, whatever its unit."""
+    term = heading.partition(" (")[0]
+    return GLOSSARY.get(GLOSSARY_ALIASES.get(term, term))

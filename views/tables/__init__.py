@@ -1,0 +1,78 @@
+"""Tables with readable headings and units, and their CSV and LaTeX forms."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+MISSING = "–"
+_FORMULA = re.compile(r"\s*[=+\-@\t\r]")
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line break these two would be read as part of it
+    "*": "{*}",
+    "\n": " ",
+    "\r": " ",
+    "−": "$-$",
+    "–": "--",
+    "±": r"$\pm$",
+    "→": r"$\to$",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # of its files
+    title: str
+    frame: pd.DataFrame
+    digits: int = 2
+    own_digits: Mapping[str, int] = field(default_factory=dict)
+
+    def decimals(self, column: str) -> int:
+        return self.own_digits.get(column, self.digits)
+
+    def as_text(self) -> pd.DataFrame:
+        def cell(value: Any, column: str) -> str:
+            if pd.isna(value):
+                return MISSING
+            if isinstance(value, float):
+                return f"{value:z.{self.decimals(column)}f}"
+            return f"{value:,}" if isinstance(value, int) else str(value)
+
+        frame = self.frame
+        return pd.DataFrame(
+            {c: [cell(value, c) for value in frame[c].tolist()] for c in frame.columns}
+        )
+
+    def is_numeric(self, column: str) -> bool:
+        return pd.api.types.is_numeric_dtype(self.frame[column])
+
+    def as_csv(self) -> str:
+        """Numbers keep their full precision. Text that a spreadsheet would run gets a leading '."""
+
+        def inert(value: Any) -> Any:
+            return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+        texts = {c: self.frame[c].map(inert) for c in self.frame.columns if not self.is_numeric(c)}
+        return self.frame.assign(**texts).rename(columns=inert).to_csv(index=False)
+
+    def as_latex(self) -> str:
+        """For the booktabs package."""
+        escapes = str.maketrans(_LATEX)
+        text = self.as_text().map(lambda cell: cell.translate(escapes))
+        text = text.rename(columns=lambda column: column.translate(escapes))
+        alignment = "".join("r" if self.is_numeric(c) else "l" for c in self.frame.columns)
+        return text.to_latex(index=False, escape=False, column_format=alignment)
+
+
+def percent(values: Any) -> Any:
+    """Fractions as percent or percentage points. None becomes a gap."""
+    return pd.Series(values, dtype=float).to_numpy() * 100

@@ -1,0 +1,110 @@
+"""Tables of time, memory and the trade between cost and quality."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from queries.latency import ROLES, Summary
+from views import words
+from views.tables import Table, percent
+
+
+def savings(summary: Summary, required: float) -> Table:
+    """The paper's Table 2."""
+    regimes = summary.regimes
+    columns = {
+        "Regime": [words.REGIMES.get(r.name, r.name) for r in regimes],
+        "Clips": [r.clips for r in regimes],
+        "Reference (ms)": [r.reference.mean_ms for r in regimes],
+        "Candidate (ms)": [r.candidate.mean_ms for r in regimes],
+        "Saving (%)": percent([r.saving for r in regimes]),
+        "SD (pp)": percent([r.saving_sd for r in regimes]),
+        "Lower bound (%)": percent([r.saving_bound for r in regimes]),
+        "Ceiling (%)": percent([r.saving_ceiling for r in regimes]),
+        f"Above {required * 100:g}%": [words.VERDICTS[r.verdict(required)] for r in regimes],
+    }
+    return Table("latency", "Time for one clip", pd.DataFrame(columns))
+
+
+def spread(summary: Summary) -> Table:
+    rows = [
+        (
+            words.REGIMES.get(regime.name, regime.name),
+            role.title(),
+            t.p50_ms,
+            t.p95_ms,
+            t.p99_ms,
+            t.sd_ms,
+        )
+        for regime in summary.regimes
+        for role, t in zip(ROLES, (regime.reference, regime.candidate), strict=True)
+    ]
+    names = ["Regime", "System", "p50 (ms)", "p95 (ms)", "p99 (ms)", "SD between processes (ms)"]
+    frame = pd.DataFrame(rows, columns=names).astype({names[-1]: float})
+    return Table("latency-spread", "Percentiles and spread", frame)
+
+
+def memory(summary: Summary) -> Table:
+    sizes = summary.timing.peak_memory_mb
+    columns = {
+        "System": [name[0].upper() + name[1:] for name in sizes],
+        "Peak memory (MB)": sizes.values(),
+    }
+    return Table("memory", "Memory, with only its own networks loaded", pd.DataFrame(columns), 0)
+
+
+def history(summaries: Sequence[Summary]) -> Table:
+    rows = [
+        {
+            "Taken (UTC)": f"{own.timing.created:%Y-%m-%d %H:%M:%S}",
+            "Protocol": own.timing.settings.protocol,
+            "Saving (%)": 100 * own.regimes[0].saving,
+            "Reference (ms)": own.regimes[0].reference.mean_ms,
+            "Candidate (ms)": own.regimes[0].candidate.mean_ms,
+            "Streams": "side by side" if own.timing.settings.side_by_side else "in turn",
+            "Engine": own.timing.runtime,
+            "Device": own.timing.device,
+            "Host": own.timing.host,
+        }
+        for own in summaries
+    ]
+    return Table("latency-history", "All timings of this pair", pd.DataFrame(rows))
+
+
+def temporal(found: pd.DataFrame) -> Table:
+    """The paper's Table 1."""
+    quality = pd.DataFrame(list(found["endpoints"]))
+    columns = {
+        "System": found["name"],
+        "Frames": found["frames"],
+        **{f"On {name} (%)": percent(quality[name]) for name in quality.columns},
+        "Frames read": found["reads"].astype(float),
+        "Fewer reads (%)": percent(found["read_reduction"]),
+        "Saving (%)": percent(found["saving"]),
+        "Ceiling (%)": percent(found["saving_ceiling"]),
+        "Timing": found["timing"],
+    }
+    return Table("frames", "Frames read, accuracy and saving", pd.DataFrame(columns))
+
+
+def subsets(found: pd.DataFrame, cost_label: str) -> Table:
+    columns = {
+        "Streams": [" + ".join(streams) for streams in found["streams"]],
+        cost_label: found["cost"].to_numpy(),
+        "Quality (%)": percent(found["quality"]),
+        "Difference (pp)": percent(found["delta"]),
+        "Bootstrap bound (pp)": percent(found["bootstrap_bound"]),
+        "Cautious bound (pp)": percent(found["cautious_bound"]),
+        "Would be": [words.VERDICTS[verdict] for verdict in found["verdict"]],
+        "Pareto": ["yes" if on_front else "" for on_front in found["pareto"]],
+    }
+    return Table("subsets", "Subsets of the streams", pd.DataFrame(columns))
+
+
+def contributions(found: pd.DataFrame) -> Table:
+    columns = {
+        "Stream": found["stream"],
+        "Alone (%)": percent(found["alone"]),
+        "Adds to the others (pp)": percent(found["marginal"]),
+    }
+    return Table("contributions", "Alone, and as part of the system", pd.DataFrame(columns))

@@ -1,0 +1,109 @@
+"""Tables of which decisions changed, and for whom."""
+
+import numpy as np
+import pandas as pd
+
+from data.systems import Integers
+from queries.evidence import Comparison
+from queries.pairs import OUTCOMES, Paired
+from views import words
+from views.tables import Table, percent
+
+_RATES = {
+    "negative_flip_rate": ("Negative flip rate", "lost, of all samples"),
+    "positive_flip_rate": ("Positive flip rate", "gained, of all samples"),
+    "churn": ("Churn", "changed labels, of all samples"),
+    "backward_trust": ("Backward trust", "still right, of those the reference got right"),
+    "backward_error": ("Backward error", "old errors, of the candidate's errors"),
+}
+
+
+def paired(counts: Paired) -> Table:
+    """The paper's Table 5."""
+    cells = np.array([[counts.both_correct, counts.lost], [counts.gained, counts.both_wrong]])
+    cells = np.vstack([cells, cells.sum(axis=0)])
+    columns = {
+        "Reference": ["Right", "Wrong", "Total"],
+        "Candidate right": cells[:, 0],
+        "Candidate wrong": cells[:, 1],
+        "Total": cells.sum(axis=1),
+    }
+    return Table("paired", "Paired correctness", pd.DataFrame(columns))
+
+
+def rates(counts: Paired) -> Table:
+    rows = [
+        (_RATES[key][0], 100 * count / of if of else np.nan, count, of, _RATES[key][1])
+        for key, (count, of) in counts.rates.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["Measure", "Rate (%)", "Count", "Of", "Meaning"])
+    return Table("rates", "Flips, churn and backward compatibility", frame)
+
+
+def transitions(found: pd.DataFrame, names: tuple[str, ...]) -> Table:
+    columns = {
+        "Reference says": [names[c] for c in found["source"]],
+        "Candidate says": [names[c] for c in found["target"]],
+        "Samples": found["samples"],
+        "Lost": found["lost"],
+        "Gained": found["gained"],
+        "Both wrong": found["samples"] - found["lost"] - found["gained"],
+    }
+    return Table("transitions", "Label transitions", pd.DataFrame(columns))
+
+
+def _shift_columns(found: pd.DataFrame) -> dict[str, object]:
+    return {
+        "Samples": found["samples"].to_numpy(),
+        "Reference (%)": percent(found["reference_share"]),
+        "Candidate (%)": percent(found["candidate_share"]),
+        "Difference (pp)": percent(found["delta"]),
+        "Lost": found["lost"].to_numpy(),
+        "Gained": found["gained"].to_numpy(),
+    }
+
+
+def classes(shifts: pd.DataFrame) -> Table:
+    frame = pd.DataFrame({"Class": shifts["name"].to_numpy(), **_shift_columns(shifts)})
+    frame["Beyond chance"] = np.where(shifts["beyond_chance"], "yes", "no")
+    if shifts["group"].nunique() > 1:
+        frame["Class group"] = shifts["group"].to_numpy()
+    return Table("classes", "Recall by class", frame)
+
+
+def class_groups(summary: pd.DataFrame) -> Table:
+    counts = {name.title(): summary[name] for name in ("fell", "held", "rose")}
+    frame = pd.DataFrame({"Class group": summary["group"], **counts, **_shift_columns(summary)})
+    return Table("class-groups", "Class groups", frame)
+
+
+def groups(differences: pd.DataFrame, column: str) -> Table:
+    frame = pd.DataFrame({f"Group: {column}": differences["name"], **_shift_columns(differences)})
+    if differences["group"].nunique() > 1:
+        frame["Holds"] = differences["group"]
+    return Table("groups", f"Top-1 by {column}", frame)
+
+
+def samples(comparison: Comparison, rows: Integers) -> Table:
+    pair, chosen = comparison.pair, comparison.evidence.samples.take(rows)
+    names = np.array(comparison.study.class_names, dtype=object)
+    outcomes = np.array([words.OUTCOMES[outcome] for outcome in OUTCOMES], dtype=object)
+    columns = {
+        "Sample": chosen.ids,
+        "Outcome": outcomes[pair.outcomes[rows]],
+        "True class": names[chosen.labels],
+        "Reference says": names[pair.reference[rows]],
+        "Candidate says": names[pair.candidate[rows]],
+    }
+    groups = {name: grouping.values for name, grouping in chosen.groups.items()}
+    return Table("samples", "Samples", pd.DataFrame(columns | (groups | columns)))
+
+
+def votes(found: pd.DataFrame, comparison: Comparison) -> Table:
+    names = comparison.study.class_names
+    frame = pd.DataFrame({"Stream": found["stream"].unique()})
+    for rank, own in found.groupby("rank"):
+        choices = zip(own["class"], own["probability"], strict=True)
+        frame[f"Choice {rank}"] = [f"{names[c]} ({p:.0%})" for c, p in choices]
+    frame["Stream"] = [f"{s} (removed)" if s in comparison.removed else s for s in frame["Stream"]]
+    return Table("votes", "Each stream's top classes", frame)

@@ -1,0 +1,71 @@
+"""Tables of what a workspace holds and where it came from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from data.store.records import Note, Study
+from queries.catalogue import Entry
+from views import words
+from views.tables import Table
+
+
+def studies(entries: Mapping[str, list[Entry]]) -> Table:
+    rows = [
+        {
+            "Study": name,
+            "Version": entry.version,
+            "Samples": entry.study.size,
+            "Classes": len(entry.study.class_names),
+            "Streams": len(entry.study.streams),
+            "Scores": ("imported" if entry.study.imported else "made from clips")
+            + (", simulated" if entry.study.simulated else ""),
+            "Status": words.STATUSES[entry.freeze.status] if entry.freeze else "No protocol",
+            "Changed (UTC)": f"{entry.created:%Y-%m-%d %H:%M}",
+        }
+        for name, (entry, *_) in entries.items()
+    ]
+    return Table("studies", "Studies", pd.DataFrame(rows))
+
+
+def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        label = key.replace("_", " ").capitalize()
+        if key == "recipe":
+            yield from _facts(value)
+        elif isinstance(value, Mapping):
+            yield (
+                label,
+                ", ".join(f"{name} {own}" for name, own in value.items() if own not in ([], {})),
+            )
+        elif isinstance(value, list):
+            yield from [(label, ", ".join(map(str, value)))] if value else []
+        elif value is not None:
+            yield label, f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def run_details(record: Mapping[str, Any]) -> Table:
+    return Table("run", "Run", pd.DataFrame(list(_facts(record)), columns=["Fact", "Value"]))
+
+
+def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
+    rows = [
+        {
+            "Stream": words.run_name(study, name, index),
+            "Origin": provenance[run].get("file") or f"trained, seed {provenance[run].get('seed')}",
+            "Holds": stream.space,
+            "Samples": study.parts[index].size,
+            "Scored on": provenance[run].get("scored_on"),
+            "Engine": provenance[run].get("engine"),
+            "Run digest": run,
+        }
+        for name, stream in study.streams.items()
+        for index, run in enumerate(stream.runs)
+    ]
+    return Table("provenance", "Provenance", pd.DataFrame(rows).dropna(axis=1, how="all"))
+
+
+def notes(found: Sequence[Note]) -> Table:
+    rows = [(f"{n.created:%Y-%m-%d %H:%M}", n.sample_id or "the study", n.text) for n in found]
+    return Table("notes", "Notes", pd.DataFrame(rows, columns=["Written (UTC)", "About", "Note"]))

@@ -1,0 +1,109 @@
+"""Tables of the verdict and of how far it can be trusted."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from queries import systems as system_queries
+from queries.catalogue import Entry
+from queries.evidence import Comparison, Evidence
+from queries.result import overall_verdict
+from queries.verdict import Estimate, worst
+from views import words
+from views.tables import Table, percent
+
+SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
+
+
+def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) -> Table:
+    """The paper's Table 4."""
+    found = comparison.estimates
+    judged = list(zip(found, margins or [e.endpoint.margin for e in found], strict=True))
+    columns = {
+        "Endpoint": [e.endpoint.name for e in found],
+        "Reference (%)": percent([e.reference for e in found]),
+        "Candidate (%)": percent([e.candidate for e in found]),
+        "Difference (pp)": percent([e.delta for e in found]),
+        "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in found]),
+        "Cautious bound (pp)": percent([e.cautious_bound for e in found]),
+        "Margin (pp)": percent([margin for _, margin in judged]),
+        "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
+        "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
+    }
+    return Table("endpoints", "Endpoints", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
+
+
+def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
+    columns = {
+        "Endpoint": [e.endpoint.name for e in estimates],
+        "Samples": [e.samples for e in estimates],
+        "Clusters": [e.clusters for e in estimates],
+        "Difference (pp)": percent([e.delta for e in estimates]),
+        "Bootstrap (pp)": percent([e.bootstrap_bound for e in estimates]),
+        "Jackknife (pp)": percent([e.jackknife_bound for e in estimates]),
+        "Score (pp)": percent([e.score_bound for e in estimates]),
+        "Margin (pp)": percent([e.endpoint.margin for e in estimates]),
+        "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
+    }
+    return Table(name, "The three lower bounds", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
+
+
+def margin_sweep(estimates: Sequence[Estimate]) -> Table:
+    rows = []
+    for margin in SWEEP_PP:
+        verdicts = [e.verdict(margin / 100) for e in estimates]
+        own = {
+            f"On {e.endpoint.name}": words.VERDICTS[v]
+            for e, v in zip(estimates, verdicts, strict=True)
+        }
+        rows.append({"Common margin (pp)": margin, **own, "Study": words.VERDICTS[worst(verdicts)]})
+    return Table("margin-sweep", "One margin for all endpoints", pd.DataFrame(rows))
+
+
+def leave_one_out(estimates: Sequence[Estimate]) -> Table:
+    left_out = [pd.Series(e.left_out) for e in estimates]
+    columns = {
+        "Endpoint": [e.endpoint.name for e in estimates],
+        "All clusters (pp)": percent([e.delta for e in estimates]),
+        "Lowest without one (pp)": percent([values.min() for values in left_out]),
+        "Highest without one (pp)": percent([values.max() for values in left_out]),
+    }
+    return Table("leave-one-out", "Leaving one cluster out", pd.DataFrame(columns), 4)
+
+
+def systems(evidence: Evidence) -> Table:
+    found = system_queries.overview(evidence)
+    frame = pd.DataFrame(
+        {
+            "System": found["name"],
+            "Streams": [", ".join(streams) for streams in found["streams"]],
+            "Forward passes": found["forwards"],
+            "Top-1 (%)": percent(found["accuracy"]),
+        }
+    )
+    if len(evidence.study.seeds) > 1:
+        frame["SD between seeds (pp)"] = percent(found["seed_sd"])
+    return Table("systems", "Systems", frame)
+
+
+def history(versions: Sequence[tuple[Entry, Evidence | None]]) -> Table:
+    """Each version of a study. Its verdict is given where its evidence is."""
+    rows = []
+    for entry, evidence in versions:
+        protocol, freeze = entry.study.protocol, entry.freeze
+        if protocol and freeze:
+            verdict = evidence and words.VERDICTS[overall_verdict(Comparison.frozen(evidence))]
+            rows.append(
+                {
+                    "Version": entry.version,
+                    "Verdict": verdict,
+                    "Status": words.STATUSES[freeze.status],
+                    "Pair": f"{protocol.reference} → {protocol.candidate}",
+                    "Margins (pp)": ", ".join(
+                        f"{e.name} {e.margin_pp:g}" for e in protocol.endpoints
+                    ),
+                    "Frozen (UTC)": f"{freeze.created:%Y-%m-%d %H:%M}",
+                    "Digest": freeze.digest[:12],
+                }
+            )
+    return Table("protocol-history", "Protocol history", pd.DataFrame(rows))
