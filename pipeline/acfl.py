@@ -51,7 +51,10 @@ class Mimicry(nn.Module):
             "features": gate * (features - (weights * sources).sum(dim=1)),
             "logits": logits - (weights * source_logits.detach()).sum(dim=1),
         }
-        loss = 0.5 * torch.stack([gaps[kind].square().mean() for kind in set(self.mimic)]).sum()
+        loss = (
+            0.5
+            * torch.stack([gaps[kind].square().mean() for kind in gaps if kind in self.mimic]).sum()
+        )
         return loss, weights.detach().mean(dim=(0, 2)), gate.detach().mean()
 
 

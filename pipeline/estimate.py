@@ -10,6 +10,7 @@ from pipeline import devices
 from pipeline.batches import TrainingBatches
 from pipeline.learner import Learner
 from pipeline.networks import build_network
+from pipeline.steps import Stepper
 from pipeline.tasks import Task, TrainingJob
 from pipeline.team import Team
 
@@ -24,13 +25,11 @@ def _seconds_per_clip(job: TrainingJob, device: torch.device) -> float:
     job = replace(job, recipe=job.recipe.replace(optimisation=settings))
     learner = Learner(job, [build_network(s.card).to(device) for s in job.sources]).to(device)
     clips, labels = TrainingBatches(job, Team())[0]
-    swaps = [False] * (len(job.acfl.sources) if job.acfl else 0)
-    seconds = []
+    swaps = torch.zeros(len(job.acfl.sources) if job.acfl else 0, dtype=torch.bool)
+    stepper, seconds = Stepper(learner, settings, device, Team()), []
     for _ in range(3):
         started = time.perf_counter()
-        with devices.computing_in(settings.training_precision, device):
-            loss, _ = learner([x.to(device) for x in clips], labels.to(device), swaps)
-        loss.backward()
+        stepper.step(clips, labels, swaps, rate=0)
         devices.synchronise(device)
         seconds.append(time.perf_counter() - started)
     return min(seconds) / settings.batch_size

@@ -10,6 +10,7 @@ from pipeline.acfl import Mimicry, true_class_on_top
 from pipeline.forms import TakeForm
 from pipeline.networks import build_network
 from pipeline.networks.base import Network
+from pipeline.networks.sharing import Sharing
 from pipeline.tasks import TrainingJob
 
 Metrics = dict[str, Tensor]
@@ -36,15 +37,18 @@ class Learner(nn.Module):
             self.mimicry.extend(Mimicry(n.width, widths, self.acfl) for n in self.networks)
 
     def forward(
-        self, clips: Sequence[Tensor], labels: Tensor, swaps: Sequence[bool]
+        self, clips: Sequence[Tensor], labels: Tensor, swaps: Tensor, sharing: Sharing | None = None
     ) -> tuple[Tensor, list[Metrics]]:
-        """`clips` has one batch for the targets, then one for each frozen source."""
+        """`clips` has one batch for the targets, then one for each frozen source.
+
+        `swaps` says, for each on-line source, whether it shows the true class on top.
+        """
         inputs = [clips[0]] * len(self.networks) + list(clips[1:])
         features, logits, accuracy = [], [], []
         for network, form, x in zip(
             (*self.networks, *self.frozen), self.forms, inputs, strict=True
         ):
-            features.append(network.features(form(x)))
+            features.append(network.features(form(x), sharing if network.training else None))
             logits.append(network.fc(features[-1]).float())
             accuracy.append((logits[-1].argmax(dim=1) == labels).float().mean())
         count = len(self.networks)
@@ -55,7 +59,7 @@ class Learner(nn.Module):
             taught = [logits[i].detach() for i in sources]
             if self.online:
                 taught = [
-                    true_class_on_top(z, labels) if swap else z
+                    torch.where(swap, true_class_on_top(z, labels), z)
                     for z, swap in zip(taught, swaps, strict=True)
                 ]
             teachers = (

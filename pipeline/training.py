@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
 
 from data.errors import InputError
 from data.files import delete
@@ -16,6 +15,7 @@ from data.store.workspace import Workspace
 from pipeline import devices
 from pipeline.batches import TrainingBatches, load
 from pipeline.learner import Learner
+from pipeline.steps import Stepper
 from pipeline.tasks import TrainingJob
 from pipeline.team import Team
 from pipeline.weights import load_network, load_tensors, save_network, save_tensors
@@ -38,13 +38,6 @@ def learning_rate(settings: Optimisation, step: int, steps_per_epoch: int) -> fl
     return settings.learning_rate * 0.1 ** sum(epoch >= m for m in settings.milestones)
 
 
-def make_optimiser(learner: Learner, settings: Optimisation) -> torch.optim.SGD:
-    groups = learner.parameter_groups(settings.weight_decay, settings.decay_scale)
-    return torch.optim.SGD(
-        groups, settings.learning_rate, momentum=0.9, nesterov=True, foreach=True
-    )
-
-
 def train(
     job: TrainingJob,
     workspace: Workspace,
@@ -59,31 +52,20 @@ def train(
         )
     frozen = [load_network(workspace.weights(s.weights))[0].to(device) for s in job.sources]
     learner = Learner(job, frozen).to(device)
-    optimiser = make_optimiser(learner, settings)
+    stepper = Stepper(learner, settings, device, team)
+    optimiser = stepper.optimiser
     state_path = workspace.work / f"{job.targets[0].weights}.state"
     curves = _restore(state_path, learner, optimiser) if state_path.exists() else []
-    model: nn.Module = learner
-    if team.size > 1:
-        model = nn.parallel.DistributedDataParallel(learner, find_unused_parameters=True)
 
     steps = range(len(curves) * per_epoch, settings.epochs * per_epoch)
     history: list[torch.Tensor] = []
     for step, (clips, labels) in zip(
         steps, load(TrainingBatches(job, team), steps, device), strict=True
     ):
-        for group in optimiser.param_groups:
-            group["lr"] = learning_rate(settings, step, per_epoch)
-        clips = [x.to(device, non_blocking=True) for x in clips]  # each (N, C, T, V, M)
         coins = np.random.default_rng([job.targets[0].seed, step, 1])
-        swaps = coins.random(len(job.acfl.sources) if job.acfl else 0) < 0.5
-        with devices.computing_in(settings.training_precision, device):
-            loss, metrics = model(clips, labels.to(device, non_blocking=True), swaps)
-        # Gradients are averaged over the team, so unequal shares of a batch are weighted.
-        (loss * (len(labels) * team.size / settings.batch_size)).backward()
-        optimiser.step()
-        optimiser.zero_grad()
+        swaps = torch.from_numpy(coins.random(len(job.acfl.sources) if job.acfl else 0) < 0.5)
+        history.append(stepper.step(clips, labels, swaps, learning_rate(settings, step, per_epoch)))
 
-        history.append(torch.stack([torch.stack(list(own.values())) for own in metrics]))
         note = f"epoch {step // per_epoch + 1} of {settings.epochs}"
         if len(history) % 20 == 0 or len(history) == per_epoch:
             means = torch.stack(team.gather(torch.stack(history).mean(dim=0).cpu())).mean(dim=0)
@@ -93,7 +75,9 @@ def train(
                     "scale of the coordinates."
                 )
         if len(history) == per_epoch:
-            curves.append([dict(zip(metrics[0], row, strict=True)) for row in means.tolist()])
+            curves.append(
+                [dict(zip(stepper.metric_names, row, strict=True)) for row in means.tolist()]
+            )
             history.clear()
             if team.leads:
                 _save_state(state_path, learner, optimiser, curves)

@@ -5,10 +5,10 @@ import socket
 import sys
 
 import psutil
-from pages.shared.exposure import READ_ONLY_VARIABLE, is_loopback, stay_offline
 
 from data.errors import InputError
 from data.store.workspace import Workspace
+from pages.shared.exposure import READ_ONLY_VARIABLE, is_loopback, stay_offline
 from streamcut import ROOT
 from streamcut.console import remark
 

@@ -8,6 +8,7 @@ from benchmarks.fixtures import make_card, make_clips, network_pair, randomised
 from data.layouts import Layout
 from pipeline.networks import NETWORKS, build_network
 from pipeline.networks.ctrgcn import adjacency
+from pipeline.networks.sharing import share_absent
 from pipeline.networks.shiftgcn import TemporalShift
 
 KNOWN_LOGITS = {
@@ -78,6 +79,19 @@ def test_training_step_equals_the_literal_network(name, people):
     )
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_shared_rows_serve_everyone_at_any_rounding(seed):
+    present = torch.rand(9, 2, generator=torch.Generator().manual_seed(seed)) < 0.3
+    identity = torch.where(present, torch.arange(10, 28).view(9, 2), torch.tensor([0, 1])).flatten()
+    found = share_absent(present.float().view(9, 1, 1, 1, 2), multiple=1 + seed % 4)
+    assert len(found.kept) % (1 + seed % 4) == 0
+    assert torch.equal(identity[found.kept][found.source], identity)
+    assert (
+        found.source.bincount().tolist()
+        == [1] * (len(found.kept) - len(found.counts)) + found.counts.tolist()
+    )
+
+
 @pytest.mark.parametrize("name", NETWORKS)
 def test_mixed_precision_trains(name):
     card = make_card(name, "small", frames=8)
@@ -88,6 +102,20 @@ def test_mixed_precision_trains(name):
     logits.sum().backward()
     assert (logits - expected).abs().max() < 0.1 * expected.abs().max()
     assert network.data_bn.weight.grad.abs().sum() > 0
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_narrow_strided_blocks_train_on_several_threads(name):
+    """These shapes crash PyTorch's own strided 1x1 convolution."""
+    size = {"network": name, "channels": [12, 12, 24], "strides": [2, 1, 2]}
+    card = make_card(name, frames=8, layout="coco-17", architecture=size)
+    ours, literal = (network.train() for network in network_pair(card))
+    torch.set_num_threads(2)
+    for count in (5, 7, 8, 11):
+        x = make_clips(card, count)
+        for network in (ours, literal):
+            network(x).square().mean().backward()
+    torch.testing.assert_close(ours.fc.weight.grad, literal.fc.weight.grad, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("stride", [1, 2])

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from data.recipes import Precision
 from pipeline import devices
-from pipeline.networks.base import Network, absent_people
+from pipeline.networks.base import Network
+from pipeline.networks.sharing import absent_people
 
 
 class Trunk(nn.Module):

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from data.recipes import Precision
 from pipeline import devices
-from pipeline.engines.base import SkippingEngine, Trunk
+from pipeline.engines.base import SkippingEngine, Trunk, true_float32
 from pipeline.engines.onnx_graph import tracing
 from pipeline.networks.base import Network
 
@@ -19,7 +19,7 @@ class GpuEngine(SkippingEngine):
         self._input = torch.zeros(1, card.input_channels, *card.clip_shape[1:], device=device)
         self._graph: torch.cuda.CUDAGraph | None = None
         # Freezing works out all that depends on the weights alone, such as folded batch norms.
-        with tracing(), devices.computing_in(precision, device):
+        with tracing(), true_float32(), devices.computing_in(precision, device):
             people = network.stem(self._input)
             self._frozen = torch.jit.freeze(
                 torch.jit.trace(Trunk(network).eval(), people, check_trace=False)

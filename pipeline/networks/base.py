@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-import torch
 from torch import Tensor, nn
 
 from data.recipes import Card
 from pipeline.networks.layers import packed
-from pipeline.networks.norm import Copies
+from pipeline.networks.sharing import Sharing, share_absent
 
 
 class Network(nn.Module):
+    fixed_shapes = True  # whether a training step can be captured once and replayed
+
     def __init__(self, card: Card) -> None:
         super().__init__()
         self.card = card
@@ -35,47 +36,27 @@ class Network(nn.Module):
         x = self.data_bn(x.permute(0, 4, 3, 1, 2).reshape(-1, people * joints * channels, frames))
         return x.reshape(-1, joints, channels, frames).permute(0, 2, 3, 1)
 
-    def run_blocks(self, x: Tensor, copies: Copies) -> Tensor:
+    def run_blocks(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         x = packed(x)
         for block in self.blocks:
-            x = block(x, copies)
+            x = block(x, sharing)
         return x
 
-    def trunk(self, people: Tensor, copies: Copies = ()) -> Tensor:
+    def trunk(self, people: Tensor, sharing: Sharing | None = None) -> Tensor:
         """(rows, C, T, V) -> (rows, D)"""
-        return self.run_blocks(people, copies).mean(dim=(2, 3))
+        return self.run_blocks(people, sharing).mean(dim=(2, 3))
 
-    def features(self, x: Tensor) -> Tensor:
+    def features(self, x: Tensor, sharing: Sharing | None = None) -> Tensor:
         """(N, C, T, V, M) -> (N, D)"""
         people, slots = self.stem(x), x.shape[-1]
-        if self.training and slots > 1:
-            kept, source, copies = _share_absent(absent_people(x).cpu())
-            pooled = self.trunk(people[kept.to(x.device)], copies)[source.to(x.device)]
+        if sharing:
+            pooled = self.trunk(people.index_select(0, sharing.kept), sharing)
+            pooled = pooled.index_select(0, sharing.source)
         else:
             pooled = self.trunk(people)
         return pooled.reshape(-1, slots, self.width).mean(dim=1)
 
     def forward(self, x: Tensor) -> Tensor:
         """(N, C, T, V, M) -> logits (N, K)"""
-        logits: Tensor = self.fc(self.features(x))
+        logits: Tensor = self.fc(self.features(x, share_absent(x) if self.training else None))
         return logits
-
-
-def absent_people(x: Tensor) -> Tensor:
-    """(N, C, T, V, M) -> (N, M), true where a slot is all zeros."""
-    return x.movedim(-1, 1).flatten(2).abs().amax(dim=2) == 0
-
-
-def _share_absent(absent: Tensor) -> tuple[Tensor, Tensor, Copies]:
-    """The rows to compute, the computed row that serves each person, and the shared rows' counts."""
-    rows = torch.arange(absent.numel()).view_as(absent)
-    kept = rows[~absent]
-    source = torch.empty_like(rows)
-    source[~absent] = torch.arange(len(kept))
-    copies = []
-    for slot, missing in enumerate(absent.T):
-        if missing.any():
-            source[missing, slot] = len(kept)
-            kept = torch.cat([kept, rows[missing, slot][:1]])
-            copies.append(int(missing.sum()))
-    return kept, source.flatten(), tuple(copies)

@@ -18,7 +18,8 @@ from pipeline.networks.layers import (
     shortcut,
     time_conv,
 )
-from pipeline.networks.norm import Copies, joined, normalise
+from pipeline.networks.norm import joined, normalise
+from pipeline.networks.sharing import Sharing
 
 SUBSETS = 3
 
@@ -78,9 +79,9 @@ class RefinedGraphConv(nn.Module):
             sent = functional.conv2d(x, weight, bias)
         return sent.contiguous().reshape(-1, self.outputs, SUBSETS * self.joints, x.shape[3])
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         gathered = packed(self.topology(x).transpose(2, 3) @ self.messages(x))  # (N, outputs, V, T)
-        return normalise(gathered, [self.bn], copies).add_(self.down(x, copies)).relu_()
+        return normalise(gathered, [self.bn], sharing).add_(self.down(x, sharing)).relu_()
 
 
 class CTRGCN(Network):
@@ -102,6 +103,6 @@ class CTRGCN(Network):
                 kaiming(module)
         nn.init.normal_(self.fc.weight, std=math.sqrt(2 / card.classes))
 
-    def run_blocks(self, x: Tensor, copies: Copies) -> Tensor:
+    def run_blocks(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         # With time last, a channel's three subsets are one matrix and need no transposes.
-        return super().run_blocks(x.transpose(2, 3), copies)
+        return super().run_blocks(x.transpose(2, 3), sharing)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.networks.norm import Copies, folded, joined, normalise
+from pipeline.networks.norm import folded, joined, normalise
+from pipeline.networks.sharing import Sharing
 
 
 def time_conv(
@@ -26,15 +27,23 @@ def numbered(**modules: nn.Module) -> nn.ModuleDict:
 
 
 def packed(x: Tensor) -> Tensor:
-    """Lay out (N, C, T, V) as PyTorch's fastest convolutions want it. Runtimes choose their own."""
+    """Lay out (N, C, T, V) as is fastest for PyTorch on this device. Runtimes choose their own."""
     if torch.onnx.is_in_onnx_export():
         return x
-    return x.contiguous(memory_format=torch.channels_last)
+    return x.contiguous(memory_format=torch.channels_last) if x.is_cpu else x.contiguous()
 
 
 def along_time(size: int, rest: int, time_last: bool) -> tuple[int, int]:
     """A 2-D kernel setting for (T, V) maps, or for (V, T) maps."""
     return (rest, size) if time_last else (size, rest)
+
+
+def pointwise(x: Tensor, weight: Tensor, bias: Tensor, stride: int, time_last: bool) -> Tensor:
+    if stride > 1 and weight.requires_grad and torch.is_grad_enabled():
+        # On the CPU, the backward pass of a narrow, strided, channels-last 1x1 convolution
+        # corrupts memory (torch 2.13). Taking the frames first gives the same result.
+        x, stride = packed(x[..., ::stride] if time_last else x[:, :, ::stride]), 1
+    return functional.conv2d(x, weight, bias, along_time(stride, 1, time_last))
 
 
 def convolve(x: Tensor, conv: nn.Conv2d, time_last: bool) -> Tensor:
@@ -50,16 +59,16 @@ def project(
     x: Tensor,
     convs: Sequence[nn.Conv2d],
     norms: Sequence[nn.BatchNorm2d],
-    copies: Copies,
+    sharing: Sharing | None,
     time_last: bool,
 ) -> Tensor:
     """Several 1x1 convolutions of one input, each with its batch norm, as one product."""
-    stride = along_time(convs[0].stride[0], 1, time_last)
+    stride = convs[0].stride[0]
     weight, bias = joined(convs, "weight"), joined(convs, "bias")
     if norms[0].training:
-        return normalise(functional.conv2d(x, weight, bias, stride), norms, copies)
+        return normalise(pointwise(x, weight, bias, stride, time_last), norms, sharing)
     scale, shift = folded(norms)
-    return functional.conv2d(x, weight * scale.view(-1, 1, 1, 1), bias * scale + shift, stride)
+    return pointwise(x, weight * scale.view(-1, 1, 1, 1), bias * scale + shift, stride, time_last)
 
 
 class Projection(nn.Module):
@@ -80,12 +89,12 @@ class Projection(nn.Module):
         for key, module in zip(keys, self.pair, strict=True):
             self.add_module(key, module)
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
-        return project(x, [self.pair[0]], [self.pair[1]], copies, self.time_last)
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
+        return project(x, [self.pair[0]], [self.pair[1]], sharing, self.time_last)
 
 
 class Unchanged(nn.Module):
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         return x
 
 
@@ -130,14 +139,16 @@ class MultiBranch(nn.Module):
         bypass = numbered(_0=self.direct[0], _1=self.exit_norms[-1])
         self.branches = nn.ModuleList([*branches, pooling, bypass])
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         last = self.time_last
-        entered = project(x, self.entries, self.entry_norms, copies, last).relu_()
+        entered = project(x, self.entries, self.entry_norms, sharing, last).relu_()
         *parts, pooled = map(packed, entered.split(self.width, dim=1))
         outputs = [convolve(part, c, last) for part, c in zip(parts, self.temporal, strict=True)]
         window = along_time(3, 1, last), along_time(self.stride, 1, last), along_time(1, 0, last)
-        outputs += [functional.max_pool2d(pooled, *window), convolve(x, self.direct[0], last)]
-        return normalise(torch.cat(outputs, dim=1), self.exit_norms, copies)
+        outputs.append(functional.max_pool2d(pooled, *window))
+        weight, bias = joined(self.direct, "weight"), joined(self.direct, "bias")
+        outputs.append(pointwise(x, weight, bias, self.stride, last))
+        return normalise(torch.cat(outputs, dim=1), self.exit_norms, sharing)
 
 
 class Block(nn.Module):
@@ -147,10 +158,10 @@ class Block(nn.Module):
         super().__init__()
         self.gcn1, self.tcn1, self.residual = spatial, temporal, residual
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
-        y: Tensor = self.tcn1(self.gcn1(x, copies), copies)
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
+        y: Tensor = self.tcn1(self.gcn1(x, sharing), sharing)
         if self.residual is not None:
-            y = y.add_(self.residual(x, copies))
+            y = y.add_(self.residual(x, sharing))
         return y.relu_()
 
 

@@ -8,7 +8,8 @@ from data.layouts import Layout
 from data.recipes import Card
 from pipeline.networks.base import Network
 from pipeline.networks.layers import MultiBranch, Projection, numbered, shortcut
-from pipeline.networks.norm import Copies, normalise
+from pipeline.networks.norm import normalise
+from pipeline.networks.sharing import Sharing
 
 FRAME_SCALES = 13
 WINDOW_SCALES = 6
@@ -46,14 +47,14 @@ class Aggregate(nn.Module):
         self.A_res = nn.Parameter(torch.empty_like(self.graph).uniform_(-1e-6, 1e-6))
         self.mlp = nn.ModuleDict({"layers": Projection(count * inputs, outputs)})
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         _, channels, frames, nodes = x.shape
         # With rows in (node, scale) order, the product is already laid out for the projection.
         graph = (self.graph + self.A_res).reshape(self.count, nodes, nodes).transpose(0, 1)
         x = x.permute(0, 2, 3, 1).reshape(-1, nodes, channels)
         gathered = graph.reshape(1, -1, nodes).expand(x.shape[0], -1, -1) @ x
         gathered = gathered.reshape(-1, frames, nodes, self.count * channels).permute(0, 3, 1, 2)
-        projected: Tensor = self.mlp["layers"](gathered, copies)
+        projected: Tensor = self.mlp["layers"](gathered, sharing)
         return projected.relu_()
 
 
@@ -64,8 +65,8 @@ class TemporalUnit(MultiBranch):
         super().__init__(inputs, outputs, kernel=3, dilations=(1, 2, 3, 4), stride=stride)
         self.residual = shortcut(inputs, outputs, stride)
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
-        return super().forward(x, copies).add_(self.residual(x, copies))
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
+        return super().forward(x, sharing).add_(self.residual(x, sharing))
 
 
 class WindowPath(nn.Module):
@@ -79,15 +80,15 @@ class WindowPath(nn.Module):
         self.out_conv = nn.Conv3d(hidden, outputs, (1, window, 1))
         self.out_bn = nn.BatchNorm2d(outputs)
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         _, _, frames, joints = x.shape
         padded = functional.pad(x.permute(0, 2, 3, 1), (0, 0, 0, 0, *[self.window // 2] * 2))
         shifted = [padded[:, i : i + frames : self.stride] for i in range(self.window)]
-        hidden = self.gcn3d["1"](torch.cat(shifted, dim=2).permute(0, 3, 1, 2), copies)
+        hidden = self.gcn3d["1"](torch.cat(shifted, dim=2).permute(0, 3, 1, 2), sharing)
         # A window's nodes are (frame, joint), so a kernel dilated by V collapses the frames.
         kernel = self.out_conv.weight.squeeze(-1)
         y = functional.conv2d(hidden, kernel, self.out_conv.bias, dilation=(1, int(joints)))
-        return normalise(y, [self.out_bn], copies)
+        return normalise(y, [self.out_bn], sharing)
 
 
 class MSG3D(Network):
@@ -113,10 +114,10 @@ class MSG3D(Network):
             self.add_module(f"tcn{stage}", closing)
             self.stages.append((by_frame, by_window, closing))
 
-    def run_blocks(self, x: Tensor, copies: Copies) -> Tensor:
+    def run_blocks(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         for (aggregate, first, second), by_window, closing in self.stages:
-            y = second(first(aggregate(x, copies), copies).relu_(), copies)
+            y = second(first(aggregate(x, sharing), sharing).relu_(), sharing)
             for path in by_window:
-                y = y.add_(path(x, copies))
-            x = closing(y.relu_(), copies).relu_()
+                y = y.add_(path(x, sharing))
+            x = closing(y.relu_(), sharing).relu_()
         return x

@@ -1,9 +1,4 @@
-"""Batch normalisation in which one row may stand for several identical ones.
-
-Absent people in the same slot have identical activations, so a training batch keeps one row for
-each slot. `Copies` says how many people each of those last rows stands for. Weighting them in the
-statistics gives exactly the loss, gradients and running statistics of the whole batch.
-"""
+"""Batch normalisation of several layers at once, in which a row may stand for several people."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Copies = tuple[int, ...]
+from pipeline.networks.sharing import Sharing
+
 Norm = nn.BatchNorm1d | nn.BatchNorm2d
 EPS = 1e-5
 MOMENTUM = 0.1
@@ -30,14 +26,14 @@ def folded(norms: Sequence[Norm]) -> tuple[Tensor, Tensor]:
     return scale, joined(norms, "bias") - joined(norms, "running_mean") * scale
 
 
-def normalise(x: Tensor, norms: Sequence[Norm], copies: Copies) -> Tensor:
+def normalise(x: Tensor, norms: Sequence[Norm], sharing: Sharing | None) -> Tensor:
     """Apply layers that cover consecutive channels of `x`, as one."""
     mean, variance = joined(norms, "running_mean"), joined(norms, "running_var")
     weight, bias = joined(norms, "weight"), joined(norms, "bias")
     training = norms[0].training
     y: Tensor
-    if copies:
-        y = _WeightedNorm.apply(x, weight, bias, mean, variance, copies)
+    if sharing:
+        y = _WeightedNorm.apply(x, weight, bias, mean, variance, sharing)
     else:
         y = functional.batch_norm(x, mean, variance, weight, bias, training, MOMENTUM, EPS)
     if training and len(norms) > 1:
@@ -56,23 +52,24 @@ class _WeightedNorm(torch.autograd.Function):
         bias: Tensor,
         running_mean: Tensor,
         running_variance: Tensor,
-        copies: Copies,
+        sharing: Sharing,
     ) -> Tensor:
-        # The statistics of all rows, then of each shared row for its further copies, pooled.
-        rows = len(x)
-        mean, variance = _moments(x, weight)
-        for row, count in zip(x[-len(copies) :].split(1), copies, strict=True):
-            row_mean, row_variance = _moments(row, weight)
-            rows += count - 1
-            share = (count - 1) / rows
-            spread = (row_mean - mean).square_()
-            variance = variance.lerp(row_variance, share).add_(spread, alpha=share * (1 - share))
-            mean = mean.lerp(row_mean, share)
-        total = rows * x[0, 0].numel()
+        # The moments of the kept rows, and those of each shared row for its further copies, pool.
+        # Passing buffers makes the kernel accumulate in their type under mixed precision.
+        mean, variance = torch.batch_norm_update_stats(x, *weight.new_zeros(2, len(weight)), 0.0)
+        shared = x[-len(sharing.counts) :].to(weight.dtype)
+        own_mean = shared.mean(dim=(2, 3), keepdim=True)
+        own_variance = (shared - own_mean).square_().mean(dim=(2, 3))
+        means = torch.cat([mean[None], own_mean.flatten(1)])
+        shares = sharing.shares.to(weight.dtype)[:, None]
+        mean = (shares * means).sum(dim=0)
+        variances = torch.cat([variance[None], own_variance]) + (means - mean).square_()
+        variance = (shares * variances).sum(dim=0)
+        total = len(sharing.source) * x[0, 0].numel()
         running_mean.lerp_(mean, MOMENTUM)
         running_variance.lerp_(variance * (total / (total - 1)), MOMENTUM)
         ctx.save_for_backward(x, weight, mean, variance)
-        ctx.copies, ctx.total = copies, total
+        ctx.counts, ctx.total = sharing.counts, total
         return functional.batch_norm(x, mean, variance, weight, bias, False, 0.0, EPS)
 
     @staticmethod
@@ -88,13 +85,6 @@ class _WeightedNorm(torch.autograd.Function):
         grad_x = functional.batch_norm(
             x, mean, variance, pull * grad_weight, pull * grad_bias, False, 0.0, EPS
         )
-        for row, count in zip(grad_x[-len(ctx.copies) :], ctx.copies, strict=True):
-            row.mul_(count)
-        grad_x.addcmul_(grad, gain.to(x.dtype).view(-1, *[1] * (x.dim() - 2)))
+        grad_x[-len(ctx.counts) :].mul_(ctx.counts.view(-1, 1, 1, 1))
+        grad_x.addcmul_(grad, gain.to(x.dtype).view(-1, 1, 1))
         return grad_x, grad_weight, grad_bias, None, None, None
-
-
-def _moments(x: Tensor, like: Tensor) -> tuple[Tensor, Tensor]:
-    # Passing buffers makes the kernel accumulate in their type under mixed precision.
-    mean, variance = torch.batch_norm_update_stats(x, *like.new_zeros(2, len(like)), 0.0)
-    return mean, variance

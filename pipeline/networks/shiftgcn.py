@@ -10,7 +10,8 @@ from torch.nn import functional
 from data.recipes import Card
 from pipeline.networks.base import Network
 from pipeline.networks.layers import Block, Projection, down, kaiming, shortcut, time_conv
-from pipeline.networks.norm import Copies, normalise
+from pipeline.networks.norm import normalise
+from pipeline.networks.sharing import Sharing
 
 
 def _rotation(joints: int, channels: int, direction: int) -> Tensor:
@@ -33,7 +34,7 @@ class SpatialShift(nn.Module):
         self.bn = nn.BatchNorm1d(joints * outputs)
         self.down = down(inputs, outputs)
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         _, inputs, frames, joints = x.shape
         outputs = self.Linear_weight.shape[1]
         y = x.permute(0, 2, 3, 1).reshape(-1, joints * inputs).index_select(1, self.shift_in)
@@ -41,9 +42,9 @@ class SpatialShift(nn.Module):
         y = functional.linear(y.reshape(-1, inputs), self.Linear_weight.T, self.Linear_bias[0, 0])
         y = y.reshape(-1, joints * outputs).index_select(1, self.shift_out)  # (N·T, V·C)
         y = y.reshape(-1, frames, 1, joints * outputs).permute(0, 3, 1, 2)
-        y = normalise(y, [self.bn], copies).permute(0, 2, 3, 1)
+        y = normalise(y, [self.bn], sharing).permute(0, 2, 3, 1)
         y = y.reshape(-1, frames, joints, outputs).permute(0, 3, 1, 2)
-        return (y + self.down(x, copies)).relu_()  # type: ignore[no-any-return]
+        return (y + self.down(x, sharing)).relu_()  # type: ignore[no-any-return]
 
 
 class _SignOfGradient(torch.autograd.Function):
@@ -87,13 +88,15 @@ class TemporalUnit(nn.Module):
         self.temporal_linear = time_conv(channels, channels)
         nn.init.kaiming_normal_(self.temporal_linear.weight, mode="fan_out")
 
-    def forward(self, x: Tensor, copies: Copies) -> Tensor:
-        x = self.shift_in(normalise(x, [self.bn], copies))
+    def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
+        x = self.shift_in(normalise(x, [self.bn], sharing))
         x = self.shift_out(self.temporal_linear(x).relu_())
-        return normalise(x, [self.bn2], copies)
+        return normalise(x, [self.bn2], sharing)
 
 
 class ShiftGCN(Network):
+    fixed_shapes = False  # a shift's kernel grows with its offsets
+
     def __init__(self, card: Card) -> None:
         super().__init__(card)
         for inputs, outputs, stride in self.block_sizes():

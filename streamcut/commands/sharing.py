@@ -40,12 +40,11 @@ def report(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Write a study as one self-contained HTML page."""
-    from views.report import build_report
-
     from data.files import write_whole
     from queries.evidence import Comparison
     from streamcut.console import say
     from streamcut.opening import open_study
+    from views.report import build_report
 
     entry, evidence = open_study(name, workspace)
     built = build_report(entry, Comparison.frozen(evidence))

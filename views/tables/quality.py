@@ -7,8 +7,7 @@ import pandas as pd
 from queries import systems as system_queries
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
-from queries.result import overall_verdict
-from queries.verdict import Estimate, worst
+from queries.verdict import Estimate, Verdict, worst
 from views import words
 from views.tables import Table, percent
 
@@ -86,17 +85,15 @@ def systems(evidence: Evidence) -> Table:
     return Table("systems", "Systems", frame)
 
 
-def history(versions: Sequence[tuple[Entry, Evidence | None]]) -> Table:
-    """Each version of a study. Its verdict is given where its evidence is."""
+def history(versions: Sequence[tuple[Entry, Verdict | None]]) -> Table:
     rows = []
-    for entry, evidence in versions:
+    for entry, verdict in versions:
         protocol, freeze = entry.study.protocol, entry.freeze
         if protocol and freeze:
-            verdict = evidence and words.VERDICTS[overall_verdict(Comparison.frozen(evidence))]
             rows.append(
                 {
                     "Version": entry.version,
-                    "Verdict": verdict,
+                    "Verdict": verdict and words.VERDICTS[verdict],
                     "Status": words.STATUSES[freeze.status],
                     "Pair": f"{protocol.reference} → {protocol.candidate}",
                     "Margins (pp)": ", ".join(

@@ -1,0 +1,231 @@
+"""The speed targets: each is a ratio against the literal networks, measured in this one run.
+
+    python benchmarks/targets.py --out FILE [--device cuda]
+
+All input is simulated. 22% of clips hold two people; each ratio is also given for clips that all do.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from benchmarks.files import STREAMS
+from benchmarks.fixtures import make_card, make_clips, network_pair
+from benchmarks.timing import interleaved, publish
+from data.clips.formats.base import Request
+from data.clips.store import ClipStore, stored_clips
+from data.files import delete
+from data.layouts import Layout
+from data.processes import cores
+from data.recipes import Card, Precision, load_recipe
+from data.store import writes
+from data.store.workspace import Workspace
+from data.systems import System
+from pipeline import devices
+from pipeline.batches import ScoringBatches, load
+from pipeline.engines import build_engine
+from pipeline.engines.onnx_graph import compile_onnx, to_onnx
+from pipeline.learner import Learner
+from pipeline.recognisers import LiveStream, Recogniser
+from pipeline.scoring import score
+from pipeline.steps import Stepper
+from pipeline.tasks import ScoringJob, Target, TrainingJob
+from pipeline.team import Team
+from pipeline.weights import save_network
+
+SHARES = {"mixed": 0.22, "two_people": 1.0}
+CPU = torch.device("cpu")
+
+
+def runtimes(literal: torch.nn.Module, example: Tensor) -> dict[str, Callable[[Tensor], object]]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    graph, options = to_onnx(literal, {"x": example}), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session, request = (
+        onnxruntime.InferenceSession(graph, options),
+        compile_onnx(graph, 1).create_infer_request(),
+    )
+    return {
+        "onnxruntime": lambda x: session.run(None, {"x": x.numpy()}),
+        "openvino": lambda x: request.infer(x.numpy()),
+    }
+
+
+@torch.no_grad()
+def one_clip(name: str, share: float) -> dict[str, float]:
+    """Milliseconds for one stream at batch one, on one thread."""
+    devices.claim(CPU, 1)
+    card = make_card(name)
+    ours, literal = network_pair(card)
+    clips = make_clips(card, 50 if share < 1 else 6, share).split(1)
+    engine = build_engine(ours, "fast", CPU)
+    others = runtimes(literal, clips[0]) if name == "ctrgcn" else {}
+    found = interleaved({"eager": literal, **others, "ours": engine}, clips, 3 if others else 1)
+    expected = torch.cat([literal(x) for x in clips[:6]])
+    error = (
+        torch.cat([engine(x) for x in clips[:6]]) - expected
+    ).abs().max() / expected.abs().max()
+    return found | {"error": float(error)}
+
+
+@torch.no_grad()
+def four_streams(device: torch.device, share: float) -> dict[str, float]:
+    """Milliseconds from a raw clip to the decision of four streams."""
+    devices.claim(device, 1)
+    system, live = System.parse(dict.fromkeys(STREAMS, 1)), {"eager": {}, "fast": {}}
+    for form in STREAMS:
+        ours, literal = network_pair(make_card("ctrgcn", form=form))
+        for engine, streams in live.items():
+            streams[form] = LiveStream(ours, engine, device)
+        live["eager"][form].engine = literal.to(device)
+    contenders = {
+        "eager": Recogniser(system, live["eager"], device),
+        "ours_in_turn": Recogniser(system, live["fast"], device),
+        "ours": Recogniser(system, live["fast"], device, side_by_side=True),
+        "three_side_by_side": Recogniser(
+            system.keeping(STREAMS[:3]), live["fast"], device, side_by_side=True
+        ),
+    }
+    clips = (
+        make_clips(make_card("ctrgcn", frames=90), 50, share).permute(0, 2, 4, 3, 1).contiguous()
+    )
+    return interleaved(contenders, [{"longest": clip.numpy()} for clip in clips])
+
+
+def clip_store(folder: Path, count: int, share: float) -> ClipStore:
+    clips = make_clips(make_card("ctrgcn", frames=80), count, share).permute(0, 4, 2, 3, 1)
+    np.save(folder / "clips.npy", clips.contiguous().numpy())
+    np.save(folder / "labels.npy", np.arange(count) % 120)
+    request = Request(
+        "arrays", (folder / "clips.npy",), layout=Layout.parse("ntu"), table=folder / "labels.npy"
+    )
+    return stored_clips(request, folder / "clips", lambda _: None)
+
+
+@torch.no_grad()
+def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
+    """Milliseconds a clip from the store into DuckDB. Ours includes building its engine."""
+    devices.claim(device, cores())
+    card = make_card("ctrgcn")
+    ours, literal = network_pair(card)
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder))
+        store = clip_store(workspace.root, count, share)
+        save_network(workspace.weights("w"), ours, provenance={})
+
+        def keep(run: str, logits: Any) -> None:
+            with workspace.write() as connection:
+                writes.add_run(
+                    connection, run, logits, sample_set="", test_set="", weights=None, provenance={}
+                )
+
+        def their_loop(ids: list[str]) -> None:
+            batches = ScoringBatches(store, ids, card, 256 if device.type == "cuda" else 16)
+            loaded = load(batches, range(len(batches.batches)), device)
+            keep(
+                f"theirs{len(ids)}",
+                torch.cat([literal(x.to(device)) for x, _ in loaded]).cpu().numpy(),
+            )
+
+        def our_job(ids: list[str]) -> None:
+            delete(workspace.engines)
+            job = ScoringJob(f"ours{len(ids)}", "w", card, store.folder, ids, "", "", "float32")
+            score(job, workspace, device, "fast", Team(), lambda *_: None)
+            keep(job.run, np.load(workspace.work / f"{job.run}.npz")["logits"])
+
+        literal.to(device)
+        ids = store.index.samples.ids * (6 if device.type == "cuda" else 1)
+        found = interleaved({"eager": their_loop, "ours": our_job}, [ids[:16], ids], 1)
+    return {name: 2 * ms / (len(ids) + 16) for name, ms in found.items()}
+
+
+def training(device: torch.device, card: Card, size: int, share: float) -> dict[str, float]:
+    """Milliseconds for a step: transfer, forward, backward and update."""
+    devices.claim(device, cores())
+    literal, recipe = network_pair(card)[1].to(device).train(), load_recipe("ctrgcn", "paper")
+    optimiser = torch.optim.SGD(
+        literal.parameters(), 1e-4, momentum=0.9, nesterov=True, weight_decay=4e-4
+    )
+    labels, repeats = torch.arange(size) % card.classes, 10 if device.type == "cuda" else 1
+
+    def their_steps(x: Tensor) -> None:
+        for _ in range(repeats):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(literal(x.to(device)), labels.to(device)).backward()
+            optimiser.step()
+        devices.synchronise(device)
+
+    def our_steps(precision: Precision) -> Callable[[Tensor], None]:
+        settings = recipe.optimisation.replace(training_precision=precision, batch_size=size)
+        learner = Learner(TrainingJob((Target("", card, 0),), recipe, Path(), [], ""), []).to(
+            device
+        )
+        stepper = Stepper(learner, settings, device, Team())
+
+        def steps(x: Tensor) -> None:
+            for _ in range(repeats):
+                stepper.step([x], labels, torch.zeros(0, dtype=torch.bool), 1e-4)
+            devices.synchronise(device)
+
+        return steps
+
+    contenders = {
+        "eager": their_steps,
+        "ours": our_steps("float32"),
+        "ours_bfloat16": our_steps("bfloat16"),
+    }
+    found = interleaved(contenders, [make_clips(card, size, share)], 3 if size > 16 else 9)
+    return {name: ms / repeats for name, ms in found.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    device = devices.pick_device(options.device)
+    on_cpu = device.type == "cpu"
+    rows: dict[str, Callable[[float], dict[str, float]]] = {
+        "four_streams": lambda s: four_streams(device, s)
+    }
+    if on_cpu:
+        names = {"latency_vs_eager": "ctrgcn", "shiftgcn": "shiftgcn", "msg3d": "msg3d"}
+        rows = {row: partial(one_clip, name) for row, name in names.items()}
+    rows["scoring"] = lambda share: scoring(device, share, 1000 if on_cpu else 10_000)
+    rows["training"] = lambda share: training(
+        device, make_card("ctrgcn"), 32 if on_cpu else 64, share
+    )
+    ms = {
+        case: {row: measure(share) for row, measure in rows.items()}
+        for case, share in SHARES.items()
+    }
+    one_slot = make_card("ctrgcn", frames=52, layout="kinect-v1", people=1, classes=10)
+    ms["mixed"]["training_one_slot"] = training(device, one_slot, 16, 0)
+
+    ratios = {
+        case: {row: t["eager"] / t["ours"] for row, t in own.items()} for case, own in ms.items()
+    }
+    for case in SHARES if on_cpu else ():
+        t = ms[case]["latency_vs_eager"]
+        ratios[case]["latency_vs_best_runtime"] = min(t["onnxruntime"], t["openvino"]) / t["ours"]
+    setting = {"device": devices.device_name(device), "torch": torch.__version__}
+    publish(
+        {**ratios["mixed"], "two_people": ratios["two_people"], "ms": ms, **setting}, options.out
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""Which classes pay: the shift in each one's recall."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from pages.shared.navigation import open_clips
+from queries import slices
+from views import words
+from views.figures import decisions as figures
+from views.glossary import GLOSSARY
+from views.tables import decisions as tables
+
+chosen = state.open_page(
+    "Which classes pay?", f"{words.DESCRIPTIVE} Click a bar or a row to see its samples."
+)
+comparison, names = chosen.comparison, chosen.entry.study.class_names
+groups = slices.class_groups(comparison.evidence.protocol, len(names))
+shifts = slices.class_shifts(comparison.pair, names, groups)
+summary = slices.class_summary(shifts)
+
+with st.container(horizontal=True):
+    for name in ("fell", "held", "rose"):
+        st.metric(
+            f"Recall {name}",
+            words.counted(int(summary[name].sum()), "class", "classes"),
+            border=True,
+        )
+    st.metric(
+        "Beyond chance",
+        words.counted(int(shifts["beyond_chance"].sum()), "class", "classes"),
+        border=True,
+        help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
+    )
+if empty := int((shifts["samples"] == 0).sum()):
+    st.caption(f"Classes without a test sample, and so without a recall: {empty:,}.")
+
+order = st.segmented_control(
+    "Order",
+    ["By change", "By class"],
+    default="By change",
+    required=True,
+    key="order",
+    bind="query-params",
+)
+shown = shifts.sort_values("delta", kind="stable") if order == "By change" else shifts
+point = widgets.chart(
+    figures.shifts(shown, "Class", "Change in recall (pp)"),
+    "Each class's change in recall",
+    key="classes",
+    pick=True,
+)
+st.caption(
+    "Recall is the share of a class's samples that are right. The band is how far coin flips could "
+    "move each class, allowing for the number of classes. It treats samples as independent."
+)
+if len(summary) > 1:
+    widgets.table(tables.class_groups(summary))
+row = widgets.table(tables.classes(shown), pick="class")
+if point or row is not None:
+    true = int(point[0] if point else shown.index[row])
+    open_clips(
+        true=true, outcome="changed" if shifts["lost"][true] + shifts["gained"][true] else "all"
+    )

@@ -1,0 +1,78 @@
+"""Which decisions change, and from what to what."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from pages.shared.navigation import open_clips
+from queries.pairs import Paired, confusion_difference, transitions
+from views import words
+from views.figures import decisions as figures
+from views.tables import decisions as tables
+
+chosen = state.open_page(
+    "Which decisions change?", f"{words.DESCRIPTIVE} Click any count or mark to see its samples."
+)
+pair, names = chosen.comparison.pair, chosen.entry.study.class_names
+counts = Paired.of(pair)
+st.markdown(words.decisions(counts))
+
+rows = {"right": ("both_correct", "lost"), "wrong": ("gained", "both_wrong")}
+with st.container(border=True):
+    for column, title in zip(
+        st.columns([2, 3, 3, 2]), ("", "Candidate right", "Candidate wrong", "Total"), strict=True
+    ):
+        column.markdown(f"**{title}**" if title else "", text_alignment="center")
+    for side, outcomes in rows.items():
+        label, *cells, total = st.columns([2, 3, 3, 2], vertical_alignment="center")
+        label.markdown(f"**Reference {side}**")
+        for cell, outcome in zip(cells, outcomes, strict=True):
+            text = f"**{getattr(counts, outcome):,}** {words.OUTCOMES[outcome].lower()}"
+            if cell.button(text, key=f"_cell_{outcome}", width="stretch"):
+                open_clips(outcome=outcome)
+        total.markdown(
+            f"{sum(getattr(counts, outcome) for outcome in outcomes):,}", text_alignment="center"
+        )
+    totals = counts.both_correct + counts.gained, counts.lost + counts.both_wrong, counts.samples
+    label, *cells = st.columns([2, 3, 3, 2])
+    label.markdown("**Total**")
+    for cell, count in zip(cells, totals, strict=True):
+        cell.markdown(f"{count:,}", text_alignment="center")
+with st.container(horizontal=True, vertical_alignment="center"):
+    if st.button(
+        f"**{counts.other_wrong:,}** go from one wrong label to another", key="_cell_other_wrong"
+    ):
+        open_clips(outcome="other_wrong")
+    widgets.downloads("paired", lambda: tables.paired(counts))
+
+views = ["Transitions", "Confusion difference", "Flip rates"]
+view = st.segmented_control(
+    "View", views, default=views[0], required=True, key="view", bind="query-params"
+)
+if view == "Flip rates":
+    widgets.table(tables.rates(counts))
+elif not counts.changed:
+    st.info("The two systems agree on every sample. Choose another pair in the sidebar.")
+elif view == "Transitions":
+    st.caption("The most frequent changes, from the reference's label to the candidate's.")
+    moves = transitions(pair)
+    point = widgets.chart(
+        figures.transitions(moves, names), "The main label transitions", key="moves", pick=True
+    )
+    row = widgets.table(tables.transitions(moves, names), pick="move")
+    if point := point if row is None else moves.loc[row, ["source", "target"]].tolist():
+        open_clips(reference_says=int(point[0]), candidate_says=int(point[1]))
+else:
+    st.caption(
+        "The candidate's errors minus the reference's, for the classes where they differ most."
+    )
+    top = st.slider("Classes shown", 5, 40, 20, key="top", bind="query-params", width=320)
+    cells_changed = confusion_difference(pair)
+    if (cells_changed["true"] == cells_changed["predicted"]).all():
+        st.info("The changes cancel out: both systems have the same confusion matrix.")
+    elif point := widgets.chart(
+        figures.confusion_difference(cells_changed, names, top),
+        "The change in each error",
+        key="cells",
+        pick=True,
+    ):
+        open_clips(outcome="changed", true=int(point[0]), either_says=int(point[1]))

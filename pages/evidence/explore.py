@@ -1,0 +1,74 @@
+"""Other operating points than the study's candidate."""
+
+import streamlit as st
+
+from pages.shared import candidates, state, widgets
+from queries import explore
+from queries.pairs import Paired, seed_churn
+from views.figures import cost as figures
+from views.glossary import GLOSSARY
+from views.tables import quality
+
+chosen = state.open_page("Is there a better candidate?")
+st.warning(
+    "Exploratory. What you pick here is picked on the test samples, so confirm it on other data. The study's verdict does not change."
+)
+comparison = chosen.comparison
+evidence, systems = (
+    comparison.evidence,
+    {"reference": comparison.reference, "candidate": comparison.candidate},
+)
+
+
+def calibration() -> None:
+    st.caption(
+        "Rescaled weights keep each decision but change the probabilities. This matters if anything acts on confidence."
+    )
+    found = {role: explore.calibration(evidence, system) for role, system in systems.items()}
+    with st.container(horizontal=True):
+        for role, own in found.items():
+            st.metric(f"ECE, {role}", f"{own.ece * 100:.2f} pp", border=True, help=GLOSSARY["ECE"])
+        for role, own in found.items():
+            st.metric(f"NLL, {role}", f"{own.nll:.4f} nats", border=True, help=GLOSSARY["NLL"])
+    widgets.chart(figures.reliability(found), "Accuracy against confidence", key="reliability")
+
+
+def seeds() -> None:
+    count = len(evidence.study.seeds)
+    if count < 2:
+        st.info(
+            "This study has one set of networks. Set `seeds = [1, 2, 3]` under `[training]` to see how many decisions retraining alone changes."
+        )
+        return
+    st.caption(
+        "The share of decisions that change. Retraining with another seed is the yardstick for the change from the candidate."
+    )
+    counts = Paired.of(comparison.pair)
+    with st.container(horizontal=True):
+        st.metric("Reference to candidate", f"{counts.changed / counts.samples:.2%}", border=True)
+        for role, system in systems.items():
+            churn = seed_churn(evidence.decisions(system), count)
+            spread = f"From {churn.min():.2%} to {churn.max():.2%} over the pairs of seeds."
+            st.metric(
+                f"Between the {role}'s seeds", f"{churn.mean():.2%}", border=True, help=spread
+            )
+    widgets.table(quality.systems(evidence))
+
+
+views = {
+    "Subsets": lambda: candidates.subsets(chosen),
+    "Weights": lambda: candidates.weights(chosen),
+    "Cascade": lambda: candidates.cascade(chosen),
+    "Calibration": calibration,
+    "Seeds": seeds,
+}
+view = st.segmented_control(
+    "Explore",
+    list(views),
+    default="Subsets",
+    required=True,
+    key="explore",
+    bind="query-params",
+    label_visibility="collapsed",
+)
+views[view]()

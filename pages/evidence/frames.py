@@ -1,0 +1,46 @@
+"""The other way to save: fewer frames. The paper's Table 1 and Figure 1."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from queries import systems
+from queries.result import required_saving
+from views.figures import cost as figures
+from views.tables import cost as tables
+
+chosen = state.open_page(
+    "Do fewer frames save time?",
+    "Reading fewer frames saves little when the forward passes take most of the time.",
+)
+evidence = chosen.comparison.evidence
+found = systems.temporal(evidence, chosen.reference)
+if found is None:
+    st.info(
+        "These scores were imported, so the frames that they read are unknown. This page needs a "
+        "study that trains here, with variants such as those of `streamcut example utd-mhad-folds`."
+    )
+    st.stop()
+
+widgets.table(tables.temporal(found))
+if found["frames"].nunique() == 1:
+    st.info(
+        'All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "exact", frames = 16 }` under `[variants]`.'
+    )
+    st.stop()
+
+left, right = st.columns(2, gap="medium")
+with left:
+    figure = figures.reads_against_accuracy(found, chosen.reference, chosen.candidate)
+    widgets.chart(figure, "Accuracy against frames read; the candidate is red", key="reads")
+with right:
+    if found["saving"].isna().all():
+        st.info("No system has been timed. Choose each as the candidate and use the Latency page.")
+    else:
+        widgets.chart(
+            figures.savings_against_ceilings(found, required_saving(evidence)),
+            "Measured savings",
+            key="savings",
+        )
+st.caption(
+    "The candidate is red. Each saving comes from that system's own paired timing; under the Store protocol, from fresh mapping."
+)

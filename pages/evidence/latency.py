@@ -1,0 +1,139 @@
+"""What is saved: paired timings, taken live in another process."""
+
+from typing import get_args
+
+import streamlit as st
+
+from data.files import preset
+from data.recipes import NetworkName
+from pages.shared import actions, state, widgets
+from pages.shared.exposure import is_read_only
+from pages.shared.widgets import escaped
+from pipeline.jobs import TimingRequest
+from queries import timings
+from queries.result import required_saving
+from views import words
+from views.figures import cost as figures
+from views.glossary import GLOSSARY
+from views.tables import cost as tables
+
+PROTOCOLS = "Quick takes about 15 s and is indicative. Resident times 64 clips from memory in three processes. Store times 100 clips a cluster from the clip store, in six."
+ENGINES = (
+    "Fast gives the same logits and skips absent people. Eager is plain PyTorch, as in the paper."
+)
+
+chosen = state.open_page(
+    "How much time is saved?",
+    "Both systems run on the same clips, one clip at a time, in alternating order.",
+)
+comparison, study = chosen.comparison, chosen.entry.study
+evidence, plan = comparison.evidence, comparison.evidence.protocol.latency
+streams = [study.streams[name] for name in study.streams_of(chosen.reference, chosen.candidate)]
+
+with st.container(border=True):
+    shape = None
+    if not all(stream.card for stream in streams):
+        st.caption(
+            "These scores were imported, so their networks are not here. Describe one, and it is timed with random weights."
+        )
+        with st.container(horizontal=True):
+            shape = {
+                "network": st.selectbox("Network", get_args(NetworkName)),
+                "layout": st.selectbox("Skeleton", list(preset("layouts"))),
+                "frames": st.number_input("Frames", 4, 600, 64, 4),
+                "people": st.selectbox("People", (2, 1)),
+            }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        offered = ["quick", "resident", "store"][
+            : 3 if all(stream.clips for stream in streams) else 2
+        ]
+        settings = {
+            "protocol": st.selectbox("Protocol", offered, format_func=str.title, help=PROTOCOLS),
+            "engine": st.selectbox(
+                "Engine",
+                ("fast", "eager"),
+                int(bool(plan and plan.engine == "eager")),
+                str.title,
+                help=ENGINES,
+            ),
+            "side_by_side": st.selectbox(
+                "Streams run",
+                (False, True),
+                0,
+                lambda own: "Side by side" if own else "In turn",
+                help="Side by side, a stream costs less time, so dropping one saves less.",
+            ),
+        }
+        start = st.container(width="content")
+    status = actions.job_status("timing", study.name)
+    outdated = chosen.entry is not chosen.versions[0]
+    if start.button(
+        "Start a timing",
+        type="primary",
+        disabled=is_read_only() or outdated or bool(status and status[1] == "running"),
+    ):
+        names = {"study": study.name, "reference": chosen.reference, "candidate": chosen.candidate}
+        actions.start_timing(TimingRequest.parse({**names, "settings": settings, "shape": shape}))
+        st.rerun()
+    if is_read_only() or outdated:
+        st.caption(
+            actions.READ_ONLY if is_read_only() else "Only a study's newest version can be timed."
+        )
+
+found = dict(reversed(timings.timings_of(comparison).items()))
+if not found:
+    st.info("This pair has no timing yet. Start one above, or run `streamcut latency`.")
+    st.stop()
+
+left, right = st.columns(2, gap="medium")
+labels = {
+    f"{t.created:%Y-%m-%d %H:%M:%S} UTC, {t.settings.protocol}, {t.settings.engine}": key
+    for key, t in found.items()
+}
+if st.session_state.setdefault("_timings", len(found)) != len(found):
+    st.session_state.update(_timings=len(found), timing=next(iter(labels)))
+summary = timings.summary_of(
+    evidence, labels[left.selectbox("Timing", list(labels), key="timing", bind="query-params")]
+)
+own = round(100 * required_saving(evidence), 6)
+required = (
+    right.slider(
+        "Required saving (%)",
+        0.0,
+        max(60.0, own),
+        own,
+        0.5,
+        key="required",
+        bind="query-params",
+        help="Moving it is a what-if.",
+    )
+    / 100
+)
+regime = min(summary.regimes, key=lambda regime: regime.saving)
+with st.container(horizontal=True):
+    st.metric("Reference", f"{regime.reference.mean_ms:.2f} ms", border=True)
+    st.metric("Candidate", f"{regime.candidate.mean_ms:.2f} ms", border=True)
+    st.metric("Saving", f"{regime.saving:.1%}", border=True, help=GLOSSARY["Saving"])
+    st.metric(
+        f"Bound above {required * 100:g}%",
+        words.VERDICTS[summary.verdict(required)],
+        border=True,
+        help=GLOSSARY["Lower bound"],
+    )
+st.caption(escaped(words.timing_setting(summary.timing)))
+if caveats := words.timing_caveats(summary):
+    (st.warning if summary.noisy else st.info)(escaped(" ".join(caveats)))
+widgets.table(tables.savings(summary, required))
+
+st.subheader(
+    f"Spread and stages: {escaped(words.REGIMES.get(regime.name, regime.name).lower())}",
+    anchor=False,
+)
+widgets.chart(figures.times(summary, regime), "Each system's times", key="times")
+widgets.chart(figures.stages(regime), "Where the time goes", key="stages")
+widgets.table(tables.spread(summary))
+if summary.timing.peak_memory_mb:
+    widgets.table(tables.memory(summary))
+st.subheader("History", anchor=False)
+st.caption("Timings are never pooled: hosts, devices, engines and protocols differ.")
+widgets.table(tables.history([timings.summary_of(evidence, key) for key in list(found)[:20]]))

@@ -1,0 +1,67 @@
+"""Whether the verdict hangs on one cluster, one column, one margin or one bound."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from pages.shared.widgets import escaped
+from queries.explore import normalisation_disagreements
+from views import words
+from views.figures import quality as figures
+from views.tables import quality as tables
+
+EACH_SAMPLE = "(each sample)"
+
+chosen = state.open_page(
+    "How firm is the verdict?",
+    "These checks come after the fact. None of them changes the study's verdict.",
+)
+comparison = chosen.comparison
+evidence, own = comparison.evidence, comparison.evidence.protocol.cluster
+options = [*evidence.samples.groups, EACH_SAMPLE]
+picked = st.selectbox(
+    "Cluster by",
+    options,
+    options.index(own or EACH_SAMPLE),
+    key="cluster",
+    bind="query-params",
+    width=320,
+    help="Samples can depend on each other through more than one column.",
+)
+column = None if picked == EACH_SAMPLE else picked
+if column != own:
+    st.warning(escaped(f"What-if: the study clusters by {own or 'sample'}."))
+with st.spinner("Resampling"):
+    estimates = evidence.estimates(comparison.reference, comparison.candidate, column)
+
+st.subheader("The bounds side by side", anchor=False)
+st.caption(
+    "The bootstrap is the paper's bound. The jackknife allows for few clusters, and the score bound for few samples."
+)
+widgets.table(tables.bounds(estimates))
+
+st.subheader("Leaving one cluster out", anchor=False)
+st.caption(
+    "A point far from its dotted line is a cluster that carries the result. These are not confidence bounds."
+)
+levels = evidence.clusters(column)[0].levels
+widgets.chart(
+    figures.leave_one_out(estimates, levels, column or "sample"),
+    "The difference without each cluster",
+    key="left_out",
+)
+widgets.table(tables.leave_one_out(estimates))
+
+st.subheader("One margin for all endpoints", anchor=False)
+widgets.table(tables.margin_sweep(estimates))
+
+st.subheader("Does rescaling the weights matter?", anchor=False)
+differing = normalisation_disagreements(evidence, comparison.reference, comparison.candidate)
+if differing is None:
+    st.info(
+        "This check needs a candidate that keeps some of the reference's streams and adds none."
+    )
+else:
+    st.markdown(
+        f"With the reference's own weights and the removed streams at zero, **{words.counted(differing, 'decision')}** "
+        f"of {len(evidence.samples):,} would differ from the candidate's. A common factor cannot change a decision, rounding aside."
+    )

@@ -1,0 +1,48 @@
+"""Where it is paid: the difference in each setup, or in any other group."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from pages.shared.navigation import open_clips
+from queries import slices
+from views import words
+from views.figures import decisions as figures
+from views.figures import plain
+from views.tables import decisions as tables
+
+chosen = state.open_page(
+    "Which setups pay?", f"{words.DESCRIPTIVE} Click a bar or a row to see its samples."
+)
+comparison = chosen.comparison
+evidence, columns = comparison.evidence, list(chosen.entry.study.groups)
+if not columns:
+    st.info(
+        "These samples have no groups. Add a column such as setup or subject to the label table, or "
+        "take one from the sample ids with `groups` under `[samples]`, then run the study again."
+    )
+    st.stop()
+
+usual = columns.index(evidence.protocol.cluster or columns[0])
+column = st.selectbox("Group by", columns, usual, key="by", bind="query-params", width=320)
+groups = slices.class_groups(evidence.protocol, evidence.classes)
+found = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
+lowest, highest = (
+    found.iloc[place] for place in (found["delta"].argmin(), found["delta"].argmax())
+)
+st.markdown(
+    widgets.escaped(
+        f"The top-1 difference runs from {words.pp(lowest['delta'])} ({column} {lowest['name']}) to "
+        f"{words.pp(highest['delta'])} ({column} {highest['name']}). It is below zero in "
+        f"{(found['delta'] < 0).sum():,} of {len(found):,}."
+    )
+)
+figure = figures.shifts(found, plain(column.capitalize()), "Top-1 difference (pp)")
+point = widgets.chart(figure, "The difference in each group", key="groups", pick=True)
+row = widgets.table(tables.groups(found, column), pick="level")
+if point or row is not None:
+    picked = found.iloc[int(point[0]) if point else row or 0]
+    open_clips(
+        group=column,
+        level=picked["name"],
+        outcome="changed" if picked["lost"] + picked["gained"] else "all",
+    )

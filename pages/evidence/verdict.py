@@ -1,0 +1,119 @@
+"""Can the stream be dropped? The answer, its endpoints, and margins to try."""
+
+import streamlit as st
+
+from pages.shared import state, widgets
+from pages.shared.widgets import escaped
+from queries.evidence import Comparison
+from queries.pairs import Paired
+from queries.result import overall_verdict
+from queries.verdict import Estimate
+from views import words
+from views.figures import quality as figures
+from views.glossary import GLOSSARY
+from views.tables import quality
+
+chosen = state.open_page("Is the candidate good enough?")
+study, freeze = chosen.entry.study, chosen.entry.freeze
+
+
+def reset_margins() -> None:
+    for endpoint in chosen.comparison.evidence.protocol.endpoints:
+        st.session_state[f"margin.{endpoint.name}"] = endpoint.margin_pp
+
+
+def margin_control(estimate: Estimate, comparison: Comparison) -> float:
+    endpoint = estimate.endpoint
+    reach = max(
+        5,
+        2 * -endpoint.margin_pp,
+        150 * -min(estimate.bootstrap_bound, estimate.cautious_bound or 0),
+    )
+    margin = st.slider(
+        f"Margin for {escaped(endpoint.name)} (pp)",
+        -float(min(100, round(reach))),
+        0.0,
+        endpoint.margin_pp,
+        0.05,
+        key=f"margin.{endpoint.name}",
+        bind="query-params",
+        help=f"{escaped(words.endpoint(endpoint, study.class_names))}. {GLOSSARY['Margin']}",
+    )
+    margin = round(margin, 6) / 100 if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin
+    own = f":orange[**What-if.** The study's margin is {words.pp(endpoint.margin)}.] " * (
+        margin != endpoint.margin
+    )
+    reason = words.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
+    st.caption(
+        f"{own}**{words.VERDICTS[estimate.verdict(margin)]}.** {reason} {words.tipping(estimate)}"
+    )
+    return margin
+
+
+@st.fragment
+def judgement() -> None:
+    comparison = chosen.comparison
+    estimates, headline = comparison.estimates, st.container()
+    figure_place, margins = st.container(), []
+    for start in range(0, len(estimates), 3):
+        for column, estimate in zip(
+            st.columns(min(3, len(estimates)), gap="medium"), estimates[start:], strict=False
+        ):
+            with column:
+                margins.append(margin_control(estimate, comparison))
+    moved = margins != [estimate.endpoint.margin for estimate in estimates]
+    with headline:
+        what_if = "What-if" if moved or not comparison.is_frozen else ""
+        widgets.verdict_box(
+            overall_verdict(comparison, margins), words.answer(comparison, margins), what_if
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if freeze is None:
+                own = "The study has no protocol, so it has no verdict. Add [protocol] to its file."
+            else:
+                frozen = words.VERDICTS[overall_verdict(Comparison.frozen(comparison.evidence))]
+                own = f"The study's own verdict is: {frozen.lower()}. " * bool(
+                    what_if
+                ) + words.status(freeze)
+            st.caption(escaped(f"{own} {words.paper_rule(estimates, margins)}"), width="stretch")
+            if moved:
+                st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")
+    with figure_place:
+        widgets.chart(
+            figures.bounds(estimates, margins), "Each endpoint's bounds and margin", key="bounds"
+        )
+    widgets.table(quality.endpoints(comparison, margins))
+
+    st.subheader("How much the difference varies", anchor=False)
+    st.caption(
+        f"{escaped(words.resampling(comparison))} The resamples are mirrored about the estimate, as "
+        "the bound reads them, so that it cuts off the left tail."
+    )
+    names = [estimate.endpoint.name for estimate in estimates]
+    shown = names.index(
+        st.selectbox("Endpoint", names, key="endpoint", bind="query-params", width=320)
+    )
+    widgets.chart(
+        figures.distribution(estimates[shown], margins[shown]),
+        "The resampled differences",
+        key="spread",
+    )
+
+
+judgement()
+st.subheader("What is saved, and who pays", anchor=False)
+st.markdown(
+    escaped(
+        words.saving(chosen.comparison)
+        or "The saving has not been measured. The Latency page does that."
+    )
+)
+st.markdown(escaped(words.decisions(Paired.of(chosen.comparison.pair))))
+for notice in study.notices:
+    st.caption(escaped(notice))
+if len(study.systems) > 2 or freeze is None:
+    widgets.table(quality.systems(chosen.comparison.evidence))
+if sum(entry.freeze is not None for entry in chosen.versions) > 1:
+    st.subheader("This study's protocols", anchor=False)
+    st.caption("Choose a version in the sidebar to see its evidence.")
+    widgets.table(quality.history([(entry, state.verdict_of(entry)) for entry in chosen.versions]))

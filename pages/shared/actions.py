@@ -1,0 +1,100 @@
+"""All that a page can change: jobs, uploads and notes. A read-only server refuses them here."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+import streamlit as st
+import tomli_w
+
+from data.errors import InputError
+from data.files import delete, staged
+from data.imports.compose import Removal
+from data.store import writes
+from data.store.records import Note
+from data.study_file import parse_study
+from pages.shared import state, widgets
+from pages.shared.exposure import is_read_only
+from pipeline import jobs
+
+READ_ONLY = "This server is read-only. Start it with `streamcut serve --allow-jobs` to enable this."
+
+
+def _require_permission() -> None:
+    if is_read_only():
+        raise InputError("This server is read-only.")
+
+
+def start_timing(request: jobs.TimingRequest) -> None:
+    _require_permission()
+    st.session_state["_job"] = jobs.launch(state.workspace(), "timing", request.study, request).id
+
+
+def start_upload(removal: Removal, files: Mapping[Path, bytes]) -> None:
+    _require_permission()
+    text = tomli_w.dumps(removal.study_table())
+    name, workspace = parse_study(text).name, state.workspace()
+    if name in state.studies():
+        raise InputError(f"A study named {name} exists already. Choose another name.")
+    if any(own == "running" for _, own in _jobs_of("upload")):
+        raise InputError("Another upload is being read. Wait for it, or cancel it.")
+    delete(workspace.studies / name)  # what an interrupted upload left
+    with staged(workspace.studies / name) as folder:
+        folder.mkdir()
+        for path, content in {**files, Path("study.toml"): text.encode()}.items():
+            (folder / path.name).write_bytes(content)
+    st.session_state["_job"] = jobs.launch(workspace, "upload", name).id
+
+
+def add_note(study: str, sample_id: str | None, text: str) -> None:
+    _require_permission()
+    note = Note.parse({"sample_id": sample_id, "text": text, "created": writes.now()})
+    with state.workspace().write() as connection:
+        writes.add_note(connection, study, note)
+
+
+def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.State]]:
+    return [(job, own) for job, own in jobs.list_jobs(state.workspace()) if job.kind == kind]
+
+
+@st.fragment(run_every=1)
+def _follow(job_id: str) -> None:
+    found = [
+        job
+        for job, own in jobs.list_jobs(state.workspace())
+        if (job.id, own) == (job_id, "running")
+    ]
+    if not found:
+        st.rerun()
+    job = found[0]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(job.done, 1.0), widgets.escaped(f"{job.study}, {job.message}"))
+        if st.button("Cancel", disabled=is_read_only()):
+            _require_permission()
+            jobs.cancel(state.workspace(), job)
+            st.rerun()
+
+
+def job_status(
+    kind: Literal["timing", "upload"], study: str | None = None
+) -> tuple[jobs.Job, jobs.State] | None:
+    """Show the running job of a kind, whoever started it, or else how the study's last one ended."""
+    found = _jobs_of(kind)
+    for job, own in found:
+        if own == "running":
+            _follow(job.id)
+            return job, own
+    mine = st.session_state.get("_job")
+    for job, own in found:
+        if job.study == study or job.id == mine:
+            if own == "failed":
+                st.error(widgets.escaped(job.message), title=f"The last {kind} failed")
+            elif own == "dead":
+                st.error(
+                    "Its process stopped without finishing. Start it again.",
+                    title=f"The last {kind} died",
+                )
+            elif own == "cancelled":
+                st.info(f"The last {kind} was cancelled.")
+            return job, own
+    return None

@@ -1,0 +1,130 @@
+"""The Explore page's three ways to build another candidate, each of which can be saved."""
+
+import streamlit as st
+
+from data.systems import Space, System, fusion_space
+from pages.shared import widgets
+from pages.shared.state import Selection
+from pages.shared.widgets import escaped
+from queries import explore, timings
+from queries.pairs import Paired
+from queries.verdict import worst
+from views import words
+from views.figures import cost as figures
+from views.study_export import new_study_text
+from views.tables import cost as tables
+from views.tables import quality
+
+
+def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
+    costs = timings.stream_costs(chosen.comparison)
+    if costs.by_stream is None:
+        st.caption(
+            "Cost is the number of forward passes. After a timing on the Latency page it is measured time."
+        )
+        return costs, "Forward passes"
+    st.caption("Cost is the sum of the streams' measured times, from the newest timing.")
+    return costs, "Measured time (ms)"
+
+
+def _judge(chosen: Selection, candidate: System) -> None:
+    comparison = chosen.comparison
+    evidence, reference = comparison.evidence, comparison.reference
+    estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
+    verdict = worst(estimate.verdict(estimate.endpoint.margin) for estimate in estimates)
+    changes = words.decisions(Paired.of(evidence.pair(reference, candidate)))
+    widgets.verdict_box(verdict, f"{words.system(candidate)}. {changes}", "Exploratory")
+    widgets.table(quality.bounds(estimates, "explored"))
+    st.download_button(
+        "Save as a new study file",
+        lambda: new_study_text(chosen.entry.source, comparison, candidate),
+        f"{comparison.study.name}-explored.toml",
+        icon=":material/save:",
+        on_click="ignore",
+    )
+
+
+def subsets(chosen: Selection) -> None:
+    evidence, reference = chosen.comparison.evidence, chosen.comparison.reference
+    endpoints = {endpoint.name: endpoint for endpoint in evidence.protocol.endpoints}
+    name = st.selectbox("Quality", list(endpoints), key="quality", bind="query-params", width=320)
+    costs, label = _costs(chosen)
+    if len(reference.streams) > explore.MOST_STREAMS_IN_FULL:
+        st.caption(
+            "With this many streams, only single ones and all but one are listed. Weights tries any other."
+        )
+    found = explore.subsets(evidence, reference, endpoints[name], costs)
+    found = found.sort_values(["pareto", "cost", "quality"], ascending=False, ignore_index=True)
+    widgets.chart(
+        figures.pareto(found, label, name), "Quality against cost for each subset", key="pareto"
+    )
+    widgets.table(tables.subsets(found, label))
+    st.subheader("A stream's own accuracy is not its contribution", anchor=False)
+    widgets.table(tables.contributions(explore.contributions(found)))
+    st.subheader("Judge one on all endpoints", anchor=False)
+    options = {" + ".join(streams): streams for streams in found["streams"]}
+    picked = st.selectbox(
+        "Subset", list(options), min(1, len(options) - 1), key="subset", bind="query-params"
+    )
+    _judge(chosen, reference.keeping(options[picked]))
+
+
+@st.fragment
+def weights(chosen: Selection) -> None:
+    study, start = chosen.entry.study, chosen.comparison.candidate
+    names, values = study.streams_of(chosen.reference, chosen.candidate), {}
+    top = max(1.0, *start.weights.values())
+    with st.container(horizontal=True, gap="medium"):
+        for name in names:
+            own = float(start.weights.get(name, 0))
+            values[name] = st.slider(
+                escaped(name), 0.0, top, own, 0.025, "%.3f", f"weight.{name}", bind="query-params"
+            )
+    spaces: list[Space] = ["logits", "probabilities"]
+    space = st.segmented_control(
+        "Fuse as",
+        spaces,
+        default=fusion_space(start, study.spaces),
+        required=True,
+        key="space",
+        bind="query-params",
+    )
+    if not any(values.values()):
+        st.info("Give at least one stream a weight above zero.")
+        return
+    _judge(
+        chosen, System(weights={name: round(w, 6) for name, w in values.items() if w}, space=space)
+    )
+
+
+def cascade(chosen: Selection) -> None:
+    evidence, streams = chosen.comparison.evidence, chosen.comparison.reference.streams
+    whole = chosen.comparison.reference.keeping(streams)
+    st.caption(
+        "The first streams always run. The others run only where the first ones' top probability is below the threshold."
+    )
+    left, right = st.columns(2, gap="medium")
+    first = tuple(
+        left.multiselect(
+            "First streams", streams, streams[: len(streams) // 2], key="first", bind="query-params"
+        )
+    )
+    threshold = round(
+        right.slider("Threshold", 0.0, 1.0, 0.9, 0.01, key="threshold", bind="query-params"), 2
+    )
+    if not 0 < len(first) < len(streams):
+        st.info(
+            "Choose some of the reference's streams, but not all. This needs a reference with two or more."
+        )
+        return
+    costs, label = _costs(chosen)
+    curve = explore.cascade_curve(evidence, whole, first, costs)
+    point = curve.iloc[round(threshold * 100)]
+    with st.container(horizontal=True):
+        st.metric("Stop early", f"{point['early']:.1%}", border=True)
+        st.metric(f"Mean cost: {label.lower()}", f"{point['cost']:.2f}", border=True)
+        st.metric("Saving", f"{1 - point['cost'] / costs.of(streams):.1%}", border=True)
+    widgets.chart(
+        figures.cascade(curve, threshold, label), "Accuracy against mean cost", key="cascade"
+    )
+    _judge(chosen, whole.replace(first=first, threshold=threshold))

@@ -1,0 +1,54 @@
+"""One sample: its decisions, what each stream said, its skeleton and its notes."""
+
+import streamlit as st
+
+from pages.shared import widgets
+from pages.shared.notes import notes_on
+from pages.shared.widgets import escaped
+from queries import drill
+from queries.evidence import Comparison
+from views.figures import decisions as figures
+from views.figures import skeleton
+from views.tables import decisions as tables
+
+
+def _play(comparison: Comparison, row: int) -> None:
+    if (clip := drill.clip_of(comparison.evidence, row)) is None:
+        st.info(
+            "This workspace has this sample's scores but not its clip, so there is no skeleton to "
+            "play. A study that reads a `[dataset]` has its clips."
+        )
+        return
+    frames, layout = clip
+    in_3d = skeleton.has_depth(frames) and st.toggle("3-D", key="in_3d", bind="query-params")
+    widgets.chart(
+        skeleton.animation(frames, layout, in_3d=in_3d),
+        "The clip's skeleton",
+        key=f"clip.{row}.{in_3d}",
+    )
+
+
+def show_sample(comparison: Comparison, row: int) -> None:
+    study, pair, evidence = comparison.study, comparison.pair, comparison.evidence
+    names, true = study.class_names, pair.labels[row]
+    with st.container(horizontal=True, gap="large"):
+        st.markdown(f"True class: **{escaped(names[true])}**")
+        for role, said in (("Reference", pair.reference[row]), ("Candidate", pair.candidate[row])):
+            mark = ":blue-badge[right]" if said == true else ":red-badge[wrong]"
+            st.markdown(f"{role}: **{escaped(names[said])}** {mark}")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _play(comparison, row)
+    with right:
+        rival, leads = drill.true_class_lead(comparison, row)
+        st.caption(
+            "What each stream adds for the true class against its closest rival. A system's bars add up to its lead."
+        )
+        widgets.chart(
+            figures.leads(leads, names[true], names[rival]),
+            "Each stream's contribution",
+            key="leads",
+        )
+    streams = study.streams_of(comparison.reference_name, comparison.candidate_name)
+    widgets.table(tables.votes(drill.stream_votes(evidence, streams, row), comparison))
+    notes_on(study.name, evidence.samples.ids[row])

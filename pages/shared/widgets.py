@@ -1,0 +1,100 @@
+"""Tables and charts as the pages show them."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from views import words
+from views.glossary import meaning
+from views.tables import MISSING, Table
+
+_ROW_PIXELS = 35
+_ALERTS = {
+    "met": (st.success, "check_circle"),
+    "inconclusive": (st.warning, "help"),
+    "not_met": (st.error, "cancel"),
+}
+
+
+def escaped(text: str) -> str:
+    """Text that Streamlit's Markdown shows as it is, with no link, emoji, formula or colour."""
+    # The joiner breaks the patterns that are only found after backslashes have been resolved.
+    text = re.sub(
+        r"(:(?=\S)|www(?=\.)|@|-(?=[->])|<(?=[-=])|>(?==))", "\\1\u2060", " ".join(text.split())
+    )
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def verdict_box(verdict: str, sentence: str, prefix: str = "") -> None:
+    alert, icon = _ALERTS[verdict]
+    title = f"{prefix}: {words.VERDICTS[verdict].lower()}" if prefix else words.VERDICTS[verdict]
+    alert(escaped(sentence), title=title, icon=f":material/{icon}:")
+
+
+def _columns(table: Table) -> dict[str, Any]:
+    columns = {}
+    for name in table.frame.columns:
+        if table.is_numeric(name):
+            whole = pd.api.types.is_integer_dtype(table.frame[name])
+            pattern = "localized" if whole else f"%.{table.decimals(name)}f"
+            columns[name] = st.column_config.NumberColumn(format=pattern, help=meaning(name))
+        else:
+            columns[name] = st.column_config.TextColumn(help=meaning(name))
+    return columns
+
+
+def downloads(name: str, table: Callable[[], Table]) -> None:
+    """The files are made only when they are asked for."""
+    formats = (("CSV", "csv", Table.as_csv), ("LaTeX", "tex", Table.as_latex))
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        for label, suffix, write in formats:
+            st.download_button(
+                label,
+                partial(lambda write: write(table()), write),
+                f"{name}.{suffix}",
+                key=f"_download.{name}.{suffix}",
+                type="tertiary",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+
+
+def table(
+    shown: Table,
+    *,
+    pick: str | None = None,
+    whole: Callable[[], Table] | None = None,
+    rows: int = 11,
+) -> int | None:
+    """With `pick` as its key, a click on a cell returns its row. `whole` is what downloads."""
+    selectable: dict[str, Any] = {
+        "on_select": "rerun",
+        "selection_mode": "single-cell",
+        "key": f"_{pick}",
+    }
+    with st.container(gap=None):
+        event: Any = st.dataframe(
+            shown.frame,
+            height=3 + _ROW_PIXELS * (1 + min(max(len(shown.frame), 1), rows)),
+            hide_index=True,
+            column_config=_columns(shown),
+            placeholder=MISSING,
+            alt=escaped(shown.title),
+            **(selectable if pick else {}),
+        )
+        downloads(shown.name, whole or (lambda: shown))
+    return int(event.selection.cells[0][0]) if pick and event.selection.cells else None
+
+
+def chart(figure: go.Figure, alt: str, *, key: str, pick: bool = False) -> list[Any] | None:
+    """With `pick`, a click on a mark returns its customdata."""
+    selectable: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"} if pick else {}
+    config = {"displaylogo": False, "modeBarButtons": [["toImage", "resetViews"]]}
+    event: Any = st.plotly_chart(figure, key=f"_{key}", config=config, alt=alt, **selectable)
+    points = [p["customdata"] for p in event.selection.points if "customdata" in p] if pick else []
+    return points[0] if points else None

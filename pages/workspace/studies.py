@@ -1,0 +1,101 @@
+"""What the workspace holds, where it came from, and how to take it away."""
+
+import io
+
+import pandas as pd
+import streamlit as st
+
+from data.store.bundle import write_bundle
+from pages.shared import state, widgets
+from pages.shared.notes import notes_on
+from pages.shared.widgets import escaped
+from pipeline import jobs
+from queries import catalogue
+from queries.bundling import gather_bundle
+from queries.evidence import Comparison
+from views import words
+from views.figures import cost as figures
+from views.report import build_report
+from views.tables import inventory
+
+
+@st.fragment(run_every=2)
+def running_jobs() -> None:
+    found = jobs.list_jobs(state.workspace())
+    for job, own in found:
+        if own == "running":
+            st.progress(min(job.done, 1.0), escaped(f"{job.study}, {job.message}"))
+    if ended := [(job, own) for job, own in found[:10] if own != "running"]:
+        with st.expander(f"Recent jobs: the last one is {ended[0][1]}"):
+            rows = [(job.study, job.kind, own, job.message) for job, own in ended]
+            st.dataframe(
+                pd.DataFrame(rows, columns=["Study", "Job", "State", "Last message"]),
+                hide_index=True,
+            )
+
+
+def bundle_bytes() -> bytes:
+    write_bundle(gather_bundle(entry, evidence), buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def training_curves(weights: str) -> None:
+    curves = catalogue.load_curves(state.workspace(), study).rename(columns={"metric": "line"})
+    curves = curves[curves["weights"] == weights]
+    panels = {
+        "Training loss": curves[curves["line"].str.endswith("loss")],
+        "Training accuracy (%)": curves[curves["line"] == "accuracy"].eval("value = value * 100"),
+        "ACFL's source weights and gate": curves[curves["line"].str.match("weight|gate")],
+    }
+    panels = {title: own for title, own in panels.items() if len(own)}
+    for column, (title, own) in zip(st.columns(len(panels) or 1), panels.items(), strict=False):
+        with column:
+            widgets.chart(figures.curves(own, title), f"{title} by epoch", key=title)
+
+
+heading = st.container()
+running_jobs()
+with heading:
+    chosen = state.open_page("What is in this workspace?")
+    widgets.table(inventory.studies(state.studies()))
+entry, study, evidence = chosen.entry, chosen.entry.study, chosen.comparison.evidence
+
+st.subheader(escaped(study.name), anchor=False)
+for text in filter(None, (study.description, *study.notices)):
+    st.text(text)
+with st.container(horizontal=True):
+    report = lambda: build_report(entry, Comparison.frozen(evidence)).html()  # noqa: E731
+    st.download_button(
+        "Report (HTML)",
+        report,
+        f"{study.name}.html",
+        on_click="ignore",
+        type="primary",
+        help="One page that needs no network.",
+    )
+    st.download_button(
+        "Bundle",
+        bundle_bytes,
+        f"{study.name}.zip",
+        on_click="ignore",
+        help="Scores, protocol and timings, without clips, for `streamcut open`.",
+    )
+
+st.subheader("Provenance", anchor=False)
+provenance = catalogue.load_provenance(state.workspace(), study)
+widgets.table(inventory.runs(study, provenance))
+if study.imported:
+    st.caption("Imported scores have no training curves. A study with `[training]` has.")
+else:
+    runs = {
+        words.run_name(study, name, i): (own.runs[i], own.weights[i])
+        for name, own in study.streams.items()
+        for i in range(len(own.runs))
+    }
+    run, weights = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=320)]
+    training_curves(weights)
+    with st.expander("Recipe, digests and versions"):
+        widgets.table(inventory.run_details(provenance[run]))
+
+st.subheader("Notes", anchor=False)
+notes_on(study.name, None)

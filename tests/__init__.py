@@ -1,0 +1,1 @@
+"""Tests. Their data is simulated, or read from ../shared."""

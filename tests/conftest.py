@@ -1,0 +1,118 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import duckdb
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from benchmarks import driving, files
+from benchmarks.driving import Finished
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def require(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    require(driving.SHARED.is_dir(), "needs the real data in ../shared")
+    return driving.SHARED
+
+
+@pytest.fixture(scope="session")
+def twin(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("twin")
+    subprocess.run([sys.executable, shared / "tools/paper_twin.py", folder], check=True)
+    return folder / "study.toml"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return tmp_path / "workspace"
+
+
+@pytest.fixture
+def cli(workspace, monkeypatch, capsys):
+    """The command line within this process, for the many small cases."""
+    from streamcut.__main__ import main
+
+    monkeypatch.setenv("STREAMCUT_WORKSPACE", str(workspace))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["streamcut", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Finished(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refused(cli):
+    def run(*arguments):
+        finished = cli(*arguments)
+        assert (finished.code, finished.out) == (2, ""), finished.err
+        assert "Traceback" not in finished.err
+        return finished.err
+
+    return run
+
+
+@pytest.fixture
+def scores(tmp_path):
+    return files.write_scores(tmp_path / "scores")
+
+
+@pytest.fixture
+def clips(tmp_path):
+    return files.write_clips(tmp_path / "clips")
+
+
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    study = files.write_clips(folder)
+    return study, driving.command(folder / "workspace", "run", study, "--json").json
+
+
+@pytest.fixture
+def trained(trained_once, workspace):
+    """A copy of a workspace with the study `clips`: its study file and its result."""
+    shutil.copytree(trained_once[0].parent / "workspace", workspace)
+    return trained_once
+
+
+def edited(study, old, new):
+    text = study.read_text()
+    assert old in text
+    study.write_text(text.replace(old, new))
+    return study
+
+
+def query(workspace, sql):
+    with duckdb.connect(workspace / "streamcut.duckdb", read_only=True) as connection:
+        return connection.sql(sql).fetchall()
+
+
+def logits(workspace):
+    return np.array(
+        [
+            row
+            for (row,) in query(workspace, "select logits from sample_scores order by stream, row")
+        ]
+    )

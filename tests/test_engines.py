@@ -1,0 +1,214 @@
+"""Engines, other people's checkpoints, predict and export."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from onnx.reference import ReferenceEvaluator
+
+from benchmarks.files import ntu_clip
+from benchmarks.fixtures import make_card, make_clips, network_pair
+from data.clips.formats import read_clip
+from data.errors import InputError
+from data.recipes import named_preprocessing
+from data.systems import System
+from pipeline import engines
+from pipeline.engines import build_engine
+from pipeline.networks import NETWORKS
+from pipeline.preparation import prepare
+from pipeline.recognisers import LiveStream, Recogniser
+from pipeline.weights import load_network
+from tests.conftest import logits, query
+from tests.test_import import Calls
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", NETWORKS)
+def test_fast_engine_equals_the_literal_network(name, device):
+    card = make_card(name, frames=16)
+    ours, literal = network_pair(card)
+    x = make_clips(card, 4, two_person_share=1)
+    x[1, ..., 1], x[2, ..., 0], x[3] = 0, 0, 0
+    with torch.no_grad():
+        expected = literal(x)
+    engine, x = build_engine(ours, "fast", torch.device(device)), x.to(device)
+    for found in (engine(x), torch.cat([engine(clip[None]) for clip in x])):
+        assert (found.cpu() - expected).abs().max() <= 1e-5 * expected.abs().max()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("engine", ["fast", "eager"])
+def test_streams_side_by_side_give_the_same_scores(engine, device):
+    device, forms = torch.device(device), ("joint", "bone", "bone_motion")
+    streams = {
+        form: LiveStream(
+            network_pair(make_card("ctrgcn", "small", 16, form=form))[0], engine, device
+        )
+        for form in forms
+    }
+    system = System.parse(dict.fromkeys(forms, 1))
+    in_turn, at_once = (
+        Recogniser(system, streams, device, side_by_side=own) for own in (False, True)
+    )
+    for seed in range(20):
+        clip = {
+            "longest": np.random.default_rng(seed).standard_normal(
+                (30, 1 + seed % 2, 25, 3), np.float32
+            )
+        }
+        np.testing.assert_allclose(at_once(clip).scores, in_turn(clip).scores, rtol=1e-5, atol=1e-4)
+
+
+def test_an_engine_is_checked_then_cached(tmp_path, monkeypatch):
+    network, other = (network_pair(make_card("ctrgcn", "small", 8))[0] for _ in range(2))
+    other.l2.gcn1.PA.data += 1
+    x, cache, trace = make_clips(network.card, 2), tmp_path / "engines", engines.trunk_graph
+    expected = build_engine(network, "fast", CPU, cache=cache)(x)
+    monkeypatch.setattr(engines, "trunk_graph", lambda _: trace(other))
+    assert torch.equal(build_engine(network, "fast", CPU, cache=cache)(x), expected)
+    (path,) = cache.iterdir()
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(InputError, match="differs from eager"):
+        build_engine(network, "fast", CPU, cache=cache)
+
+
+def test_the_runtime_loads_no_telemetry():
+    code = "import sys; from pipeline.engines.onnx_graph import openvino; openvino().Core(); print([m for m in sys.modules if 'telemetry' in m and 'openvino' in m])"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "[]\n"
+    )
+
+
+def test_predict_and_export_agree_with_the_stored_scores(cli, trained, workspace, tmp_path):
+    clips = [trained[0].parent / f"clips/{name}.npy" for name in ("c4", "c5", "c6", "c7")]
+    bone, joint = logits(workspace).reshape(2, 48, 4)[:, :4]
+    found = cli("predict", *clips, "--study", "clips", "--system", "both", "--json").json
+    assert [row["id"] for row in found] == ["c4", "c5", "c6", "c7"]
+    np.testing.assert_allclose([row["logits"] for row in found], (bone + joint) / 2, atol=1e-4)
+    ((key,),) = query(
+        workspace, "select weights from study_runs join runs using (run) where stream = 'bone'"
+    )
+    weights = workspace / f"weights/{key}.safetensors"
+    alone = cli(
+        "predict",
+        *clips,
+        "--checkpoint",
+        weights,
+        "--network",
+        "ctrgcn",
+        "--engine",
+        "eager",
+        "--json",
+    ).json
+    assert [row["prediction"] for row in alone] == bone.argmax(1).tolist()
+
+    assert cli("export", "clips", "--system", "both", "--out", tmp_path / "both.onnx").code == 0
+    x = np.stack(
+        [prepare(read_clip(path, "longest"), load_network(weights)[0].card)[0] for path in clips]
+    )
+    (exported,) = ReferenceEvaluator(onnx.load(tmp_path / "both.onnx")).run(None, {"clips": x})
+    np.testing.assert_allclose(exported, (bone + joint) / 2, atol=1e-4)
+
+
+def test_reduced_precision_is_a_candidate_that_trains_nothing(cli, trained, workspace):
+    half = (
+        "--set",
+        "variants.half.precision=bfloat16",
+        "--set",
+        "systems.one = { joint = 0, half.joint = 0.5, half.bone = 0.5 }",
+    )
+    result = cli("run", trained[0], *half, "--workers", 1, "--json").json
+    assert len(list((workspace / "weights").iterdir())) == 2
+    bone, half_bone, *_ = logits(workspace).reshape(4, 48, 4)
+    assert abs(bone - half_bone).max() < 0.1 * abs(bone).max()
+    assert (result["systems"]["one"]["streams"], result["status"]) == (
+        ["half.joint", "half.bone"],
+        "post_hoc",
+    )
+
+
+@pytest.fixture
+def skeleton(tmp_path):
+    (path := tmp_path / "walk.skeleton").write_bytes(ntu_clip(np.random.default_rng(0), 20, 1))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "preprocessing", "option"),
+    [
+        ("shiftgcn", "aligned-300", ()),
+        ("msg3d", "aligned-300", ()),
+        ("ctrgcn", "ctrgcn-ntu120", ("--preprocessing", "ctrgcn-ntu120")),
+    ],
+)
+def test_old_style_checkpoints_run_with_their_own_preprocessing(
+    cli, skeleton, tmp_path, workspace, name, preprocessing, option
+):
+    card = make_card(name, preprocessing=named_preprocessing(preprocessing))
+    literal = network_pair(card)[1]
+    torch.save(
+        literal.state_dict(), path := tmp_path / "runs-65.pt", _use_new_zipfile_serialization=False
+    )
+    (found,) = cli(
+        "predict",
+        skeleton,
+        "--checkpoint",
+        path,
+        "--network",
+        name,
+        *option,
+        "--engine",
+        "eager",
+        "--json",
+    ).json
+    with torch.no_grad():
+        expected = literal(
+            torch.tensor(prepare(read_clip(skeleton, card.preprocessing.tracks), card)[0])[None]
+        )[0]
+    assert (torch.tensor(found["logits"]) - expected).abs().max() < 1e-4 * expected.abs().max()
+    assert (found["id"], found["prediction"], workspace.exists()) == (
+        "walk",
+        expected.argmax(),
+        False,
+    )
+
+
+def test_bad_checkpoints_are_refused(refused, skeleton, tmp_path):
+    predict = ("predict", skeleton, "--checkpoint", path := tmp_path / "a.pt", "--network")
+    torch.save(network_pair(make_card("ctrgcn"))[1].state_dict(), path)
+    assert "--preprocessing" in refused(*predict, "ctrgcn")
+    assert "holds ctrgcn, not msg3d" in refused(*predict, "msg3d")
+    path.write_bytes(path.read_bytes()[:100_000])
+    assert "a.pt" in refused(*predict, "ctrgcn")
+    torch.save({"fc.weight": Calls(os.mkdir, str(tmp_path / "ran"))}, path)
+    assert "more than weights" in refused(*predict, "ctrgcn")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_checkpoint_is_scored_and_serves_as_a_source(cli, clips, tmp_path, workspace):
+    card = make_card("shiftgcn", layout="coco-17", classes=4, form="bone")
+    torch.save(network_pair(card)[1].state_dict(), tmp_path / "theirs.pt")
+    settings = [
+        f'checkpoints.theirs = {{ path = "{tmp_path / "theirs.pt"}", form = "bone", preprocessing = "stream-paper" }}',
+        'training = { epochs = 1, acfl = { sources = ["theirs"] } }',
+    ]
+    result = cli(
+        "run",
+        clips,
+        *(word for own in settings for word in ("--set", own)),
+        "--workers",
+        1,
+        "--json",
+    ).json
+    assert list(result["streams"]) == ["theirs", "joint", "bone"]
+    assert query(workspace, "select count(*) from curves where metric = 'weight of theirs'") == [
+        (2,)
+    ]

@@ -1,0 +1,95 @@
+"""Subsets, cascades and calibration against direct computation."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.special import softmax
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import log_loss
+
+from benchmarks.files import STREAMS
+from queries import drill, explore
+from queries.evidence import Comparison
+from streamcut.opening import open_study
+from views.study_export import new_study_text
+
+
+@pytest.fixture
+def comparison(cli, scores, workspace):
+    cli("run", scores)
+    return Comparison.frozen(open_study("scores", workspace)[1])
+
+
+@pytest.fixture
+def saved(scores):
+    files = {stream: np.load(scores.with_name(f"{stream}.npz")) for stream in STREAMS}
+    return {stream: file["logits"].astype(float) for stream, file in files.items()}, files["joint"][
+        "labels"
+    ]
+
+
+def test_subsets_and_contributions(comparison, saved):
+    z, labels = saved
+    evidence, weights = comparison.evidence, comparison.reference.weights
+    found = explore.subsets(
+        evidence, comparison.reference, evidence.protocol.endpoints[0], explore.Costs()
+    )
+    expected = {
+        s: (sum(weights[n] * z[n] for n in s).argmax(1) == labels).mean() for s in found["streams"]
+    }
+    assert (len(found), found["quality"].tolist()) == (15, approx(list(expected.values())))
+    best = [max(q for s, q in expected.items() if len(s) == size) for size in range(1, 5)]
+    assert set(found.loc[found["pareto"], "quality"]) == set(np.maximum.accumulate(best))
+    assert explore.contributions(found)["marginal"].iloc[-1] == approx(
+        -comparison.estimates[0].delta
+    )
+
+
+def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, scores):
+    z, labels = saved
+    early, whole = (
+        (z["joint"] + z["bone"]) / 2,
+        sum(w * z[n] for n, w in comparison.reference.weights.items()),
+    )
+    sure = softmax(early, axis=1).max(axis=1) >= 0.6
+    accuracy = (np.where(sure, early.argmax(1), whole.argmax(1)) == labels).mean()
+    curve = explore.cascade_curve(
+        comparison.evidence, comparison.reference, ("joint", "bone"), explore.Costs()
+    )
+    assert curve.iloc[60].tolist() == approx([0.6, sure.mean(), 4 - 2 * sure.mean(), accuracy])
+    assert curve["cost"].iloc[[0, -1]].tolist() == [2, 4]
+
+    cascade = comparison.reference.replace(first=("joint", "bone"), threshold=0.6)
+    scores.write_text(new_study_text(scores.read_text(), comparison, cascade))
+    result = cli("run", scores, "--json").json
+    assert (result["study"], result["status"]) == ("scores-explored", "post_hoc")
+    assert result["endpoints"][0]["candidate"] == approx(accuracy)
+    assert result["systems"]["explored"]["forwards"] == approx(4 - 2 * sure.mean())
+
+
+@pytest.mark.parametrize("space", ["logits", "probabilities"])
+def test_calibration(comparison, saved, space):
+    z, labels = saved
+    weights = comparison.candidate.weights
+    if space == "logits":
+        p = softmax(sum(w * z[name] for name, w in weights.items()), axis=1)
+    else:
+        p = sum(w * softmax(z[name], axis=1) for name, w in weights.items())
+    found = explore.calibration(comparison.evidence, comparison.candidate.replace(space=space))
+    accuracy, confidence = calibration_curve(p.argmax(1) == labels, p.max(1), n_bins=15)
+    assert found.nll == approx(log_loss(labels, p), rel=1e-5)
+    assert found.bins["accuracy"].tolist() == approx(accuracy)
+    assert found.ece == approx(
+        np.average(abs(accuracy - confidence), weights=found.bins["samples"]), rel=1e-4
+    )
+
+
+def test_the_removed_stream_explains_each_lost_sample(comparison):
+    rows = drill.Filter("lost").rows(comparison)
+    assert len(rows) > 10
+    for row in rows:
+        rival, leads = drill.true_class_lead(comparison, row)
+        totals = leads.groupby("role")["lead"].sum()
+        assert rival == comparison.pair.candidate[row]
+        assert totals["candidate"] < 0 < totals["reference"]
+        assert leads.loc[leads["stream"] == "bone_motion", "lead"].item() > 0

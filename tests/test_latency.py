@@ -1,0 +1,127 @@
+"""The timing protocols' arithmetic on made-up traces, and real timings' bookkeeping."""
+
+import json
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from pytest import approx
+
+from benchmarks.driving import command, finish, start
+from data.samples import Grouping, Samples
+from data.store import writes
+from data.store.records import Timing, Trace
+from data.store.workspace import Workspace
+from pipeline.latency.protocols import DESIGNS, choose_clips
+from queries.latency import summarise
+from streamcut.opening import open_study
+from tests.conftest import query
+
+TIMES = np.random.default_rng(0).uniform(0.9, 1.1, (2, 3, 40)) * np.array([60, 45])[:, None, None]
+
+
+def made_up(regime, times=TIMES, **fields):
+    rows = [
+        (
+            regime,
+            process,
+            clip,
+            f"s{clip % 10 + 1}",
+            role,
+            stage,
+            share * times[index, process, clip],
+        )
+        for index, role in enumerate(("reference", "candidate"))
+        for process, clip in np.ndindex(3, 40)
+        for stage, share in (("total", 1), ("forward a", 0.9), ("access", 0.1))
+    ]
+    names = {"study": "scores", "reference": "full4", "candidate": "stream3", "pair": "0" * 32}
+    facts = dict.fromkeys(("host", "device", "runtime", "networks"), "made up") | {
+        "threads": 1,
+        "other_load": 0,
+    }
+    flags = {"random_weights": True, "random_clips": True, "created": datetime(2027, 1, 1)}
+    timing = Timing.parse({**names, **facts, **flags, "settings": {"protocol": "store"}, **fields})
+    return timing, pd.DataFrame(rows, columns=list(Trace.model_fields))
+
+
+def test_store_estimator_and_bound():
+    (found,) = summarise(*made_up("warm_reuse")).regimes
+    reference, candidate = np.median(TIMES, axis=1)
+    saving = 1 - candidate.sum() / reference.sum()
+    draws = np.random.default_rng(314_159).integers(0, 10, (10_000, 10))
+    sums = [own.reshape(4, 10).sum(axis=0)[draws].sum(axis=1) for own in (reference, candidate)]
+    bound = 2 * saving - np.quantile(1 - sums[1] / sums[0], 0.975, method="higher")
+    assert (found.saving, found.saving_bound) == approx((saving, bound))
+    assert found.saving_ceiling == approx(1 - 0.9 * TIMES[1].mean() / TIMES[0].mean())
+    assert (found.verdict(0.2), found.verdict(saving)) == ("met", "not_met")
+
+
+def test_resident_estimator_and_noise():
+    summary = summarise(*made_up("resident"))
+    means, (found,) = TIMES.mean(axis=2), summary.regimes
+    assert (found.reference.mean_ms, found.reference.sd_ms) == approx(
+        (means[0].mean(), means[0].std(ddof=1))
+    )
+    assert found.saving == approx((1 - means[1] / means[0]).mean())
+    assert found.candidate.p95_ms == approx(np.percentile(TIMES[1], 95))
+    uneven = TIMES * np.array([1, 1, 1.5])[:, None]
+    noisy = [
+        summarise(*made_up("resident", other_load=0.4)).noisy,
+        summarise(*made_up("resident", uneven)).noisy,
+    ]
+    assert (summary.noisy, noisy) == (False, [True, True])
+
+
+def test_clips_are_chosen_by_id_and_equally_from_each_cluster():
+    samples = Samples(
+        [f"c{i}" for i in range(900)], np.zeros(900, int), {"s": Grouping.of(np.arange(900) % 4)}
+    )
+    for design, each in (("store", 100), ("resident", 16)):
+        chosen = choose_clips(samples, "s", DESIGNS[design])
+        assert pd.Series([cluster for _, cluster in chosen]).value_counts().tolist() == [each] * 4
+        assert choose_clips(samples.take(np.arange(900)[::-1]), "s", DESIGNS[design]) == chosen
+
+
+def test_a_required_saving_is_judged_on_the_first_timing(cli, refused, scores, workspace):
+    scores.write_text(scores.read_text() + "latency = { required_saving_percent = 20 }\n")
+    assert "no network to time" in refused(
+        "run", scores, "--set", "protocol.endpoints=[{name='a', metric='accuracy', margin_pp=-9}]"
+    )
+    assert cli("gate", "scores").code == 3
+    pair = open_study("scores", workspace)[0].study.timed_pair("full4", "stream3")
+    for day, times in enumerate((TIMES[::-1], TIMES), start=1):
+        timing, trace = made_up("warm_reuse", times, pair=pair, created=datetime(2027, 1, day))
+        with Workspace(workspace).write() as connection:
+            writes.add_timing(connection, timing, Trace.parse(trace.to_dict("list")))
+        assert cli("gate", "scores").code == 1
+
+
+def test_a_timing_waits_its_turn_and_travels_to_another_workspace(
+    trained, workspace, tmp_path, cli, refused
+):
+    assert cli("bundle", "clips", "--out", tmp_path / "a.zip").code == 0
+    with Workspace(workspace).computing(print):
+        process = start(
+            workspace, "latency", "clips", "--side-by-side", "--out", tmp_path / "t.json", "--json"
+        )
+        assert "waiting" in process.stderr.readline()
+    timing = finish(process).json
+    assert (timing["indicative"], timing["side_by_side"], timing["random_weights"]) == (
+        True,
+        True,
+        False,
+    )
+    assert "OpenVINO" in timing["runtime"] or "NVIDIA" in timing["device"]
+
+    other = tmp_path / "other"
+    assert command(other, "open", tmp_path / "a.zip").code == 0
+    assert (
+        cli("latency", "clips", "--load", tmp_path / "t.json", "--json", "--workspace", other).json
+        == timing
+    )
+    assert query(other, "select distinct engine from latency_traces") == [("fast",)]
+    file = json.loads((tmp_path / "t.json").read_text())
+    file["timing"]["pair"] = "0" * 32
+    (tmp_path / "t.json").write_text(json.dumps(file))
+    assert "other networks" in refused("latency", "clips", "--load", tmp_path / "t.json")

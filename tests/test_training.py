@@ -1,0 +1,246 @@
+"""Training, resuming, and the places where jobs can run."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from benchmarks import driving
+from benchmarks.driving import command, finish, start
+from benchmarks.files import write_clips
+from benchmarks.fixtures import make_card, make_clips
+from data.recipes import load_recipe
+from data.store.workspace import Workspace
+from data.study_file import Acfl, bundled_studies, parse_study
+from pipeline import jobs
+from pipeline.learner import Learner
+from pipeline.steps import Stepper
+from pipeline.tasks import Target, TrainingJob
+from pipeline.team import Team
+from pipeline.training import learning_rate
+from tests.conftest import edited, logits, query
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, finish(process).err
+        time.sleep(0.01)
+
+
+def provenance(workspace, key):
+    return [
+        value
+        for (value,) in query(workspace, f"select provenance ->> '{key}' from runs order by 1")
+    ]
+
+
+def test_learning_rates():
+    paper, small = (load_recipe("ctrgcn", name).optimisation for name in ("paper", "small"))
+    rates = [learning_rate(paper, 10 * epoch + 9, 10) for epoch in (0, 4, 34, 35, 54, 55)]
+    assert rates == pytest.approx([0.02, 0.1, 0.1, 0.01, 0.01, 0.001])
+    assert [learning_rate(small, step, 10) for step in (0, 90, 300)] == pytest.approx(
+        [0.004, 0.1, 0]
+    )
+
+
+def test_every_bundled_study_is_valid():
+    assert [parse_study(path.read_text()).name for path in bundled_studies().values()] == list(
+        bundled_studies()
+    )
+
+
+def test_a_second_run_does_no_work_and_loads_no_torch(trained, workspace):
+    study, result = trained
+    before = logits(workspace)
+    line = [sys.executable, "-X", "importtime", "-m", "streamcut", "run", study, "--json"]
+    finished = subprocess.run(
+        line, env=driving.environment(workspace), capture_output=True, text=True
+    )
+    assert driving.Finished(finished.returncode, finished.stdout, finished.stderr).json == result
+    assert " torch\n" not in finished.stderr
+    assert " streamlit\n" not in finished.stderr
+    assert np.array_equal(logits(workspace), before)
+    assert provenance(workspace, "seed") == ["17", "7"]
+
+
+def test_killed_training_resumes_to_the_same_logits(tmp_path, workspace):
+    study = write_clips(tmp_path / "clips", epochs=40)
+    process = start(workspace, "run", study)
+    wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))), process)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    finish(process)
+    assert all(p.status() == psutil.STATUS_ZOMBIE for p in psutil.wait_procs(workers, 2)[1])
+    assert [state for _, state in jobs.list_jobs(Workspace(workspace))] == ["dead"]
+    assert query(
+        workspace, "select count(*) from studies union all select count(*) from protocols"
+    ) == [(0,), (1,)]
+
+    resumed, unbroken = (
+        command(own, "run", study, "--json").json for own in (workspace, tmp_path / "other")
+    )
+    assert max(map(int, provenance(workspace, "resumed_after_epoch"))) > 0
+    assert np.array_equal(logits(workspace), logits(tmp_path / "other"))
+    assert resumed == unbroken
+    assert resumed["endpoints"][0]["reference"] > 0.5
+
+
+def test_a_non_finite_loss_stops_with_a_message(refused, clips, workspace):
+    assert "Lower learning_rate" in refused(
+        "run", edited(clips, "seed = 7", "learning_rate = 1e30"), "--workers", 1
+    )
+    assert query(workspace, "select count(*) from runs") == [(0,)]
+
+
+def test_an_absent_device_is_refused(refused, clips):
+    assert "no device 'cuda:99'" in refused("run", clips, "--device", "cuda:99")
+
+
+def test_folds_and_seeds(cli, clips, workspace):
+    edited(clips, "seed = 7", "seeds = [100, 200]")
+    run = (
+        "run",
+        clips,
+        "--set",
+        'dataset.folds = { by = "subject", held_out = [[0], [2, 4]] }',
+        "--json",
+        "--workers",
+        1,
+    )
+    planned = cli(*run, "--dry-run").json
+    assert sorted(seed for job in planned["jobs"] for seed in job["seeds"]) == [
+        100,
+        110,
+        200,
+        210,
+        1100,
+        1110,
+        1200,
+        1210,
+    ]
+    assert {(job["training_clips"], job["test_clips"]) for job in planned["jobs"]} == {
+        (32, 16),
+        (16, 32),
+    }
+    assert planned["estimated_seconds"] > 0
+    assert not (workspace / "streamcut.duckdb").exists()
+    result = cli(*run, "--engine", "eager").json
+    assert [own["name"] for own in result["by_cluster"]] == ["0", "2", "4"]
+    assert len(result["systems"]["both"]["accuracy_by_seed"]) == 2
+    per_clip = "select distinct count(*) from sample_scores join sample_groups using (study, row) where name = 'seed' group by stream, sample_id, value"
+    assert query(workspace, per_clip) == [(1,)]
+
+
+def test_two_processes_under_torchrun(clips, workspace, cli):
+    edited(
+        clips, "frames = 8", "frames = 128"
+    )  # three scoring batches, which two cannot share evenly
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        "2",
+        "--master-addr",
+        "127.0.0.1",
+    ]
+    line = [
+        *launcher,
+        "--master-port",
+        str(driving.free_port()),
+        "-m",
+        "streamcut",
+        "run",
+        clips,
+        "--device",
+        "cpu",
+        "--json",
+    ]
+    finished = subprocess.run(
+        line,
+        env=driving.environment(workspace) | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert driving.Finished(0, finished.stdout, "").json["samples"] == 48
+    assert provenance(workspace, "training_processes") == ["2", "2"]
+    ids = [
+        name
+        for (name,) in query(
+            workspace, "select sample_id from sample_scores where stream = 'joint' order by row"
+        )
+    ]
+    again = cli(
+        "predict",
+        *(clips.parent / f"clips/{name}.npy" for name in ids),
+        "--study",
+        "clips",
+        "--json",
+    ).json
+    np.testing.assert_allclose([row["logits"] for row in again], logits(workspace)[48:], atol=1e-4)
+
+
+def test_submitit_requeues_a_job_and_it_resumes(tmp_path, workspace):
+    study = write_clips(tmp_path / "clips", epochs=40)
+    process = start(workspace, "run", study, "--submitit", "local", "--json")
+    wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))) == 2, process)
+    for child in psutil.Process(process.pid).children(recursive=True):
+        if "submitit.core._submit" in child.cmdline():
+            child.send_signal(signal.SIGUSR2)  # what Slurm sends before it preempts a job
+    assert finish(process).json["samples"] == 48
+    assert min(map(int, provenance(workspace, "resumed_after_epoch"))) > 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_training_scoring_and_timing_on_a_gpu(tmp_path, workspace, precision):
+    study = write_clips(tmp_path / "clips", epochs=20)
+    result = command(
+        workspace, "run", study, "--set", f"training.training_precision={precision}", "--json"
+    ).json
+    assert result["endpoints"][0]["reference"] > 0.5
+    assert all("NVIDIA" in name for name in provenance(workspace, "trained_on"))
+    on_cpu = command(
+        workspace,
+        "predict",
+        study.parent / "clips/c4.npy",
+        "--study",
+        "clips",
+        "--device",
+        "cpu",
+        "--engine",
+        "eager",
+        "--json",
+    )
+    np.testing.assert_allclose(on_cpu.json[0]["logits"], logits(workspace)[48], atol=1e-4)
+    timing = command(workspace, "latency", "clips", "--json").json
+    assert "NVIDIA" in timing["device"]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("network", ["ctrgcn", "msg3d", "shiftgcn"])
+def test_replayed_steps_on_a_gpu_equal_plain_steps_on_a_cpu(network):
+    recipe = load_recipe(network, "small", {"batch_size": 12})
+    forms = ("joint", "bone")
+    targets = tuple(Target(form, make_card(network, "small", 8, form=form), 1) for form in forms)
+    job = TrainingJob(targets, recipe, Path(), [], "", Acfl(mode="online", sources=forms))
+    states = []
+    torch.set_num_threads(1)
+    for device in map(torch.device, ("cuda", "cpu")):
+        learner = Learner(job, []).double().to(device)
+        stepper = Stepper(learner, recipe.optimisation, device, Team())
+        for step in range(12):
+            x = make_clips(targets[0].card, 12, (0.2, 0.6, 0.3, 1)[step % 4]).double()
+            swaps = torch.tensor([step % 2 == 0, step % 3 == 0])
+            stepper.step(
+                [x * (1 + step / 9)], (torch.arange(12) + step) % 5, swaps, 0.001 * (1 + step)
+            )
+        states.append({key: value.cpu() for key, value in learner.state_dict().items()})
+    torch.testing.assert_close(*states, rtol=1e-3, atol=1e-4)

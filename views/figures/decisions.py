@@ -1,0 +1,161 @@
+"""Figures of changed decisions. Each mark's customdata starts with what a click on it selects."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from queries.slices import OTHER_CLASSES
+from views.figures import (
+    GAIN,
+    GREY,
+    LOSS,
+    PALETTE,
+    ROLE_COLOURS,
+    all_plain,
+    figure,
+    named_ticks,
+    plain,
+    rule,
+)
+from views.tables import percent
+
+MOST_BARS = 400
+_MOST_NAMED_BARS = 40
+
+
+def transitions(found: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> go.Figure:
+    found = found.head(top)
+    moves = found[["source", "target"]].to_numpy().tolist()
+    parts = {
+        "Lost": (found["lost"], LOSS),
+        "Gained": (found["gained"], GAIN),
+        "Wrong to other wrong": (found["samples"] - found["lost"] - found["gained"], GREY),
+    }
+    traces = [
+        go.Bar(
+            x=counts.tolist(),
+            orientation="h",
+            name=name,
+            marker_color=colour,
+            customdata=moves,
+            hovertemplate="%{x} samples",
+        )
+        for name, (counts, colour) in parts.items()
+    ]
+    labels = [f"{plain(names[a], 28)} → {plain(names[b], 28)}" for a, b in moves]
+    xaxis = {"dtick": 1} if found["samples"].max() < 8 else {}
+    yaxis = {**named_ticks(labels), "autorange": "reversed"}
+    return figure(
+        traces, "Samples", "", 110 + 26 * len(moves), barmode="stack", xaxis=xaxis, yaxis=yaxis
+    )
+
+
+def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) -> go.Figure:
+    """Only the rows and columns of the largest off-diagonal changes, so any class count is legible."""
+    errors = cells[cells["true"] != cells["predicted"]]
+    ranked = errors.iloc[np.argsort(-errors["change"].abs().to_numpy(), kind="stable")]
+    rows, columns = (np.sort(ranked[side].unique()[:top]) for side in ("true", "predicted"))
+    shown = errors[errors["true"].isin(rows) & errors["predicted"].isin(columns)]
+    largest = max(errors["change"].abs().max(), 3)
+    traces = []
+    for name, sign, colour in (("More of this error", 1, LOSS), ("Less of this error", -1, GAIN)):
+        own = shown[shown["change"] * sign > 0]
+        cells_of = own[["true", "predicted"]].to_numpy().tolist()
+        traces.append(
+            go.Scatter(
+                x=np.searchsorted(columns, own["predicted"]),
+                y=np.searchsorted(rows, own["true"]),
+                name=name,
+                mode="markers+text",
+                text=[f"{change:+d}" for change in own["change"]],
+                textfont={"color": "white", "size": 10},
+                marker={
+                    "color": colour,
+                    "symbol": "square",
+                    "size": 17 + 7 * own["change"].abs() / largest,
+                },
+                customdata=[[t, p, plain(names[t]), plain(names[p])] for t, p in cells_of],
+                hovertemplate="%{customdata[2]} taken for %{customdata[3]}: %{text}<extra></extra>",
+            )
+        )
+    xaxis = {
+        **named_ticks(all_plain((names[c] for c in columns), 24)),
+        "tickangle": -45,
+        "showgrid": True,
+    }
+    yaxis = {
+        **named_ticks(all_plain((names[c] for c in rows), 28)),
+        "range": [len(rows) - 0.4, -0.6],
+    }
+    return figure(
+        traces, "Predicted class", "True class", 230 + 26 * len(rows), xaxis=xaxis, yaxis=yaxis
+    )
+
+
+def shifts(found: pd.DataFrame, x: str, y: str) -> go.Figure:
+    """The paper's Figure 3: a bar for each row, coloured by class group, within its chance band."""
+    found = found.dropna(subset="delta")
+    if len(found) > MOST_BARS:
+        x += f" (the {MOST_BARS} largest changes)"
+        found = found[found["delta"].abs().rank(method="first", ascending=False) <= MOST_BARS]
+    found, traces = found.assign(place=range(len(found))), []
+    if "band" in found:
+        band = percent(found["band"])
+        traces.append(
+            go.Bar(
+                x=found["place"],
+                y=2 * band,
+                base=-band,
+                width=1,
+                name="Chance band",
+                hoverinfo="skip",
+                marker={"color": "rgba(138,143,152,0.18)", "line_width": 0},
+            )
+        )
+    kinds = sorted(found["group"].unique(), key=lambda kind: kind == OTHER_CLASSES)
+    for index, kind in enumerate(kinds):
+        own = found[found["group"] == kind]
+        counts = zip(
+            own.index,
+            all_plain(own["name"]),
+            own["samples"],
+            own["lost"],
+            own["gained"],
+            strict=True,
+        )
+        traces.append(
+            go.Bar(
+                x=own["place"],
+                y=percent(own["delta"]),
+                width=0.8,
+                name=plain(kind),
+                marker_color=GREY if kind == OTHER_CLASSES else PALETTE[index % len(PALETTE)],
+                customdata=[list(row) for row in counts],
+                hovertemplate="%{customdata[1]}: %{y:+.2f} pp<br>%{customdata[3]} lost and "
+                "%{customdata[4]} gained of %{customdata[2]:,}<extra></extra>",
+                showlegend=len(kinds) > 1,
+            )
+        )
+    named = len(found) <= _MOST_NAMED_BARS
+    xaxis = named_ticks(all_plain(found["name"], 24)) if named else {"showticklabels": False}
+    title = x if named else f"{x}; point at a bar for its name"
+    return figure(traces, title, y, 400, barmode="overlay", xaxis=xaxis, shapes=[rule(y=0)])
+
+
+def leads(found: pd.DataFrame, true: str, rival: str) -> go.Figure:
+    traces = [
+        go.Bar(
+            y=all_plain(own["stream"]),
+            x=own["lead"],
+            orientation="h",
+            name=f"In the {role}",
+            marker_color=ROLE_COLOURS[str(role)],
+            hovertemplate="%{x:+.3f}",
+        )
+        for role, own in found.groupby("role", sort=False)
+    ]
+    title = f"Weighted score: ← {plain(rival, 22)} | {plain(true, 22)} (true) →"
+    yaxis = {"autorange": "reversed", "type": "category"}
+    return figure(
+        traces, title, "", 120 + 44 * found["stream"].nunique(), yaxis=yaxis, shapes=[rule(x=0)]
+    )

@@ -1,0 +1,128 @@
+"""Figures of the bounds and of their robustness."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from queries.verdict import Estimate
+from views import words
+from views.figures import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    RED,
+    all_plain,
+    figure,
+    named_ticks,
+    plain,
+    rule,
+)
+from views.tables import percent
+
+DIFFERENCE = "Candidate minus reference (pp)"
+_MOST_CLUSTERS_SHOWN = 60
+
+
+def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure:
+    """The paper's Figure 2, with the cautious bound added."""
+    rows = list(range(len(estimates)))
+
+    def marks(
+        name: str, values: Sequence[float | None], symbol: str, colour: str, size: int
+    ) -> go.Scatter:
+        marker = {
+            "symbol": symbol,
+            "color": colour,
+            "size": size,
+            "line": {"color": colour, "width": 2.5},
+        }
+        hover = f"{name}: %{{x:+.3f}} pp<extra></extra>"
+        return go.Scatter(
+            x=percent(values), y=rows, name=name, mode="markers", marker=marker, hovertemplate=hover
+        )
+
+    spans = [x for e in estimates for x in (e.bootstrap_bound, e.delta, None)]
+    traces = [
+        go.Scatter(
+            x=percent(spans),
+            y=np.repeat(rows, 3),
+            mode="lines",
+            line={"color": BLUE, "width": 3},
+            showlegend=False,
+            hoverinfo="skip",
+        ),
+        marks("Difference", [e.delta for e in estimates], "circle", BLUE, 10),
+        marks("Bootstrap bound", [e.bootstrap_bound for e in estimates], "line-ns", BLUE, 14),
+        marks("Cautious bound", [e.cautious_bound for e in estimates], "diamond-open", ORANGE, 10),
+        marks("Margin", margins, "line-ns", RED, 30),
+    ]
+    own = [e.endpoint.margin for e in estimates]
+    if not np.allclose(own, margins):
+        traces.append(marks("The study's margin", own, "line-ns", GREY, 20))
+    labels = [
+        f"{plain(e.endpoint.name, 30)}: {words.VERDICTS[e.verdict(margin)].lower()}"
+        for e, margin in zip(estimates, margins, strict=True)
+    ]
+    yaxis = {**named_ticks(labels), "range": [len(rows) - 0.4, -0.6]}
+    return figure(traces, DIFFERENCE, "", 130 + 48 * len(rows), yaxis=yaxis, shapes=[rule(x=0)])
+
+
+def distribution(estimate: Estimate, margin: float) -> go.Figure:
+    """Mirrored about the estimate, as the basic bound reads it: the bound cuts off its left tail."""
+    mirrored = percent(2 * estimate.delta - estimate.replicates)
+    counts, edges = np.histogram(mirrored, 48)
+    centres, bound = (edges[:-1] + edges[1:]) / 2, 100 * estimate.bootstrap_bound
+    bars = go.Bar(
+        x=centres,
+        y=counts,
+        width=edges[1] - edges[0] if np.ptp(mirrored) else 0.02,
+        marker_color=np.where(centres < bound, GREY, BLUE),
+        hovertemplate="%{y:,} resamples near %{x:+.2f} pp<extra></extra>",
+        showlegend=False,
+    )
+    lines = [
+        go.Scatter(
+            x=[x, x],
+            y=[0, counts.max()],
+            mode="lines",
+            name=name,
+            line={"color": colour, "dash": dash},
+        )
+        for name, x, colour, dash in (
+            ("Bootstrap bound", bound, BLUE, "dot"),
+            ("Cautious bound", percent([estimate.cautious_bound])[0], ORANGE, "dash"),
+            ("Margin", 100 * margin, RED, "solid"),
+        )
+    ]
+    return figure([bars, *lines], DIFFERENCE, "Resamples", 280)
+
+
+def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str) -> go.Figure:
+    influence = np.nan_to_num([abs(e.left_out - e.delta) for e in estimates]).max(axis=0)
+    shown = np.sort(np.argsort(-influence, kind="stable")[:_MOST_CLUSTERS_SHOWN])
+    colours = [PALETTE[index % len(PALETTE)] for index in range(len(estimates))]
+    traces = [
+        go.Scatter(
+            y=percent(e.left_out[shown]),
+            mode="markers",
+            name=plain(e.endpoint.name),
+            marker={"color": colours[index], "size": 9, "symbol": index % 5},
+            hovertemplate="%{y:+.3f} pp",
+        )
+        for index, e in enumerate(estimates)
+    ]
+    title = f"The {plain(column)} left out"
+    title += f" (the {len(shown)} most influential)" if len(shown) < len(levels) else ""
+    return figure(
+        traces,
+        title,
+        "Difference (pp)",
+        xaxis=named_ticks(all_plain((levels[index] for index in shown), 18)),
+        shapes=[
+            rule(y=100 * e.delta, colour=c, dash="dot")
+            for e, c in zip(estimates, colours, strict=True)
+        ],
+        showlegend=True,
+    )

@@ -1,0 +1,160 @@
+"""A study as one HTML page that needs no network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import plotly.graph_objects as go
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from data import VERSION
+from queries import catalogue, slices, systems, timings
+from queries.catalogue import Entry
+from queries.evidence import Comparison, Evidence
+from queries.pairs import Paired, transitions
+from queries.result import overall_verdict, required_saving
+from queries.verdict import Verdict
+from views import words
+from views.figures import cost as cost_figures
+from views.figures import decisions as decision_figures
+from views.figures import plain
+from views.figures import quality as quality_figures
+from views.glossary import GLOSSARY
+from views.tables import Table, cost, decisions, inventory, quality
+
+Block = str | Table | go.Figure
+_TRANSITIONS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    entry: Entry
+    verdict: str | None
+    lead: str
+    sections: dict[str, list[Block]]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [b for blocks in self.sections.values() for b in blocks if isinstance(b, Table)]
+
+    def html(self) -> str:
+        loader = FileSystemLoader(Path(__file__).with_name("templates"))
+        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+        environment.tests["table"] = lambda block: isinstance(block, Table)
+        return environment.get_template("report.html").render(
+            report=self,
+            words=words,
+            glossary=GLOSSARY,
+            version=VERSION,
+            plotly=Markup(get_plotlyjs()),
+            embed=_embed,
+        )
+
+
+def _embed(figure: go.Figure) -> Markup:
+    figure.update_layout(template="plotly_white")
+    config = {"displayModeBar": False}
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+
+
+def _verdict(entry: Entry, comparison: Comparison) -> list[Block]:
+    estimates, alpha = comparison.estimates, comparison.evidence.protocol.endpoint_alpha
+    margins, names = [e.endpoint.margin for e in estimates], entry.study.class_names
+    return [
+        quality.endpoints(comparison),
+        quality_figures.bounds(estimates, margins),
+        words.paper_rule(estimates, margins),
+        *(
+            f"{e.endpoint.name}: {words.endpoint(e.endpoint, names)}. "
+            f"{words.reason(e, e.endpoint.margin, alpha)} {words.tipping(e)}"
+            for e in estimates
+        ),
+    ]
+
+
+def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
+    evidence, pair, names = comparison.evidence, comparison.pair, comparison.study.class_names
+    counts, moves = Paired.of(pair), transitions(pair).head(_TRANSITIONS)
+    groups = slices.class_groups(evidence.protocol, evidence.classes)
+    shifts = slices.class_shifts(pair, names, groups)
+    sections: dict[str, list[Block]] = {
+        "Decisions": [
+            words.decisions(counts),
+            decisions.paired(counts),
+            decisions.rates(counts),
+            decisions.transitions(moves, names),
+        ],
+        "Classes": [
+            words.DESCRIPTIVE,
+            decisions.class_groups(slices.class_summary(shifts)),
+            decision_figures.shifts(shifts, "Class", "Change in recall (pp)"),
+            decisions.classes(shifts.sort_values("delta", kind="stable")),
+        ],
+    }
+    if column := evidence.protocol.cluster:
+        found = slices.group_differences(pair, evidence.samples.groups[column], groups)
+        chart = decision_figures.shifts(found, plain(column), "Top-1 difference (pp)")
+        sections["Clusters"] = [words.DESCRIPTIVE, chart, decisions.groups(found, column)]
+    return sections
+
+
+def _latency(comparison: Comparison) -> list[Block]:
+    summary = timings.planned(comparison) or timings.newest(comparison)
+    if summary is None:
+        return ["This pair has not been timed. `streamcut latency` does that."]
+    return [
+        words.timing_setting(summary.timing),
+        *words.timing_caveats(summary),
+        cost.savings(summary, required_saving(comparison.evidence)),
+        cost.spread(summary),
+        cost_figures.stages(summary.regimes[0]),
+    ]
+
+
+def _verdict_of(version: Entry, entry: Entry, evidence: Evidence) -> Verdict | None:
+    own = evidence if version.key == entry.key else Evidence(evidence.workspace, version.study)
+    return version.freeze and overall_verdict(Comparison.frozen(own))
+
+
+def build_report(entry: Entry, comparison: Comparison) -> Report:
+    evidence, study = comparison.evidence, entry.study
+    workspace, estimates = evidence.workspace, comparison.estimates
+    judged = entry.freeze is not None and comparison.is_frozen
+    sections = {"Verdict": _verdict(entry, comparison)} if judged else {}
+    sections["Systems"] = [
+        quality.systems(evidence),
+        *(f"{name} = {words.system(system)}" for name, system in study.systems.items()),
+        f"Below, the reference is {comparison.reference_name} and the candidate is {comparison.candidate_name}.",
+    ]
+    sections |= _who_pays(comparison) | {"Latency": _latency(comparison)}
+    found = systems.temporal(evidence, comparison.reference_name)
+    if found is not None and found["frames"].nunique() > 1:
+        sections["Frames"] = [cost.temporal(found)]
+    if judged:
+        tables = (
+            quality.bounds(estimates),
+            quality.leave_one_out(estimates),
+            quality.margin_sweep(estimates),
+        )
+        sections["Robustness"] = [*tables]
+        sections["Method"] = [
+            "Both systems decide on the same samples, from the same stored scores. For each endpoint "
+            "the clusters are resampled with replacement, and the family's error rate is divided "
+            "among the endpoints. The bounds hold for these trained networks, and no bound can see "
+            "a kind of cluster that was not sampled.",
+            words.resampling(comparison),
+        ]
+    versions = catalogue.list_studies(workspace)[study.name]
+    sections["Provenance"] = [
+        inventory.runs(study, catalogue.load_provenance(workspace, study)),
+        quality.history([(own, _verdict_of(own, entry, evidence)) for own in versions]),
+    ]
+    notes = catalogue.load_notes(workspace, study.name)
+    sections["Notes"] = [inventory.notes(notes) if notes else "There are no notes."]
+    if entry.freeze is None or not judged:
+        return Report(
+            entry, None, "No protocol judges this pair, so there is no verdict.", sections
+        )
+    lead = [words.answer(comparison), words.saving(comparison), words.status(entry.freeze)]
+    return Report(entry, overall_verdict(comparison), " ".join(filter(None, lead)), sections)
