@@ -32,7 +32,7 @@ class _Dtype:
 
 
 class _Array(np.ndarray[Any, Any]):
-    def __setstate__(self, state: tuple[Any, ...]) -> None:  # type: ignore[override]
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
         _, shape, kind, fortran, content = state
         dtype = np.dtype(kind.dtype)
         if self.size or len(content) != math.prod(shape) * (

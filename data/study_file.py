@@ -44,7 +44,7 @@ class ClipShape(Model):
     recipe: str = "paper"
     form: Form | None = None
     frames: int = Field(default=64, ge=1, le=limits.FRAMES)
-    layout: Layout = Field(default="ntu", validate_default=True)  # type: ignore[assignment]
+    layout: Layout = Field(default="ntu", validate_default=True)
     people: int = Field(default=2, ge=1, le=2)
     coordinates: int = Field(default=3, ge=2, le=3)
 

@@ -20,12 +20,20 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoload_known_extensions": False,
 }
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-ID_NAMES = ("id", "sample_id", "clip_id", "video_id", "file_name", "filename", "frame_dir")
+ID_NAMES: tuple[str, ...] = (
+    "id",
+    "sample_id",
+    "clip_id",
+    "video_id",
+    "file_name",
+    "filename",
+    "frame_dir",
+)
 ID_NAMES += ("file", "path", "sample", "clip", "video", "name", "row", "index", "")
 LABEL_NAMES = ("label", "true_label", "gt_label", "y_true", "target", "class_id", "class", "y")
 WHOLE_NUMBER = r"^[+-]?[0-9]{1,18}(\.0*)?$"
 _READ = """
-    from read_csv(?, header = false, all_varchar = true, null_padding = true, skip = 0,
+    from read_csv(?, header = false, all_varchar = true, null_padding = true,
                   comment = '', quote = '"', escape = '"', parallel = false, delim = {})
 """
 

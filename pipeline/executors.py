@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,8 @@ def _locally(
             perform(task, workspace, slots[0], Team(), partial(report, task.name))
             yield task
         return
-    waiting, running = list(tasks), {}
+    waiting = list(tasks)
+    running: dict[Future[None], tuple[Task, Resources]] = {}
     with process_pool(min(len(slots), len(tasks))) as pool:
         while waiting or running:
             while waiting and slots:

@@ -61,7 +61,8 @@ def _state_dict(path: Path) -> dict[str, Tensor]:
         state: Any = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:
         raise InputError(
-            "holds more than weights, or is damaged, so it was not opened. Save its state dict alone."
+            "holds more than weights, or is damaged, so it was not opened. Save its "
+            "state dict alone."
         ) from None
     if isinstance(state, Mapping) and "state_dict" in state:
         state = state["state_dict"]

@@ -49,7 +49,7 @@ def centred(clip: Frames, origin: Frames) -> Frames:
 
 def to_unit_range(clip: Frames) -> Frames:
     """Map each axis to [-1, 1] over the whole clip."""
-    present = clip.any(axis=(2, 3))
+    present = np.asarray(clip.any(axis=(2, 3)))
     if not present.any():
         return clip
     points = clip[present].reshape(-1, clip.shape[-1])

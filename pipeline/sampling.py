@@ -47,7 +47,7 @@ def centre_crop(length: int, proportion: float) -> tuple[int, int]:
 def random_crop(
     length: int, augmentation: Augmentation, rng: np.random.Generator
 ) -> tuple[int, int]:
-    proportion = rng.uniform(*sorted(augmentation.crop))
+    proportion = rng.uniform(min(augmentation.crop), max(augmentation.crop))
     count = min(max(int(length * proportion), augmentation.min_crop_frames), length)
     return int(rng.random() * (length - count + 1)), count
 

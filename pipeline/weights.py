@@ -22,10 +22,10 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], **metadata: Any) -> 
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    with about(path), reading("weights; `streamcut run` makes damaged ones again"):
-        with safe_open(path, "pt") as file:
-            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-            return tensors, {key: json.loads(text) for key, text in file.metadata().items()}
+    kind = "weights (`streamcut run` makes damaged ones again)"
+    with about(path), reading(kind), safe_open(path, "pt") as file:
+        tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        return tensors, {key: json.loads(text) for key, text in file.metadata().items()}
 
 
 def save_network(path: Path, network: Network, **history: Any) -> None:

@@ -106,16 +106,14 @@ def _regime(name: str, laps: pd.DataFrame) -> Regime:
     # Resident reports the mean of the processes' means; Store, that of the clips' medians.
     means = (per_process if name == "resident" else per_clip).mean()
     saving = savings.mean() if name == "resident" else 1 - means["candidate"] / means["reference"]
-    stages = laps[laps["stage"] != "total"].groupby(["role", "stage"])["ms"].sum() / len(wide)
-    reference, candidate = (
-        SystemTime(
-            float(means[role]),
-            _spread(per_process[role]),
-            *np.percentile(wide[role], [50, 95, 99]).tolist(),
-            stages_ms={stage: ms for (own, stage), ms in stages.to_dict().items() if own == role},
-        )
-        for role in ROLES
-    )
+
+    def time_of(role: str) -> SystemTime:
+        own = laps[(laps["role"] == role) & (laps["stage"] != "total")]
+        stages = {str(k): ms / len(wide) for k, ms in own.groupby("stage")["ms"].sum().items()}
+        p50, p95, p99 = np.percentile(wide[role], [50, 95, 99]).tolist()
+        return SystemTime(float(means[role]), _spread(per_process[role]), p50, p95, p99, stages)
+
+    reference, candidate = map(time_of, ROLES)
     inference = sum(ms for stage, ms in candidate.stages_ms.items() if stage.startswith("forward"))
     return Regime(
         name=name,

@@ -114,7 +114,9 @@ def confusion_difference(pair: Pair) -> pd.DataFrame:
     distinct, codes = np.unique(np.concatenate(cells), return_inverse=True)
     change = np.bincount(codes, np.repeat([1, -1], changed.sum()), len(distinct)).astype(int)
     true, predicted = np.divmod(distinct, pair.classes)
-    return pd.DataFrame({"true": true, "predicted": predicted, "change": change})[change != 0]
+    return pd.DataFrame({"true": true, "predicted": predicted, "change": change}).query(
+        "change != 0"
+    )
 
 
 def seed_churn(decisions: Integers, seeds: int) -> NDArray[np.float64]:

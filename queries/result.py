@@ -60,7 +60,14 @@ def _records(table: pd.DataFrame) -> list[Any]:
 
 def _endpoint(estimate: Estimate) -> dict[str, Any]:
     endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
-    shared = ("reference", "candidate", "delta", "samples", "clusters", "bootstrap_bound")
+    shared: tuple[str, ...] = (
+        "reference",
+        "candidate",
+        "delta",
+        "samples",
+        "clusters",
+        "bootstrap_bound",
+    )
     shared += ("jackknife_bound", "score_bound", "cautious_bound", "upper_bound")
     return {
         "name": endpoint.name,

@@ -1,5 +1,7 @@
 """All of a study's systems side by side: accuracy, seeds, frames read and measured saving."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -37,9 +39,9 @@ def mean_reads(evidence: Evidence, system: System) -> float | None:
     provenance = evidence.remember(
         "provenance", lambda: catalogue.load_provenance(evidence.workspace, study)
     )
-    reads = {}
+    reads: dict[object, float] = {}
     for stream in (study.streams[name] for name in system.streams):
-        counts = [provenance[run].get("mean_reads") for run in stream.runs]
+        counts: list[Any] = [provenance[run].get("mean_reads") for run in stream.runs]
         if stream.card is None or None in counts:
             return None
         reads[stream.card.preprocessing] = np.average(counts, weights=[p.size for p in study.parts])
@@ -72,7 +74,8 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
                 "saving": regime and regime.saving,
                 "saving_ceiling": regime and regime.saving_ceiling,
                 "timing": summary
-                and f"{summary.timing.settings.protocol}, {summary.timing.runtime}, {summary.timing.device}",
+                and f"{summary.timing.settings.protocol}, {summary.timing.runtime}, "
+                f"{summary.timing.device}",
             }
         )
     return pd.DataFrame(rows)

@@ -75,8 +75,8 @@ def test_denoising_gives_a_later_track_the_free_slot():
 
 def test_energy_rule_ignores_ids():
     clip = parse_skeleton(bodies((0, A, range(10)), (1, 3 * B, range(30))), 25, "energy")
-    close(clip[:, 1], np.concatenate([A[:10], 3 * B[10:]]))
-    close(clip[:10, 0], 3 * B[:10])
+    close(clip[:, 0], np.concatenate([A[:10], 3 * B[10:]]))
+    close(clip[:10, 1], 3 * B[:10])
 
 
 def test_a_cut_file_is_refused_or_gives_the_whole_clip():

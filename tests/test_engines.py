@@ -5,10 +5,8 @@ import subprocess
 import sys
 
 import numpy as np
-import onnx
 import pytest
 import torch
-from onnx.reference import ReferenceEvaluator
 
 from benchmarks.files import ntu_clip
 from benchmarks.fixtures import make_card, make_clips, network_pair
@@ -80,14 +78,19 @@ def test_an_engine_is_checked_then_cached(tmp_path, monkeypatch):
 
 
 def test_the_runtime_loads_no_telemetry():
-    code = "import sys; from pipeline.engines.onnx_graph import openvino; openvino().Core(); print([m for m in sys.modules if 'telemetry' in m and 'openvino' in m])"
+    code = (
+        "import sys; from pipeline.engines.onnx_graph import openvino; openvino().Core(); "
+        "print([m for m in sys.modules if 'telemetry' in m and 'openvino' in m])"
+    )
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "[]\n"
     )
 
 
-def test_predict_and_export_agree_with_the_stored_scores(cli, trained, workspace, tmp_path):
+def test_predict_and_export_agree_with_the_stored_scores(
+    cli, trained, workspace, tmp_path, monkeypatch
+):
     clips = [trained[0].parent / f"clips/{name}.npy" for name in ("c4", "c5", "c6", "c7")]
     bone, joint = logits(workspace).reshape(2, 48, 4)[:, :4]
     found = cli("predict", *clips, "--study", "clips", "--system", "both", "--json").json
@@ -114,7 +117,10 @@ def test_predict_and_export_agree_with_the_stored_scores(cli, trained, workspace
     x = np.stack(
         [prepare(read_clip(path, "longest"), load_network(weights)[0].card)[0] for path in clips]
     )
-    (exported,) = ReferenceEvaluator(onnx.load(tmp_path / "both.onnx")).run(None, {"clips": x})
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    from onnxruntime import InferenceSession
+
+    (exported,) = InferenceSession(tmp_path / "both.onnx").run(None, {"clips": x})
     np.testing.assert_allclose(exported, (bone + joint) / 2, atol=1e-4)
 
 
@@ -197,7 +203,8 @@ def test_a_checkpoint_is_scored_and_serves_as_a_source(cli, clips, tmp_path, wor
     card = make_card("shiftgcn", layout="coco-17", classes=4, form="bone")
     torch.save(network_pair(card)[1].state_dict(), tmp_path / "theirs.pt")
     settings = [
-        f'checkpoints.theirs = {{ path = "{tmp_path / "theirs.pt"}", form = "bone", preprocessing = "stream-paper" }}',
+        "checkpoints.theirs = "
+        f'{{ path = "{tmp_path / "theirs.pt"}", form = "bone", preprocessing = "stream-paper" }}',
         'training = { epochs = 1, acfl = { sources = ["theirs"] } }',
     ]
     result = cli(

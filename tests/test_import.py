@@ -45,14 +45,15 @@ def with_ids(scores, ids=IDS):
 def arguments(tmp_path):
     """The `compare` command for two streams and labels, any of which can be replaced."""
 
-    def write(
-        *extra,
-        a=("pkl", with_ids(A)),
-        b=("pkl", with_ids(B)),
-        labels=("csv", TABLE.to_csv(index=False)),
-    ):
+    usual = {
+        "a": ("pkl", with_ids(A)),
+        "b": ("pkl", with_ids(B)),
+        "labels": ("csv", TABLE.to_csv(index=False)),
+    }
+
+    def write(*extra, **replaced):
         paths = []
-        for stem, (suffix, content) in {"a": a, "b": b, "labels": labels}.items():
+        for stem, (suffix, content) in (usual | replaced).items():
             paths.append(tmp_path / f"{stem}.{suffix}")
             paths[-1].write_bytes(content.encode() if isinstance(content, str) else content)
         return "compare", *paths[:2], "--drop", "b", "--labels", paths[2], "--json", *extra
@@ -301,7 +302,8 @@ def test_class_names(tmp_path, text):
         ),
         (
             "[protocol]",
-            '[protocol]\nendpoints = [{ name = "a", metric = "accuracy", margin_pp = -1, classes = "1-8" }]',
+            '[protocol]\nendpoints = [{ name = "a", metric = "accuracy", margin_pp = -1, '
+            'classes = "1-8" }]',
             "within 0-7",
         ),
         ("[scores]", "[samples]\ngroups = { g = '^x(.)' }\n[scores]", "does not match 'clip0'"),

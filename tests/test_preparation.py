@@ -38,7 +38,7 @@ def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
     start, count = length // 40, length - 2 * (length // 40)
     if draw:
         start, count = sampling.random_crop(length, draw.augmentation, draw.generator())
-        assert count >= min(64, length) and count >= length // 2 and start + count <= length  # noqa: PT018
+        assert count >= min(64, length) and count >= length // 2 and start + count <= length
     crop = clip[start : start + count]
     found, reads = prepare(clip, card, draw)
     if rule == "resize":

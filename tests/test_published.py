@@ -22,9 +22,7 @@ def paper(twin, tmp_path_factory):
 
 
 def test_endpoints(paper, shared):
-    published = pd.read_csv(
-        shared / "data/stream-paper/endpoints.csv", float_precision="round_trip"
-    )
+    published = pd.read_csv(shared / "data/stream-paper/endpoints.csv")
     top1, later, f1 = found = paper["endpoints"]
     for key in ("reference", "candidate", "delta"):
         assert [e[key] for e in found] == approx(published[key].tolist(), abs=1e-12)

@@ -133,7 +133,10 @@ def test_folds_and_seeds(cli, clips, workspace):
     result = cli(*run, "--engine", "eager").json
     assert [own["name"] for own in result["by_cluster"]] == ["0", "2", "4"]
     assert len(result["systems"]["both"]["accuracy_by_seed"]) == 2
-    per_clip = "select distinct count(*) from sample_scores join sample_groups using (study, row) where name = 'seed' group by stream, sample_id, value"
+    per_clip = (
+        "select distinct count(*) from sample_scores join sample_groups using (study, row) where "
+        "name = 'seed' group by stream, sample_id, value"
+    )
     assert query(workspace, per_clip) == [(1,)]
 
 

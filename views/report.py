@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import plotly.graph_objects as go
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -23,7 +24,7 @@ from views.figures import quality as quality_figures
 from views.glossary import GLOSSARY
 from views.tables import Table, cost, decisions, inventory, quality
 
-Block = str | Table | go.Figure
+Block: TypeAlias = str | Table | go.Figure
 _TRANSITIONS = 25
 
 
@@ -114,7 +115,7 @@ def _latency(comparison: Comparison) -> list[Block]:
 
 def _verdict_of(version: Entry, entry: Entry, evidence: Evidence) -> Verdict | None:
     own = evidence if version.key == entry.key else Evidence(evidence.workspace, version.study)
-    return version.freeze and overall_verdict(Comparison.frozen(own))
+    return overall_verdict(Comparison.frozen(own)) if version.freeze else None
 
 
 def build_report(entry: Entry, comparison: Comparison) -> Report:
@@ -125,7 +126,8 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
     sections["Systems"] = [
         quality.systems(evidence),
         *(f"{name} = {words.system(system)}" for name, system in study.systems.items()),
-        f"Below, the reference is {comparison.reference_name} and the candidate is {comparison.candidate_name}.",
+        f"Below, the reference is {comparison.reference_name} and the candidate is "
+        f"{comparison.candidate_name}.",
     ]
     sections |= _who_pays(comparison) | {"Latency": _latency(comparison)}
     found = systems.temporal(evidence, comparison.reference_name)
@@ -139,7 +141,8 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
         )
         sections["Robustness"] = [*tables]
         sections["Method"] = [
-            "Both systems decide on the same samples, from the same stored scores. For each endpoint "
+            "Both systems decide on the same samples, from the same stored scores. For "
+            "each endpoint "
             "the clusters are resampled with replacement, and the family's error rate is divided "
             "among the endpoints. The bounds hold for these trained networks, and no bound can see "
             "a kind of cluster that was not sampled.",

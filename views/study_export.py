@@ -21,12 +21,11 @@ def new_study_text(source: str, comparison: Comparison, candidate: System) -> st
     table: dict[str, Any] = tomllib.loads(source) or {
         "scores": {s: f"{s}.npz" for s in study.streams}
     }
-    pair = {"reference": "reference", "candidate": "explored"}
-    protocol = comparison.evidence.protocol.model_dump(mode="json", exclude_none=True) | pair
-    protocol.get("latency", {}).pop("also", None)
+    protocol = comparison.evidence.protocol.replace(reference="reference", candidate="explored")
+    protocol = protocol.replace(latency=protocol.latency and protocol.latency.replace(also=()))
     changes = {
         "name": f"{study.name[:90]}-explored",
         "systems": {"reference": comparison.reference.as_toml(), "explored": candidate.as_toml()},
-        "protocol": protocol,
+        "protocol": protocol.model_dump(mode="json", exclude_none=True),
     }
     return _HEADER.format(name=study.name) + tomli_w.dumps(table | changes)

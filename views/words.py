@@ -75,7 +75,10 @@ def answer(comparison: Comparison, margins: list[float] | None = None) -> str:
     if not deciding:
         return f"{opening}, but the required saving in time has not been shown."
     if verdict == "inconclusive":
-        return f"{opening}, but the evidence on {deciding} is too thin to rule out a loss beyond the margin."
+        return (
+            f"{opening}, but the evidence on {deciding} is too thin to rule out a loss "
+            "beyond the margin."
+        )
     return f"{opening}; a loss beyond the margin on {deciding} is not ruled out, nor is it shown."
 
 
@@ -89,7 +92,10 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     elif verdict == "inconclusive" and estimate.score_bound <= margin:
         text = f"The bootstrap passes, but {estimate.samples:,} samples are too few to trust it."
     elif verdict == "inconclusive":
-        text = f"The bootstrap passes, but {estimate.clusters:,} clusters are too few or differ too much."
+        text = (
+            f"The bootstrap passes, but {estimate.clusters:,} clusters are too few or "
+            "differ too much."
+        )
     elif estimate.shown_worse(margin):
         text = "Shown to be worse: even the upper bound is below the margin."
     else:
@@ -123,8 +129,14 @@ def endpoint(own: Endpoint, names: Sequence[str]) -> str:
     if own.metric == "macro_f1":
         return f"Macro-F1 over all {len(names)} classes"
     if covered.sum() == 1:
-        return f"Recall of {names[covered.argmax()]}, a guardrail that needs hundreds of samples to pass"
-    return f"Top-1 accuracy on {'all' if covered.all() else f'{covered.sum()} of the'} {len(names)} classes"
+        return (
+            f"Recall of {names[int(covered.argmax())]}, a guardrail that needs hundreds of "
+            "samples to pass"
+        )
+    return (
+        f"Top-1 accuracy on {'all' if covered.all() else f'{covered.sum()} of the'} "
+        f"{len(names)} classes"
+    )
 
 
 def status(freeze: Freeze) -> str:
@@ -147,7 +159,10 @@ def resampling(comparison: Comparison) -> str:
             "share a subject or a setup, the bounds are too optimistic."
         )
     count = len(comparison.evidence.samples.groups[protocol.cluster].levels)
-    return f"{level}, from {protocol.replicates:,} resamples of {counted(count, 'cluster')} by {protocol.cluster}."
+    return (
+        f"{level}, from {protocol.replicates:,} resamples of {counted(count, 'cluster')} by "
+        f"{protocol.cluster}."
+    )
 
 
 def decisions(counts: Paired) -> str:
@@ -190,7 +205,8 @@ def timing_setting(timing: Timing) -> str:
     return (
         f"{timing.settings.protocol.title()} protocol on {timing.host}: {timing.device}, "
         f"{counted(timing.threads, 'thread')}, {timing.runtime}, streams "
-        f"{'side by side' if timing.settings.side_by_side else 'in turn'}. Networks: {timing.networks}."
+        f"{'side by side' if timing.settings.side_by_side else 'in turn'}. Networks: "
+        f"{timing.networks}."
     )
 
 

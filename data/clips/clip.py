@@ -43,7 +43,7 @@ def tidy(frames: NDArray[np.generic]) -> Frames:
         values = np.ascontiguousarray(frames, dtype=np.float32)
     if not np.isfinite(values).all():
         raise InputError("has NaN or infinite coordinates. Store a missing joint as zeros.")
-    present = values.any(axis=(2, 3))  # (T, M)
+    present = np.asarray(values.any(axis=(2, 3)))  # (T, M)
     if not present.any():
         raise InputError("has no body in any frame.")
     length, people = (np.flatnonzero(present.any(axis=axis))[-1] + 1 for axis in (1, 0))

@@ -102,7 +102,7 @@ def denoised(bodies: Bodies) -> Frames:
                 clip[start : end + 1, slot] = track.joints
                 spans[slot] = (min(start, first), max(end, last)) if rank else (start, end)
                 break
-    return clip[clip.any(axis=(1, 2, 3))]  # type: ignore[no-any-return]
+    return clip[clip.any(axis=(1, 2, 3))]
 
 
 RULES: dict[TrackRule, Callable[[Bodies], Frames]] = {

@@ -50,7 +50,8 @@ def class_indices(
     numbers = numbers - (base or 0)
     if numbers.min() < 0 or (classes is not None and numbers.max() >= classes):
         raise InputError(
-            f"has labels from {numbers.min() + (base or 0)} to {numbers.max() + (base or 0)}, which "
+            f"has labels from {numbers.min() + (base or 0)} to "
+            f"{numbers.max() + (base or 0)}, which "
             f"do not fit {classes or 'the'} classes that count from {base or 0}. Check the file "
             "and label_base."
         )
@@ -68,7 +69,9 @@ def at_chance(decisions: Integers, labels: Integers) -> bool:
     variance = (expected + expected**2 - (decided * true) @ (decided + true)) / len(labels)
     kappa = excess / (1 - expected)
     # A very small set cannot be significant, and in a very large one a trace of agreement is.
-    return bool(kappa < 0.02 or (kappa < 0.25 and excess < 3.5 * np.sqrt(max(variance, 0))))
+    return bool(
+        kappa < 0.02 or (kappa < 0.25 and excess < 3.5 * np.sqrt(max(float(variance), 0.0)))
+    )
 
 
 def require_above_chance(decisions: Integers, labels: Integers, source: object) -> None:

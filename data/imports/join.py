@@ -129,7 +129,8 @@ def _agreed(claims: Mapping[object, Integers], ids: list[str]) -> Integers:
         if len(differing := np.flatnonzero(claimed != labels)):
             raise InputError(
                 f"{other}: its labels disagree with those of {source} for {len(differing):,} "
-                f"samples ({examples(ids[row] for row in differing)}). Check the split and the order."
+                f"samples ({examples(ids[row] for row in differing)}). Check the split "
+                "and the order."
             )
     return labels
 

@@ -57,7 +57,7 @@ if len(summary) > 1:
     widgets.table(tables.class_groups(summary))
 row = widgets.table(tables.classes(shown), pick="class")
 if point or row is not None:
-    true = int(point[0] if point else shown.index[row])
+    true = int(point[0] if point else shown.index[row or 0])
     open_clips(
         true=true, outcome="changed" if shifts["lost"][true] + shifts["gained"][true] else "all"
     )

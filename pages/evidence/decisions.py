@@ -59,7 +59,7 @@ elif view == "Transitions":
         figures.transitions(moves, names), "The main label transitions", key="moves", pick=True
     )
     row = widgets.table(tables.transitions(moves, names), pick="move")
-    if point := point if row is None else moves.loc[row, ["source", "target"]].tolist():
+    if point := point if row is None else [moves["source"][row], moves["target"][row]]:
         open_clips(reference_says=int(point[0]), candidate_says=int(point[1]))
 else:
     st.caption(

@@ -11,7 +11,8 @@ from views.tables import quality
 
 chosen = state.open_page("Is there a better candidate?")
 st.warning(
-    "Exploratory. What you pick here is picked on the test samples, so confirm it on other data. The study's verdict does not change."
+    "Exploratory. What you pick here is picked on the test samples, so confirm it on other data. "
+    "The study's verdict does not change."
 )
 comparison = chosen.comparison
 evidence, systems = (
@@ -22,7 +23,8 @@ evidence, systems = (
 
 def calibration() -> None:
     st.caption(
-        "Rescaled weights keep each decision but change the probabilities. This matters if anything acts on confidence."
+        "Rescaled weights keep each decision but change the probabilities. This matters if "
+        "anything acts on confidence."
     )
     found = {role: explore.calibration(evidence, system) for role, system in systems.items()}
     with st.container(horizontal=True):
@@ -37,11 +39,13 @@ def seeds() -> None:
     count = len(evidence.study.seeds)
     if count < 2:
         st.info(
-            "This study has one set of networks. Set `seeds = [1, 2, 3]` under `[training]` to see how many decisions retraining alone changes."
+            "This study has one set of networks. Set `seeds = [1, 2, 3]` under `[training]` to "
+            "see how many decisions retraining alone changes."
         )
         return
     st.caption(
-        "The share of decisions that change. Retraining with another seed is the yardstick for the change from the candidate."
+        "The share of decisions that change. Retraining with another seed is the yardstick for "
+        "the change from the candidate."
     )
     counts = Paired.of(comparison.pair)
     with st.container(horizontal=True):

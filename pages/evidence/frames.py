@@ -24,7 +24,8 @@ if found is None:
 widgets.table(tables.temporal(found))
 if found["frames"].nunique() == 1:
     st.info(
-        'All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "exact", frames = 16 }` under `[variants]`.'
+        "All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "
+        '"exact", frames = 16 }` under `[variants]`.'
     )
     st.stop()
 
@@ -42,5 +43,6 @@ with right:
             key="savings",
         )
 st.caption(
-    "The candidate is red. Each saving comes from that system's own paired timing; under the Store protocol, from fresh mapping."
+    "The candidate is red. Each saving comes from that system's own paired timing; under the "
+    "Store protocol, from fresh mapping."
 )

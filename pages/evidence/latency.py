@@ -17,7 +17,10 @@ from views.figures import cost as figures
 from views.glossary import GLOSSARY
 from views.tables import cost as tables
 
-PROTOCOLS = "Quick takes about 15 s and is indicative. Resident times 64 clips from memory in three processes. Store times 100 clips a cluster from the clip store, in six."
+PROTOCOLS = (
+    "Quick takes about 15 s and is indicative. Resident times 64 clips from memory in three "
+    "processes. Store times 100 clips a cluster from the clip store, in six."
+)
 ENGINES = (
     "Fast gives the same logits and skips absent people. Eager is plain PyTorch, as in the paper."
 )
@@ -34,7 +37,8 @@ with st.container(border=True):
     shape = None
     if not all(stream.card for stream in streams):
         st.caption(
-            "These scores were imported, so their networks are not here. Describe one, and it is timed with random weights."
+            "These scores were imported, so their networks are not here. Describe one, and it is "
+            "timed with random weights."
         )
         with st.container(horizontal=True):
             shape = {

@@ -35,13 +35,15 @@ with st.spinner("Resampling"):
 
 st.subheader("The bounds side by side", anchor=False)
 st.caption(
-    "The bootstrap is the paper's bound. The jackknife allows for few clusters, and the score bound for few samples."
+    "The bootstrap is the paper's bound. The jackknife allows for few clusters, and the score "
+    "bound for few samples."
 )
 widgets.table(tables.bounds(estimates))
 
 st.subheader("Leaving one cluster out", anchor=False)
 st.caption(
-    "A point far from its dotted line is a cluster that carries the result. These are not confidence bounds."
+    "A point far from its dotted line is a cluster that carries the result. These are not "
+    "confidence bounds."
 )
 levels = evidence.clusters(column)[0].levels
 widgets.chart(
@@ -62,6 +64,8 @@ if differing is None:
     )
 else:
     st.markdown(
-        f"With the reference's own weights and the removed streams at zero, **{words.counted(differing, 'decision')}** "
-        f"of {len(evidence.samples):,} would differ from the candidate's. A common factor cannot change a decision, rounding aside."
+        "With the reference's own weights and the removed streams at zero, "
+        f"**{words.counted(differing, 'decision')}** "
+        f"of {len(evidence.samples):,} would differ from the candidate's. A common factor cannot "
+        "change a decision, rounding aside."
     )

@@ -17,7 +17,8 @@ comparison = chosen.comparison
 evidence, columns = comparison.evidence, list(chosen.entry.study.groups)
 if not columns:
     st.info(
-        "These samples have no groups. Add a column such as setup or subject to the label table, or "
+        "These samples have no groups. Add a column such as setup or subject to the "
+        "label table, or "
         "take one from the sample ids with `groups` under `[samples]`, then run the study again."
     )
     st.stop()
@@ -31,7 +32,8 @@ lowest, highest = (
 )
 st.markdown(
     widgets.escaped(
-        f"The top-1 difference runs from {words.pp(lowest['delta'])} ({column} {lowest['name']}) to "
+        f"The top-1 difference runs from {words.pp(lowest['delta'])} ({column} "
+        f"{lowest['name']}) to "
         f"{words.pp(highest['delta'])} ({column} {highest['name']}). It is below zero in "
         f"{(found['delta'] < 0).sum():,} of {len(found):,}."
     )

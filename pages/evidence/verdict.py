@@ -86,7 +86,8 @@ def judgement() -> None:
 
     st.subheader("How much the difference varies", anchor=False)
     st.caption(
-        f"{escaped(words.resampling(comparison))} The resamples are mirrored about the estimate, as "
+        f"{escaped(words.resampling(comparison))} The resamples are mirrored about the "
+        "estimate, as "
         "the bound reads them, so that it cuts off the left tail."
     )
     names = [estimate.endpoint.name for estimate in estimates]

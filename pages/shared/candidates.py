@@ -20,7 +20,8 @@ def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
     costs = timings.stream_costs(chosen.comparison)
     if costs.by_stream is None:
         st.caption(
-            "Cost is the number of forward passes. After a timing on the Latency page it is measured time."
+            "Cost is the number of forward passes. After a timing on the Latency page it is "
+            "measured time."
         )
         return costs, "Forward passes"
     st.caption("Cost is the sum of the streams' measured times, from the newest timing.")
@@ -51,7 +52,8 @@ def subsets(chosen: Selection) -> None:
     costs, label = _costs(chosen)
     if len(reference.streams) > explore.MOST_STREAMS_IN_FULL:
         st.caption(
-            "With this many streams, only single ones and all but one are listed. Weights tries any other."
+            "With this many streams, only single ones and all but one are listed. Weights "
+            "tries any other."
         )
     found = explore.subsets(evidence, reference, endpoints[name], costs)
     found = found.sort_values(["pareto", "cost", "quality"], ascending=False, ignore_index=True)
@@ -101,7 +103,8 @@ def cascade(chosen: Selection) -> None:
     evidence, streams = chosen.comparison.evidence, chosen.comparison.reference.streams
     whole = chosen.comparison.reference.keeping(streams)
     st.caption(
-        "The first streams always run. The others run only where the first ones' top probability is below the threshold."
+        "The first streams always run. The others run only where the first ones' top probability "
+        "is below the threshold."
     )
     left, right = st.columns(2, gap="medium")
     first = tuple(
@@ -114,7 +117,8 @@ def cascade(chosen: Selection) -> None:
     )
     if not 0 < len(first) < len(streams):
         st.info(
-            "Choose some of the reference's streams, but not all. This needs a reference with two or more."
+            "Choose some of the reference's streams, but not all. This needs a reference with "
+            "two or more."
         )
         return
     costs, label = _costs(chosen)

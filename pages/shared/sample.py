@@ -42,7 +42,8 @@ def show_sample(comparison: Comparison, row: int) -> None:
     with right:
         rival, leads = drill.true_class_lead(comparison, row)
         st.caption(
-            "What each stream adds for the true class against its closest rival. A system's bars add up to its lead."
+            "What each stream adds for the true class against its closest rival. A system's bars "
+            "add up to its lead."
         )
         widgets.chart(
             figures.leads(leads, names[true], names[rival]),

@@ -56,7 +56,9 @@ def evidence_of(entry: Entry) -> Evidence:
 
 def verdict_of(entry: Entry) -> Verdict | None:
     """Of any version, without pushing the selected one's scores out of the cache."""
-    return entry.freeze and _verdict(str(workspace().root), entry.key, workspace().revision, entry)
+    if entry.freeze is None:
+        return None
+    return _verdict(str(workspace().root), entry.key, workspace().revision, entry)
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
@@ -94,7 +96,6 @@ def sidebar() -> None:
             None,
             key="study",
             bind="query-params",
-            required=True,
             on_change=forget_choices,
             args=("study",),
         )
@@ -110,6 +111,8 @@ def sidebar() -> None:
                 args=("study", "version"),
             )
         entry = versions[version]
+        if entry.study.description:
+            st.caption(widgets.escaped(entry.study.description))
         names, protocol = list(entry.study.systems), evidence_of(entry).protocol
         pair = [
             st.selectbox(

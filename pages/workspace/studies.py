@@ -44,7 +44,9 @@ def training_curves(weights: str) -> None:
     curves = curves[curves["weights"] == weights]
     panels = {
         "Training loss": curves[curves["line"].str.endswith("loss")],
-        "Training accuracy (%)": curves[curves["line"] == "accuracy"].eval("value = value * 100"),
+        "Training accuracy (%)": curves[curves["line"] == "accuracy"].assign(
+            value=curves["value"] * 100
+        ),
         "ACFL's source weights and gate": curves[curves["line"].str.match("weight|gate")],
     }
     panels = {title: own for title, own in panels.items() if len(own)}

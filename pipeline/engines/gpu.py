@@ -26,7 +26,7 @@ class GpuEngine(SkippingEngine):
             )
 
     def trunk(self, people: Tensor) -> Tensor:
-        with torch.jit.optimized_execution(False):
+        with torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             features: Tensor = self._frozen(people)
         return features.float()
 

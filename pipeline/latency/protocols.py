@@ -100,7 +100,8 @@ def time_pair(
     design, streams = DESIGNS[request.settings.protocol], _timed_streams(study, request, workspace)
     clips = choose_clips(samples, study.protocol.cluster if study.protocol else None, design)
     systems = {role: study.systems[getattr(request, role)] for role in ("reference", "candidate")}
-    rows, outcomes, memory = [], [], {}
+    rows, outcomes = [], []
+    memory: dict[str, float] = {}
     repeats = [(regime, n) for n in range(1, design.processes + 1) for regime in design.regimes]
     alone = {} if design.seconds else systems
     share = 1 / (len(repeats) + len(alone))

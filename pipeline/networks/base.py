@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import torch
 from torch import Tensor, nn
 
 from data.recipes import Card
@@ -34,7 +35,7 @@ class Network(nn.Module):
         """(N, C, T, V, M) -> (N·M, C, T, V)"""
         _, channels, frames, joints, people = x.shape
         x = self.data_bn(x.permute(0, 4, 3, 1, 2).reshape(-1, people * joints * channels, frames))
-        return x.reshape(-1, joints, channels, frames).permute(0, 2, 3, 1)
+        return torch.reshape(x, (-1, joints, channels, frames)).permute(0, 2, 3, 1)
 
     def run_blocks(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         x = packed(x)

@@ -72,7 +72,7 @@ class RefinedGraphConv(nn.Module):
     def messages(self, x: Tensor) -> Tensor:
         """(N, C, V, T) -> (N, outputs, subset·sender, T)"""
         weight = torch.stack([conv.weight for conv in self.values], dim=1).flatten(0, 1)
-        bias = torch.stack([conv.bias for conv in self.values], dim=1).flatten()
+        bias = joined(self.values, "bias").view(SUBSETS, -1).T.flatten()
         if torch.onnx.is_in_onnx_export():  # runtimes then need not reorder the larger side
             sent = weight.flatten(1) @ x.flatten(2) + bias[:, None]
         else:

@@ -33,7 +33,7 @@ def normalise(x: Tensor, norms: Sequence[Norm], sharing: Sharing | None) -> Tens
     training = norms[0].training
     y: Tensor
     if sharing:
-        y = _WeightedNorm.apply(x, weight, bias, mean, variance, sharing)
+        y = _WeightedNorm.apply(x, weight, bias, mean, variance, sharing)  # type: ignore[no-untyped-call]
     else:
         y = functional.batch_norm(x, mean, variance, weight, bias, training, MOMENTUM, EPS)
     if training and len(norms) > 1:
@@ -56,7 +56,8 @@ class _WeightedNorm(torch.autograd.Function):
     ) -> Tensor:
         # The moments of the kept rows, and those of each shared row for its further copies, pool.
         # Passing buffers makes the kernel accumulate in their type under mixed precision.
-        mean, variance = torch.batch_norm_update_stats(x, *weight.new_zeros(2, len(weight)), 0.0)
+        buffers = weight.new_zeros(2, len(weight))
+        mean, variance = torch.batch_norm_update_stats(x, buffers[0], buffers[1], 0.0)
         shared = x[-len(sharing.counts) :].to(weight.dtype)
         own_mean = shared.mean(dim=(2, 3), keepdim=True)
         own_variance = (shared - own_mean).square_().mean(dim=(2, 3))

@@ -44,7 +44,7 @@ class SpatialShift(nn.Module):
         y = y.reshape(-1, frames, 1, joints * outputs).permute(0, 3, 1, 2)
         y = normalise(y, [self.bn], sharing).permute(0, 2, 3, 1)
         y = y.reshape(-1, frames, joints, outputs).permute(0, 3, 1, 2)
-        return (y + self.down(x, sharing)).relu_()  # type: ignore[no-any-return]
+        return torch.add(y, self.down(x, sharing)).relu_()
 
 
 class _SignOfGradient(torch.autograd.Function):
@@ -69,7 +69,9 @@ class TemporalShift(nn.Module):
         self.ypos = nn.Parameter(torch.empty(channels).uniform_(-1, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        offset = _SignOfGradient.apply(self.ypos) if self.training else self.ypos
+        offset: Tensor = self.ypos
+        if self.training:
+            offset = _SignOfGradient.apply(offset)  # type: ignore[no-untyped-call]
         offset = (offset + 0.5 * (self.stride - 1))[:, None]
         whole = offset.detach().floor()
         # Interpolating between two frames is a depthwise convolution with two non-zero taps.

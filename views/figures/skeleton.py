@@ -68,7 +68,7 @@ def animation(frames: Frames, layout: Layout, *, in_3d: bool) -> go.Figure:
         "bgcolor": "#E6E9EE",
         "font": {"color": "#1B1F27"},
     }
-    scene = {}
+    scene: dict[str, object] = {}
     if in_3d:
         scene = {f"{a}axis": axes[i] | {"title": ""} for a, i in zip("xyz", (0, 2, 1), strict=True)}
         scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 0.7, "y": -1.6, "z": 0.4}}}

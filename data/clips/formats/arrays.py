@@ -60,8 +60,10 @@ def _loaders(request: Request) -> tuple[list[str] | None, list[Loader]]:
             arrays = {"": read_npy(path)}
         else:
             arrays = read_npz(path, limits.SCORE_FILE_BYTES)
-    clips = list(arrays.values()) if len(arrays) > 1 else next(iter(arrays.values()), [])
-    return list(arrays) if len(arrays) > 1 else None, [partial(np.asarray, c) for c in clips]
+    if len(arrays) == 1:
+        (stacked,) = arrays.values()
+        return None, [partial(np.asarray, clip) for clip in np.atleast_1d(stacked)]
+    return list(arrays), [partial(np.asarray, clip) for clip in arrays.values()]
 
 
 def read(request: Request) -> Reading:

@@ -66,7 +66,7 @@ ACTIONS: dict[str, Callable[[Curve, Curve], dict[str, Curve]]] = {
 
 
 def _steps(turn: Curve, knee: float, elbow: float) -> dict[str, Curve]:
-    angles = {}
+    angles: dict[str, Curve] = {}
     for side, wave in (("left", np.sin(turn)), ("right", -np.sin(turn))):
         lift = np.maximum(wave, 0)
         angles |= {f"{side}_hip": 0.7 * knee * lift, f"{side}_knee": 1.3 * knee * lift}

@@ -1,6 +1,7 @@
 """UTD-MHAD (Chen, Jafari and Kehtarnavaz 2015), from its skeleton .mat files."""
 
 import io
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,8 @@ ACTIONS = (
 def read_frames(content: bytes) -> Frames:
     from scipy.io import loadmat
 
-    joints = loadmat(io.BytesIO(content), variable_names=["d_skel"])["d_skel"]
+    file: Any = io.BytesIO(content)
+    joints = loadmat(file, variable_names=["d_skel"])["d_skel"]
     return tidy(np.atleast_3d(joints).transpose(2, 0, 1)[:, None])
 
 
