@@ -7,10 +7,9 @@ from pages.shared import navigation, state, widgets
 from pages.shared.exposure import stay_offline
 
 stay_offline()
-st.set_page_config(layout="wide")
-page = st.navigation(navigation.sections(), expanded=True)
+page = navigation.start()
 try:
     state.sidebar()
     page.run()
 except (InputError, OSError) as error:
-    st.error(widgets.escaped(explain(error)))
+    st.error(widgets.escaped(explain(error)), title="This page cannot be shown")

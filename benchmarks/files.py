@@ -1,9 +1,13 @@
 """Writes simulated input files, for the benchmarks and the tests."""
 
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.driving import SHARED
 
 STREAMS = ("joint", "bone", "joint_motion", "bone_motion")
 FIRST_BODY_ID = 72057594037931101  # 17 digits: as floats, it and the next are equal
@@ -119,3 +123,12 @@ cluster = "subject"
 replicates = 1000
 """)
     return path
+
+
+def paper_sized(folder: Path) -> Path:
+    """The paper twin where ../shared has its builder, else other scores of its size."""
+    builder = SHARED / "tools" / "paper_twin.py"
+    if not builder.exists():
+        return write_scores(folder, samples=59_477, classes=120, setups=16)
+    subprocess.run([sys.executable, builder, folder], check=True)
+    return folder / "study.toml"

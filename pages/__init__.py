@@ -1,1 +1,1 @@
-"""Streamlit pages. They sit in subfolders, since Streamlit runs any pages/*.py on its own."""
+"""Streamlit pages: widgets and layout, with no SQL and no statistics."""

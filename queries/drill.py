@@ -27,9 +27,9 @@ SELECTIONS: dict[str, tuple[str, ...]] = {
 class Filter:
     outcome: str = "all"
     true: int | None = None
-    reference: int | None = None
-    candidate: int | None = None
-    either: int | None = None  # said by one of the two systems
+    reference_says: int | None = None
+    candidate_says: int | None = None
+    either_says: int | None = None
     group: tuple[str, str] | None = None  # column and level
     text: str = ""
 
@@ -37,11 +37,13 @@ class Filter:
         pair, samples = comparison.pair, comparison.evidence.samples
         kept = np.isin(OUTCOMES, SELECTIONS[self.outcome])[pair.outcomes]
         sides = (pair.labels, pair.reference, pair.candidate)
-        for wanted, side in zip((self.true, self.reference, self.candidate), sides, strict=True):
+        for wanted, side in zip(
+            (self.true, self.reference_says, self.candidate_says), sides, strict=True
+        ):
             if wanted is not None:
                 kept &= side == wanted
-        if self.either is not None:
-            kept &= (pair.reference == self.either) | (pair.candidate == self.either)
+        if self.either_says is not None:
+            kept &= (pair.reference == self.either_says) | (pair.candidate == self.either_says)
         if self.group:
             grouping = samples.groups[self.group[0]]
             kept &= grouping.codes == grouping.levels.index(self.group[1])

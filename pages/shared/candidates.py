@@ -4,6 +4,7 @@ import streamlit as st
 
 from data.systems import Space, System, fusion_space
 from pages.shared import widgets
+from pages.shared.choices import scoped
 from pages.shared.state import Selection
 from pages.shared.widgets import escaped
 from queries import explore, timings
@@ -80,7 +81,14 @@ def weights(chosen: Selection) -> None:
         for name in names:
             own = float(start.weights.get(name, 0))
             values[name] = st.slider(
-                escaped(name), 0.0, top, own, 0.025, "%.3f", f"weight.{name}", bind="query-params"
+                escaped(name),
+                0.0,
+                top,
+                own,
+                0.025,
+                "%.3f",
+                scoped(f"weight.{name}", own),
+                bind="query-params",
             )
     spaces: list[Space] = ["logits", "probabilities"]
     space = st.segmented_control(
@@ -88,7 +96,7 @@ def weights(chosen: Selection) -> None:
         spaces,
         default=fusion_space(start, study.spaces),
         required=True,
-        key="space",
+        key=scoped("space", fusion_space(start, study.spaces)),
         bind="query-params",
     )
     if not any(values.values()):
@@ -109,7 +117,11 @@ def cascade(chosen: Selection) -> None:
     left, right = st.columns(2, gap="medium")
     first = tuple(
         left.multiselect(
-            "First streams", streams, streams[: len(streams) // 2], key="first", bind="query-params"
+            "First streams",
+            streams,
+            streams[: len(streams) // 2],
+            key=scoped("first", streams[: len(streams) // 2]),
+            bind="query-params",
         )
     )
     threshold = round(

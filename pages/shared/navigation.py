@@ -1,10 +1,12 @@
 """The pages, and the links between them."""
 
-from typing import NoReturn
-
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" stroke-width="2">'
+    '<path d="M1 2h14M1 6h14M1 10h14" stroke="#1F83C3"/><path d="M1 14h5" stroke="#D55E00"/></svg>'
+)
 _SECTIONS = {
     "Evidence": {
         "verdict": ("Verdict", "gavel"),
@@ -19,36 +21,20 @@ _SECTIONS = {
     },
     "Workspace": {"studies": ("Studies", "folder_open"), "upload": ("Upload", "upload")},
 }
-CLIP_FILTERS = (
-    "outcome",
-    "true",
-    "reference_says",
-    "candidate_says",
-    "either_says",
-    "group",
-    "level",
-    "search",
-    "sample",
-)
 
 
 def script(name: str) -> str:
-    folder = next(title for title, pages in _SECTIONS.items() if name in pages)
-    return f"pages/{folder.lower()}/{name}.py"
+    return f"pages/{name}.py"
 
 
-def sections() -> dict[str, list[StreamlitPage]]:
-    return {
+def start() -> StreamlitPage:
+    # Without an icon of our own, the browser would fetch each page's from a font service.
+    st.set_page_config(layout="wide", page_icon=ICON)
+    sections = {
         section: [
             st.Page(script(name), title=title, icon=f":material/{icon}:", default=name == "verdict")
             for name, (title, icon) in pages.items()
         ]
         for section, pages in _SECTIONS.items()
     }
-
-
-def open_clips(**filters: object) -> NoReturn:
-    """Show the samples behind a number."""
-    for key in CLIP_FILTERS:
-        st.session_state[key] = filters.get(key, {"outcome": "all", "search": ""}.get(key))
-    st.switch_page(script("clips"))
+    return st.navigation(sections, expanded=True)

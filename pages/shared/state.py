@@ -6,6 +6,7 @@ import streamlit as st
 
 from data.store.workspace import Workspace
 from pages.shared import navigation, widgets
+from pages.shared.choices import choose, forget, scoped
 from queries import catalogue
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
@@ -68,15 +69,39 @@ def _verdict(root: str, key: str, revision: tuple[int, ...], _entry: Entry) -> V
 
 def show_study(name: str) -> None:
     """Select a study on the next run; a widget cannot be set once it is drawn."""
-    forget_choices()
-    st.session_state["_next_study"] = name
+    forget()
+    choose("study", name)
 
 
-def forget_choices(*kept: str) -> None:
-    """What-ifs and filters belong to the study that they were made on."""
-    for key in list(st.session_state):
-        if key not in kept:
-            del st.session_state[key]
+def _pick_version(versions: list[Entry]) -> Entry:
+    if len(versions) == 1:
+        return versions[0]
+    by_number = {entry.version: entry for entry in versions}
+    number = st.selectbox(
+        "Version",
+        by_number,
+        key=scoped("version", max(by_number)),
+        bind="query-params",
+        on_change=forget,
+        kwargs={"keeping": ("study", "version")},
+    )
+    return by_number[number]
+
+
+def _pick_system(role: str, entry: Entry) -> str:
+    names, own = list(entry.study.systems), getattr(evidence_of(entry).protocol, role)
+    name = st.selectbox(
+        role.title(),
+        names,
+        names.index(own),
+        key=scoped(role, own),
+        bind="query-params",
+        on_change=forget,
+        kwargs={"keeping": ("study", "version", "reference", "candidate")},
+        help=GLOSSARY[role.title()],
+    )
+    st.caption(widgets.escaped(words.system(entry.study.systems[name])))
+    return name
 
 
 def sidebar() -> None:
@@ -84,50 +109,36 @@ def sidebar() -> None:
     st.session_state[_SELECTION] = None
     if not found:
         return
-    if "_next_study" in st.session_state:
-        st.session_state["study"] = st.session_state.pop("_next_study")
-    if st.session_state.get("study") not in found and st.query_params.get("study") not in found:
+    scoped("study")
+    if st.session_state.get("study", st.query_params.get("study")) not in found:
+        if asked := st.session_state.get("study", st.query_params.get("study")):
+            st.warning(widgets.escaped(f"This workspace has no study {asked}. Another is shown."))
+        if "study" not in st.session_state:  # until its widget has been drawn, the URL leads
+            st.query_params["study"] = next(iter(found))
         st.session_state["study"] = next(iter(found))
-    with st.sidebar:
+    with st.sidebar.container(gap="xsmall"):
         # With no default the study is always in the URL, so a link outlives newer studies.
         name = st.selectbox(
             "Study",
-            list(found),
+            found,
             None,
             key="study",
             bind="query-params",
-            on_change=forget_choices,
-            args=("study",),
+            on_change=forget,
+            kwargs={"keeping": ("study",)},
         )
-        versions = {entry.version: entry for entry in found[name or next(iter(found))]}
-        version = max(versions)
-        if len(versions) > 1:
-            version = st.selectbox(
-                "Version",
-                list(versions),
-                key="version",
-                bind="query-params",
-                on_change=forget_choices,
-                args=("study", "version"),
-            )
-        entry = versions[version]
-        if entry.study.description:
-            st.caption(widgets.escaped(entry.study.description))
-        names, protocol = list(entry.study.systems), evidence_of(entry).protocol
-        pair = [
-            st.selectbox(
-                role.title(),
-                names,
-                names.index(getattr(protocol, role)),
-                key=role,
-                bind="query-params",
-                help=GLOSSARY[role.title()],
-            )
-            for role in ("reference", "candidate")
-        ]
-        for role, system in zip(("Reference", "Candidate"), pair, strict=True):
-            st.caption(widgets.escaped(f"{role}: {words.system(entry.study.systems[system])}"))
-    st.session_state[_SELECTION] = Selection(list(versions.values()), entry, *pair)
+        versions = found[name or next(iter(found))]
+        entry = _pick_version(versions)
+        reference, candidate = (_pick_system(role, entry) for role in ("reference", "candidate"))
+    st.session_state[_SELECTION] = Selection(versions, entry, reference, candidate)
+
+
+def heading(title: str) -> None:
+    if _SELECTION not in st.session_state:
+        # A fresh server runs a file in pages/ on its own, until navigation has been called once.
+        navigation.start()
+        st.rerun()
+    st.header(title, anchor=False)
 
 
 def selection() -> Selection | None:
@@ -137,14 +148,20 @@ def selection() -> Selection | None:
 
 def open_page(title: str, caption: str = "") -> Selection:
     """The heading that every page about a study starts with."""
-    st.header(title, anchor=False)
+    heading(title)
     if (chosen := selection()) is None:
         st.info("This workspace holds no study yet. Run one of these, then reload the page.")
         st.code("streamcut demo --no-serve\nstreamcut run STUDY.toml", language="bash")
         st.page_link(navigation.script("upload"), label="Or upload saved score files")
         st.stop()
+    study = chosen.entry.study
+    badge = ":violet-badge[:material/science: Simulated data] " * study.simulated
+    st.caption(
+        badge
+        + widgets.escaped(
+            f"{study.name}: {study.description or words.counted(study.size, 'sample')}"
+        )
+    )
     if caption:
-        st.caption(caption)
-    if chosen.entry.study.simulated:
-        st.badge("Simulated data", icon=":material/science:", color="violet", help=words.SIMULATED)
+        st.markdown(caption)
     return chosen

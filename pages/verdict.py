@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.shared import state, widgets
+from pages.shared.choices import scoped
 from pages.shared.widgets import escaped
 from queries.evidence import Comparison
 from queries.pairs import Paired
@@ -35,7 +36,8 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         0.0,
         endpoint.margin_pp,
         0.05,
-        key=f"margin.{endpoint.name}",
+        key=scoped(f"margin.{endpoint.name}", endpoint.margin_pp),
+        persist_state="session",
         bind="query-params",
         help=f"{escaped(words.endpoint(endpoint, study.class_names))}. {GLOSSARY['Margin']}",
     )
@@ -92,7 +94,9 @@ def judgement() -> None:
     )
     names = [estimate.endpoint.name for estimate in estimates]
     shown = names.index(
-        st.selectbox("Endpoint", names, key="endpoint", bind="query-params", width=320)
+        st.selectbox(
+            "Endpoint", names, key=scoped("endpoint", names[0]), bind="query-params", width=320
+        )
     )
     widgets.chart(
         figures.distribution(estimates[shown], margins[shown]),

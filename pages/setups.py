@@ -3,8 +3,10 @@
 import streamlit as st
 
 from pages.shared import state, widgets
-from pages.shared.navigation import open_clips
+from pages.shared.choices import scoped
+from pages.shared.filters import open_clips
 from queries import slices
+from queries.drill import Filter
 from views import words
 from views.figures import decisions as figures
 from views.figures import plain
@@ -24,7 +26,9 @@ if not columns:
     st.stop()
 
 usual = columns.index(evidence.protocol.cluster or columns[0])
-column = st.selectbox("Group by", columns, usual, key="by", bind="query-params", width=320)
+column = st.selectbox(
+    "Group by", columns, usual, key=scoped("by", columns[usual]), bind="query-params", width=320
+)
 groups = slices.class_groups(evidence.protocol, evidence.classes)
 found = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
 lowest, highest = (
@@ -44,7 +48,9 @@ row = widgets.table(tables.groups(found, column), pick="level")
 if point or row is not None:
     picked = found.iloc[int(point[0]) if point else row or 0]
     open_clips(
-        group=column,
-        level=picked["name"],
-        outcome="changed" if picked["lost"] + picked["gained"] else "all",
+        Filter(
+            group=(column, picked["name"]),
+            outcome="changed" if picked["lost"] + picked["gained"] else "all",
+        ),
+        chosen.entry.study.class_names,
     )

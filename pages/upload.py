@@ -12,7 +12,7 @@ from pages.shared import actions, navigation, state
 from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
 
-st.header("Judge your own scores", anchor=False)
+state.heading("Judge your own scores")
 st.caption(
     "One file for each stream. They are checked and joined on sample id. No file can run code."
 )

@@ -7,6 +7,7 @@ import streamlit as st
 from data.files import preset
 from data.recipes import NetworkName
 from pages.shared import actions, state, widgets
+from pages.shared.choices import scoped
 from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
 from pipeline.jobs import TimingRequest
@@ -107,7 +108,7 @@ required = (
         max(60.0, own),
         own,
         0.5,
-        key="required",
+        key=scoped("required", own),
         bind="query-params",
         help="Moving it is a what-if.",
     )

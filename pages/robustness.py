@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.shared import state, widgets
+from pages.shared.choices import scoped
 from pages.shared.widgets import escaped
 from queries.explore import normalisation_disagreements
 from views import words
@@ -22,7 +23,7 @@ picked = st.selectbox(
     "Cluster by",
     options,
     options.index(own or EACH_SAMPLE),
-    key="cluster",
+    key=scoped("cluster", own or EACH_SAMPLE),
     bind="query-params",
     width=320,
     help="Samples can depend on each other through more than one column.",

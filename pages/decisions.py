@@ -3,7 +3,8 @@
 import streamlit as st
 
 from pages.shared import state, widgets
-from pages.shared.navigation import open_clips
+from pages.shared.filters import open_clips
+from queries.drill import Filter
 from queries.pairs import Paired, confusion_difference, transitions
 from views import words
 from views.figures import decisions as figures
@@ -28,7 +29,7 @@ with st.container(border=True):
         for cell, outcome in zip(cells, outcomes, strict=True):
             text = f"**{getattr(counts, outcome):,}** {words.OUTCOMES[outcome].lower()}"
             if cell.button(text, key=f"_cell_{outcome}", width="stretch"):
-                open_clips(outcome=outcome)
+                open_clips(Filter(outcome=outcome), names)
         total.markdown(
             f"{sum(getattr(counts, outcome) for outcome in outcomes):,}", text_alignment="center"
         )
@@ -41,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if st.button(
         f"**{counts.other_wrong:,}** go from one wrong label to another", key="_cell_other_wrong"
     ):
-        open_clips(outcome="other_wrong")
+        open_clips(Filter(outcome="other_wrong"), names)
     widgets.downloads("paired", lambda: tables.paired(counts))
 
 views = ["Transitions", "Confusion difference", "Flip rates"]
@@ -60,7 +61,7 @@ elif view == "Transitions":
     )
     row = widgets.table(tables.transitions(moves, names), pick="move")
     if point := point if row is None else [moves["source"][row], moves["target"][row]]:
-        open_clips(reference_says=int(point[0]), candidate_says=int(point[1]))
+        open_clips(Filter(reference_says=int(point[0]), candidate_says=int(point[1])), names)
 else:
     st.caption(
         "The candidate's errors minus the reference's, for the classes where they differ most."
@@ -75,4 +76,4 @@ else:
         key="cells",
         pick=True,
     ):
-        open_clips(outcome="changed", true=int(point[0]), either_says=int(point[1]))
+        open_clips(Filter(outcome="changed", true=int(point[0]), either_says=int(point[1])), names)

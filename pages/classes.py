@@ -3,8 +3,9 @@
 import streamlit as st
 
 from pages.shared import state, widgets
-from pages.shared.navigation import open_clips
+from pages.shared.filters import open_clips
 from queries import slices
+from queries.drill import Filter
 from views import words
 from views.figures import decisions as figures
 from views.glossary import GLOSSARY
@@ -59,5 +60,8 @@ row = widgets.table(tables.classes(shown), pick="class")
 if point or row is not None:
     true = int(point[0] if point else shown.index[row or 0])
     open_clips(
-        true=true, outcome="changed" if shifts["lost"][true] + shifts["gained"][true] else "all"
+        Filter(
+            true=true, outcome="changed" if shifts["lost"][true] + shifts["gained"][true] else "all"
+        ),
+        names,
     )

@@ -63,7 +63,7 @@ with heading:
 entry, study, evidence = chosen.entry, chosen.entry.study, chosen.comparison.evidence
 
 st.subheader(escaped(study.name), anchor=False)
-for text in filter(None, (study.description, *study.notices)):
+for text in study.notices:
     st.text(text)
 with st.container(horizontal=True):
     report = lambda: build_report(entry, Comparison.frozen(evidence)).html()  # noqa: E731

@@ -1,0 +1,115 @@
+"""How often a verdict is `met` when the true loss equals the margin, and what caution costs.
+
+    python -m benchmarks.error_rates [--studies 4000] [--out FILE]
+
+Studies are simulated and judged by the product's own code: 10 classes, a margin of -1 pp, and
+a nominal 1.67% for each endpoint. A cluster's size varies within 3:1.
+"""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import publish
+from data.processes import cores, process_pool
+from data.protocol import Protocol, draw_clusters
+from data.samples import Grouping
+from queries.pairs import Pair
+from queries.resampling import multiplicities
+from queries.verdict import estimate
+
+CLASSES, MARGIN, REPLICATES = 10, -0.01, 2000
+FLIP, WRONG, EFFECT_SD = 0.01, 0.1, 0.004  # the mean chance of a gain, of both being wrong
+PROTOCOL = Protocol(reference="", candidate="", alpha=2 * 0.05 / 3)
+
+
+@dataclass(frozen=True)
+class Case:
+    clusters: int
+    size: int
+    kind: str = "normal"
+
+
+def population(case: Case, loss: float) -> tuple[np.ndarray, np.ndarray]:
+    """The classes' shares, and each class's net loss of recall."""
+    shares, losses = np.ones(CLASSES), np.full(CLASSES, loss)
+    if case.kind == "rare class":  # about nine samples of it carry the whole loss
+        shares[0] = 9 * (CLASSES - 1) / (case.clusters * case.size - 9)
+        losses = np.eye(CLASSES)[0] * loss * CLASSES
+    return shares / shares.sum(), losses
+
+
+def true_differences(case: Case, loss: float) -> tuple[float, float]:
+    """Of accuracy and macro-F1. A wrong label is any other class, in proportion to its share."""
+    shares, losses = population(case, loss)
+
+    def macro_f1(recall: np.ndarray) -> float:
+        stray = shares * (1 - recall) / (1 - shares)
+        return float((2 * recall / (1 + recall + stray.sum() - stray)).mean())
+
+    recall = 1 - WRONG - FLIP
+    return -float(shares @ losses), macro_f1(recall - losses) - macro_f1(np.full(CLASSES, recall))
+
+
+def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[Pair, Grouping]:
+    count, (shares, losses) = case.clusters, population(case, loss)
+    effects = {
+        "skewed": EFFECT_SD * 2 * (rng.exponential(size=count) - 1),
+        "one bad cluster in ten": loss * (10 * (rng.random(count) < 0.1) - 1),
+    }.get(case.kind, rng.normal(0, EFFECT_SD, count))
+    sizes = np.maximum(1, np.rint(case.size * rng.uniform(0.5, 1.5, count))).astype(int)
+    codes = np.repeat(np.arange(count), sizes)
+    labels = rng.choice(CLASSES, len(codes), p=shares)
+    net, chance = losses[labels] + effects[codes], rng.random(len(codes))
+    # The reference's recall is the same everywhere; the candidate's is `net` lower.
+    gain = np.minimum(np.maximum(FLIP, -net), WRONG + FLIP)
+    reference_wrong = chance < WRONG + FLIP
+    candidate_wrong = (chance >= gain) & (chance < WRONG + FLIP + gain + net)
+    wrong = np.flatnonzero(reference_wrong | candidate_wrong)
+    other = labels.copy()
+    while len(wrong := wrong[other[wrong] == labels[wrong]]):
+        other[wrong] = rng.choice(CLASSES, len(wrong), p=shares)
+    sides = (np.where(mask, other, labels) for mask in (reference_wrong, candidate_wrong))
+    return Pair(labels, *sides, CLASSES), Grouping(list(map(str, range(count))), codes)
+
+
+def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:
+    """Percent. At the margin each endpoint is judged against its own exact true difference."""
+    rng, loss = np.random.default_rng([case.clusters, case.size]), -MARGIN * at_margin
+    weights = multiplicities(draw_clusters(case.clusters, REPLICATES, PROTOCOL.seed))
+    margins = true_differences(case, loss) if at_margin else (MARGIN, MARGIN)
+    passes = np.zeros((2, 2))
+    for _ in range(studies):
+        found = estimate(*simulate(case, loss, rng), PROTOCOL, weights)
+        passes += [
+            (e.bootstrap_bound > m, e.verdict(m) == "met")
+            for e, m in zip(found, margins, strict=True)
+        ]
+    names = ("accuracy_bootstrap", "accuracy_met", "macro_f1_bootstrap", "macro_f1_met")
+    return dict(zip(names, (100 * passes.ravel() / studies).tolist(), strict=True))
+
+
+def run_case(case: Case, studies: int) -> dict[str, object]:
+    power = pass_rates(case, studies // 4, at_margin=False) if case.kind == "normal" else None
+    return {**vars(case), "false_passes": pass_rates(case, studies, at_margin=True), "power": power}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=4000)
+    parser.add_argument("--out", type=Path)
+    options = parser.parse_args()
+    cases = [Case(clusters, size) for clusters in (3, 7, 16, 30) for size in (15, 100, 4000)]
+    cases += [Case(16, 500), Case(7, 4000, "skewed"), Case(16, 4000, "skewed")]
+    cases += [Case(16, 4000, "one bad cluster in ten"), Case(16, 500, "rare class")]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with process_pool(cores()) as pool:
+        rows = list(pool.map(run_case, cases, [options.studies] * len(cases)))
+    publish({"studies": options.studies, "cases": rows}, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,337 @@
+"""The dashboard, in Chromium against a real server."""
+
+import http.client
+import json
+import os
+import re
+import shutil
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import driving
+from benchmarks.driving import command, errors_on, serving, settle
+from benchmarks.files import STREAMS, write_scores
+from benchmarks.load import run_load
+from data.errors import InputError
+from pages.shared import actions
+from tests.conftest import edited, query, require
+
+PAGES = (
+    "",
+    "decisions",
+    "classes",
+    "setups",
+    "latency",
+    "frames",
+    "robustness",
+    "clips",
+    "explore",
+    "studies",
+    "upload",
+)
+VIEWS = (
+    "decisions?view=Confusion+difference",
+    "decisions?view=Flip+rates",
+    "robustness?cluster=(each+sample)",
+)
+VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Cascade", "Calibration", "Seeds"))
+AWKWARD = (
+    '=**b** <img src=x onerror="window.ran=1"> [l](http://127.0.0.1:1) $x$ :red[r] :smile: '
+    '</script> "q" \\a'
+)
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(driving.CHROMIUM, "needs Chromium on the PATH, or in $CHROMIUM")
+    with driving.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def stocked(tmp_path_factory, trained_once):
+    """A workspace with the studies `clips`, `scores`, and `awkward`, whose texts look like markup."""
+    root = tmp_path_factory.mktemp("served")
+    workspace = shutil.copytree(trained_once[0].parent / "workspace", root / "workspace")
+    awkward = write_scores(root / "awkward", samples=300, seed=1)
+    names = json.dumps([f"{AWKWARD}{index}" for index in range(8)])
+    edited(
+        awkward,
+        "[scores]",
+        f"description = {json.dumps(AWKWARD)}\n[samples]\nclass_names = {names}\n[scores]",
+    )
+    assert command(workspace, "run", awkward, "--set", "name=awkward").code == 0
+    margin = "protocol.endpoints = [{ name = 'top1', metric = 'accuracy', margin_pp = -1.5 }]"
+    assert command(workspace, "run", write_scores(root / "scores"), "--set", margin).code == 0
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def server(stocked):
+    with serving(stocked) as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address in a new browser context. No page may fail or contact another host."""
+    pages, requested = [], []
+
+    def open_page(url):
+        page = browser.new_context(viewport={"width": 1440, "height": 1400}).new_page()
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(url)
+        pages.append(page)
+        if not url.startswith("file"):
+            settle(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        assert errors_on(page) == []
+        page.context.close()
+    assert {
+        url
+        for url in requested
+        if not re.match(r"data:|blob:|file:|http://127\.0\.0\.1:\d{4,}/", url)
+    } == set()
+
+
+def verdict(page):
+    return page.get_by_test_id("stAlert").first
+
+
+def go_to(page, title):
+    page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):
+    top1 = command(stocked, "gate", "scores", "--json").json["endpoints"][0]
+    assert (top1["bootstrap_bound"], top1["cautious_bound"]) == pytest.approx(
+        (-0.011281, -0.012172), abs=1e-6
+    )
+    page = visit(server.url)
+    expect(page).to_have_url(f"{server.url}/?study=scores")
+    expect(verdict(page)).to_contain_text("MetDropping bone_motion")
+    slider = page.get_by_role("slider").first
+    for _ in range(6):  # from -1.5 to -1.2 pp
+        slider.press("ArrowRight")
+    expect(verdict(page)).to_contain_text("What-if: inconclusive")
+    slider.press("End")
+    expect(verdict(page)).to_contain_text("What-if: not met")
+    expect(page.get_by_text("The study's own verdict is: met")).to_be_visible()
+    expect(verdict(visit(page.url))).to_contain_text("What-if: not met")
+    expect(verdict(visit(f"{server.url}/?study=scores"))).not_to_contain_text("What-if")
+    page.get_by_role("button", name="Reset margins").click()
+    expect(verdict(page)).not_to_contain_text("What-if")
+    assert "margin" not in page.url
+
+
+def test_what_ifs_do_not_follow_to_another_study(visit, server):
+    page = visit(f"{server.url}/?study=scores&margin.top1=-3&candidate=full4")
+    expect(verdict(page)).to_contain_text("What-if")
+    choose(page, "Study", "awkward")
+    expect(verdict(page)).not_to_contain_text("What-if")
+    expect(page).to_have_url(f"{server.url}/?study=awkward")
+
+
+@pytest.mark.parametrize("plain_streamlit", [False, True])
+def test_a_deep_link_into_a_fresh_server(visit, stocked, plain_streamlit):
+    program = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        str(driving.ROOT / "app.py"),
+        "--server.headless=true",
+        "--server.port",
+    ]
+    with serving(stocked, program=program if plain_streamlit else None) as fresh:
+        page = visit(f"{fresh.url}/setups?study=clips")
+        expect(page.get_by_text("Which setups pay?")).to_be_visible()
+        expect(page.get_by_text(re.compile("runs from .* \\(subject"))).to_be_visible()
+        assert page.get_by_role("dialog").count() == 0
+        assert {c.laddr.ip for c in fresh.process.net_connections()} == {"127.0.0.1"}
+        assert not any("libtorch" in mapped.path for mapped in fresh.process.memory_maps())
+
+
+def test_from_a_paired_cell_to_a_playing_clip_and_a_copied_url(visit, server, trained_once):
+    page = visit(f"{server.url}/decisions?study=clips")
+    count = trained_once[1]["paired"]["both_correct"]
+    page.get_by_role("button", name="both right").click()
+    expect(page.get_by_text(f"{count} samples. Click a row")).to_be_visible()
+    settle(page)
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 40, "y": 125})
+    expect(page).to_have_url(re.compile("sample=c"))
+    settle(page)
+    bones = page.locator(".scatterlayer .js-line").first
+    still = bones.get_attribute("d")
+    page.locator(".updatemenu-button").filter(has_text="Play").click()
+    expect(bones).not_to_have_attribute("d", still)
+    expect(page.locator(".slider-group")).to_contain_text(re.compile(r"Frame 1\d"))
+
+    copy = visit(page.url)
+    expect(copy.get_by_text(f"{count} samples. Click a row")).to_be_visible()
+    assert copy.locator(".scatterlayer .js-line").first.get_attribute("d") == still
+
+
+@pytest.mark.parametrize(
+    ("path", "parameter"),
+    [("classes", "true="), ("setups", "level="), ("decisions", "candidate_says=")],
+)
+def test_a_bar_leads_to_its_samples(visit, server, path, parameter):
+    page = visit(f"{server.url}/{path}?study=scores")
+    page.locator(".barlayer .trace").nth(int(path == "classes")).locator(".point path").first.click(
+        force=True
+    )
+    expect(page).to_have_url(re.compile(f"/clips.*{parameter}"))
+    expect(page.get_by_text(re.compile(r"samples?\. Click a row"))).to_be_visible()
+    assert "study=scores" in page.url
+
+
+def test_a_timing_can_be_cancelled_and_survives_a_reload(visit, server, stocked):
+    page = visit(f"{server.url}/latency?study=clips")
+    start, cancel = (page.get_by_role("button", name=name) for name in ("Start a timing", "Cancel"))
+    start.click()
+    cancel.click()
+    expect(page.get_by_text("The last timing was cancelled")).to_be_visible()
+    assert query(stocked, "from timings") == []
+    start.click()
+    expect(cancel).to_be_visible()
+    page.reload()
+    expect(cancel).to_be_visible()
+    expect(start).to_be_disabled()
+    expect(page.get_by_text("Quick protocol on")).to_be_visible(timeout=180_000)
+    expect(page.get_by_test_id("stMetric").filter(has_text="Saving")).to_contain_text(
+        re.compile(r"\d\.\d%")
+    )
+    go_to(page, "Explore")
+    expect(page.get_by_text("measured times")).to_be_visible()
+
+
+@pytest.mark.parametrize("study", ["clips", "awkward"])
+def test_every_page_shows_and_text_stays_text(visit, server, study):
+    page = visit(f"{server.url}/?study={study}")
+    for path in PAGES + VIEWS:
+        page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}study={study}")
+        settle(page)
+        assert errors_on(page) == [], path
+        assert (
+            page.locator(
+                "img[src=x], a[href*='127.0.0.1:1'], a[*|href*='127.0.0.1:1'], .katex"
+            ).count()
+            == 0
+        ), path
+        assert page.evaluate("window.ran") is None
+        if study == "awkward" and path != "upload":
+            assert AWKWARD in page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+
+def test_notes_and_downloads(visit, server, tmp_path):
+    page = visit(f"{server.url}/studies?study=awkward")
+    page.get_by_label("Add a note").fill(AWKWARD)
+    page.get_by_role("button", name="Save note").click()
+    expect(page.get_by_test_id("stText").filter(has_text=AWKWARD)).to_be_visible()
+
+    def download(name):
+        with page.expect_download() as started:
+            page.get_by_role("button", name=name).last.click()
+        started.value.save_as(path := tmp_path / started.value.suggested_filename)
+        return path
+
+    assert "manifest.json" in zipfile.ZipFile(download("Bundle")).namelist()
+    report = visit(download("Report").as_uri())
+    expect(report.get_by_role("cell", name=AWKWARD, exact=True)).to_be_visible()
+    expect(report.locator(".barlayer").first).to_be_visible()
+    assert report.evaluate("window.ran") is None
+    go_to(page, "Classes")
+    expect(page.get_by_text("Which classes pay?")).to_be_visible()
+    settle(page)
+    assert download("CSV").read_text().splitlines()[1].startswith("\"'=**b**")
+    assert r"\textless{}img" in download("LaTeX").read_text()
+
+
+def test_upload_into_an_empty_workspace(visit, workspace, scores):
+    with serving(workspace) as empty:
+        page = visit(empty.url)
+        expect(page.get_by_text("holds no study yet")).to_be_visible()
+        go_to(page, "Upload")
+        page.locator("input[type=file]").first.set_input_files(
+            [scores.with_name(f"{s}.npz") for s in STREAMS]
+        )
+        expect(page.get_by_role("textbox").nth(3)).to_be_visible()
+        settle(page)
+        page.get_by_role("button", name="Compare").click()
+        expect(verdict(page)).to_contain_text("Dropping bone_motion")
+        go_to(page, "Latency")
+        expect(page.get_by_text("timed with random weights")).to_be_visible()
+
+
+def test_a_read_only_server_refuses_changes(visit, stocked, monkeypatch):
+    with serving(stocked, "--read-only") as guarded:
+        expect(
+            visit(f"{guarded.url}/latency?study=clips").get_by_role("button", name="Start a timing")
+        ).to_be_disabled()
+        assert visit(f"{guarded.url}/upload").locator("input[type=file]").count() == 0
+    monkeypatch.setenv("STREAMCUT_READ_ONLY", "1")
+    for action, arguments in (
+        (actions.start_timing, [None]),
+        (actions.start_upload, [None, {}]),
+        (actions.add_note, ["clips", None, "a"]),
+    ):
+        with pytest.raises(InputError, match="read-only"):
+            action(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "read_only"),
+    [
+        ((), "0"),
+        (("--host", "0.0.0.0"), "1"),
+        (("--host", "0.0.0.0", "--allow-jobs"), "0"),
+        (("--read-only",), "1"),
+    ],
+)
+def test_serve_defaults(cli, monkeypatch, arguments, read_only):
+    launched = []
+    monkeypatch.setenv("STREAMCUT_READ_ONLY", "")
+    monkeypatch.setattr("streamlit.web.cli.main", lambda flags, **_: launched.extend(flags))
+    assert cli("serve", "--port", driving.free_port(), *arguments).code == 0
+    assert os.environ["STREAMCUT_READ_ONLY"] == read_only
+    assert "--browser.gatherUsageStats=false" in launched
+
+
+def test_an_unknown_host_name_gets_no_session(server):
+    port = int(server.url.rpartition(":")[2])
+
+    def status(host):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+        names = {
+            "Host": f"{host}:{port}",
+            "Origin": f"http://{host}:{port}",
+            "Sec-WebSocket-Key": "a" * 22 + "==",
+        }
+        connection.request("GET", "/_stcore/stream", headers=upgrade | names)
+        return connection.getresponse().status
+
+    assert (status("localhost"), status("other.test")) == (101, 403)
+
+
+def test_sessions_and_a_writer_share_the_workspace(browser, tmp_path):
+    with ThreadPoolExecutor(1) as own_thread:  # Playwright allows one instance a thread
+        found = own_thread.submit(
+            run_load, tmp_path, write_scores(tmp_path / "scores"), 2, 4, training=False
+        ).result()
+    assert found["page_views"] >= 4
