@@ -56,7 +56,7 @@ def command(workspace: Path, *arguments: object, **options: Any) -> Finished:
     return finish(start(workspace, *arguments, **options))
 
 
-def measured(workspace: Path, *arguments: object) -> tuple[float, float]:
+def measured(workspace: Path, *arguments: object, code: int = 0) -> tuple[float, float]:
     """A command's seconds, and the peak megabytes of it and its workers together."""
     started, peak = time.perf_counter(), 0
     process = start(workspace, *arguments, stdout=subprocess.DEVNULL)
@@ -67,7 +67,7 @@ def measured(workspace: Path, *arguments: object) -> tuple[float, float]:
         with suppress(subprocess.TimeoutExpired):
             _, err = process.communicate(timeout=0.1)
             break
-    assert process.returncode in (0, 1, 3), err
+    assert process.returncode in (code, 1, 3), err
     return time.perf_counter() - started, peak / 2**20
 
 

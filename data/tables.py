@@ -31,10 +31,14 @@ ID_NAMES: tuple[str, ...] = (
 )
 ID_NAMES += ("file", "path", "sample", "clip", "video", "name", "row", "index", "")
 LABEL_NAMES = ("label", "true_label", "gt_label", "y_true", "target", "class_id", "class", "y")
-WHOLE_NUMBER = r"^[+-]?[0-9]{1,18}(\.0*)?$"
+WHOLE_NUMBER = (
+    r"^[+-]?([0-9]{1,15}(\.0*)?|[0-9](\.[0-9]*)?[eE]\+0?[0-9])$"  # the last as savetxt writes it
+)
+# Strict mode would refuse mixed line ends.
 _READ = """
     from read_csv(?, header = false, all_varchar = true, null_padding = true,
-                  comment = '', quote = '"', escape = '"', parallel = false, delim = {})
+                  comment = '', quote = '"', escape = '"', parallel = false,
+                  strict_mode = false{})
 """
 
 
@@ -73,7 +77,7 @@ class Cells:
 def read_cells(path: Path, *, whole_lines: bool = False) -> Cells:
     with reading("a UTF-8 table"), duckdb.connect(config=OFFLINE) as connection:
         limits.enforce("bytes", path.stat().st_size, limits.TABLE_BYTES)
-        query = _READ.format("chr(31)") if whole_lines else _READ.replace(", delim = {}", "")
+        query = _READ.format(", delim = chr(31)" if whole_lines else "")
         table = connection.sql(query, params=[glob.escape(str(path.resolve()))]).to_arrow_table()
     columns = [pc.utf8_trim_whitespace(c.combine_chunks().fill_null("")) for c in table.columns]
     columns = [column for column in columns if pc.any(pc.not_equal(column, "")).as_py()]

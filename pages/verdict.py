@@ -23,7 +23,7 @@ def reset_margins() -> None:
         st.session_state[f"margin.{endpoint.name}"] = endpoint.margin_pp
 
 
-def margin_control(estimate: Estimate, comparison: Comparison) -> float:
+def margin_control(estimate: Estimate, comparison: Comparison, place: int) -> float:
     endpoint = estimate.endpoint
     reach = max(
         5,
@@ -46,7 +46,7 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         margin != endpoint.margin
     )
     reason = words.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
-    st.caption(
+    st.container(key=f"_reason_{place}").caption(
         f"{own}**{words.VERDICTS[estimate.verdict(margin)]}.** {reason} {words.tipping(estimate)}"
     )
     return margin
@@ -56,13 +56,14 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
 def judgement() -> None:
     comparison = chosen.comparison
     estimates, headline = comparison.estimates, st.container()
-    figure_place, margins = st.container(), []
+    figure_place = st.container()
+    margins: list[float] = []
     for start in range(0, len(estimates), 3):
         for column, estimate in zip(
             st.columns(min(3, len(estimates)), gap="medium"), estimates[start:], strict=False
         ):
             with column:
-                margins.append(margin_control(estimate, comparison))
+                margins.append(margin_control(estimate, comparison, len(margins)))
     moved = margins != [estimate.endpoint.margin for estimate in estimates]
     with headline:
         what_if = "What-if" if moved or not comparison.is_frozen else ""

@@ -68,7 +68,7 @@ def open_clips(
     notices = []
     if skipped := index.summary.skipped:
         notices.append(
-            f"{len(skipped):,} files were skipped ({examples(entry.file for entry in skipped)}). "
+            f"Files skipped: {len(skipped):,} ({examples(entry.file for entry in skipped)}). "
             "`streamcut data check` gives the reasons."
         )
     split = resolve_split(dataset.split, index.summary.description.splits)
@@ -93,5 +93,5 @@ def open_clips(
         fate = (
             "were left out" if dataset.duplicates == "exclude" else "were kept, as the study asks"
         )
-        notices.append(f"{repeated:,} test clips are identical to training clips, and {fate}.")
+        notices.append(f"Test clips identical to a training clip: {repeated:,}. They {fate}.")
     return StudyClips(stores, samples, partitions, notices)

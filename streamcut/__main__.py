@@ -1,5 +1,6 @@
 """The entry point: the commands, and the one place where a failure becomes a message."""
 
+import io
 import re
 import signal
 import sys
@@ -34,6 +35,8 @@ def _join_weights(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
     try:
         app(_join_weights(sys.argv[1:]), prog_name="streamcut")
     except (InputError, OSError, MemoryError) as error:

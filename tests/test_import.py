@@ -147,6 +147,8 @@ LABEL_FILES = {
         "csv",
         TABLE.assign(id=range(1, COUNT + 1)).iloc[SHUFFLED].to_csv(index=False),
     ),
+    "as savetxt writes": ("txt", saved(np.savetxt, LABELS)),
+    "mixed line ends": ("csv", TABLE.to_csv(index=False).replace("\n", "\r\n", 99)),
     "plain list": ("txt", "\n".join(map(str, LABELS))),
     "plain list with a heading": ("csv", TABLE["label"].to_csv(index=False)),
     "separated by spaces": (

@@ -51,7 +51,7 @@ def test_the_three_stages(stage):
         16,
         "prespecified",
     )
-    assert "1 files were skipped" in temporal["notices"][0]
+    assert "Files skipped: 1 " in temporal["notices"][0]
     timing = temporal["latency"]
     assert (timing["engine"], timing["required_saving"]) == ("eager", 0.2)
     assert [(r["name"], r["processes"], r["clips"]) for r in timing["regimes"]] == [

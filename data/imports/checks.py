@@ -14,7 +14,8 @@ def require_distinct(ids: Sequence[str]) -> None:
     if len(set(ids)) < len(ids):
         repeated = [name for name, count in Counter(ids).items() if count > 1]
         raise InputError(
-            f"has {len(repeated)} duplicate ids: {examples(repeated)}. Keep one row for each."
+            f"has duplicate ids, {len(repeated):,} in all: {examples(repeated)}. Keep one "
+            "row for each."
         )
 
 
@@ -27,8 +28,8 @@ def rows_for(wanted: list[str], ids: list[str], other: object, *, extra: bool = 
     missing = [name for name in wanted if name not in position]
     surplus = [] if extra else sorted(position.keys() - set(wanted))
     if missing or surplus:
-        found = [f"{len(missing)} are missing here ({examples(missing)})"] if missing else []
-        found += [f"{len(surplus)} are only here ({examples(surplus)})"] if surplus else []
+        found = [f"{len(missing):,} missing here ({examples(missing)})"] if missing else []
+        found += [f"{len(surplus):,} only here ({examples(surplus)})"] if surplus else []
         same_letters = {name.casefold() for name in wanted} <= {name.casefold() for name in ids}
         advice = "They differ in case only." if missing and same_letters else "Use the same split."
         raise InputError(f"has other sample ids than {other}: {' and '.join(found)}. {advice}")

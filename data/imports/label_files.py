@@ -177,9 +177,9 @@ def label_numbers(labels: Labels, class_names: Sequence[str] | None) -> tuple[In
     """The labels as numbers, and whether they were given as class names."""
     distinct, inverse = np.unique(labels, return_inverse=True)
     texts = [str(value).strip() for value in distinct.tolist()]
-    words = [text for text in texts if not re.match(WHOLE_NUMBER, text)]
+    words = [t for t in texts if not (re.match(WHOLE_NUMBER, t) and float(t).is_integer())]
     if not words:
-        return np.array([int(text.partition(".")[0]) for text in texts])[inverse], False
+        return np.array([int(float(text)) for text in texts])[inverse], False
     position = {name.casefold(): index for index, name in enumerate(class_names or ())}
     if strays := [text for text in texts if text.casefold() not in position]:
         raise InputError(

@@ -57,8 +57,9 @@ def read_score_file(path: Path) -> ScoreFile:
         if not -1e30 < scores.min() <= scores.max() < 1e30:
             bad = np.flatnonzero(~(abs(scores) < 1e30).all(axis=1))
             raise InputError(
-                f"{len(bad)} samples have NaN or infinite scores "
-                f"({examples(ids[i] if ids else f'row {i}' for i in bad)}). Score them again."
+                f"has NaN or infinite scores "
+                f"({examples(ids[i] if ids else f'row {i}' for i in bad)}), in {len(bad):,} of "
+                "its rows. Score them again."
             )
         labels = None if columns["labels"] is None else np.asarray(columns["labels"])
         groups = {name: Grouping.of(values) for name, values in fields["groups"].items()}

@@ -35,7 +35,8 @@ def _judge(chosen: Selection, candidate: System) -> None:
     estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
     verdict = worst(estimate.verdict(estimate.endpoint.margin) for estimate in estimates)
     changes = words.decisions(Paired.of(evidence.pair(reference, candidate)))
-    widgets.verdict_box(verdict, f"{words.system(candidate)}. {changes}", "Exploratory")
+    with st.container(key="_explored"):
+        widgets.verdict_box(verdict, f"{words.system(candidate)}. {changes}", "Exploratory")
     widgets.table(quality.bounds(estimates, "explored"))
     st.download_button(
         "Save as a new study file",
