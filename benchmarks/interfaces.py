@@ -31,14 +31,17 @@ PAGES = (
     "Upload",
     "Verdict",
 )
-# Milliseconds from an action until the frame after `selector`'s text has changed.
+# Milliseconds from an action until the frame after `selector`'s content has changed.
 _UNTIL_CHANGED = """async ([selector, act]) => {
-    const text = () => document.querySelector(selector)?.textContent, before = text();
+    const text = () => document.querySelector(selector)?.innerHTML, before = text();
     const frame = () => new Promise(requestAnimationFrame);
     window.changed = new Promise(done => document.addEventListener(act, async () => {
         const start = performance.now();
         const busy = () => !document.querySelector('[data-test-script-state=notRunning]');
-        while (text() === before || !text() || busy()) await frame();
+        while (text() === before || !text() || busy()) {
+            if (performance.now() - start > 30000) return done(null);
+            await frame();
+        }
         await frame();
         done(performance.now() - start);
     }, {once: true, capture: true}));
@@ -84,6 +87,7 @@ def page_times(workspace: Path) -> dict[str, Any]:
             page.evaluate(_UNTIL_CHANGED, [selector, event])
             act()
             ms = page.evaluate("window.changed")
+            assert ms is not None, f"{selector} did not change"
             settle(page)
             page.wait_for_timeout(400)
             return ms
@@ -100,7 +104,7 @@ def page_times(workspace: Path) -> dict[str, Any]:
         page.get_by_text("Dropping").wait_for()
         times = {"first verdict": 1000 * (time.perf_counter() - started)}
         settle(page)
-        times["margin"] = nudged(".st-key-_reason_0")
+        times["margin"] = nudged(".scatterlayer")
         for visit in ("first visit", "again"):
             for title in PAGES:
                 link = page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True)

@@ -23,7 +23,7 @@ def reset_margins() -> None:
         st.session_state[f"margin.{endpoint.name}"] = endpoint.margin_pp
 
 
-def margin_control(estimate: Estimate, comparison: Comparison, place: int) -> float:
+def margin_control(estimate: Estimate, comparison: Comparison) -> float:
     endpoint = estimate.endpoint
     reach = max(
         5,
@@ -46,7 +46,7 @@ def margin_control(estimate: Estimate, comparison: Comparison, place: int) -> fl
         margin != endpoint.margin
     )
     reason = words.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
-    st.container(key=f"_reason_{place}").caption(
+    st.caption(
         f"{own}**{words.VERDICTS[estimate.verdict(margin)]}.** {reason} {words.tipping(estimate)}"
     )
     return margin
@@ -63,7 +63,7 @@ def judgement() -> None:
             st.columns(min(3, len(estimates)), gap="medium"), estimates[start:], strict=False
         ):
             with column:
-                margins.append(margin_control(estimate, comparison, len(margins)))
+                margins.append(margin_control(estimate, comparison))
     moved = margins != [estimate.endpoint.margin for estimate in estimates]
     with headline:
         what_if = "What-if" if moved or not comparison.is_frozen else ""
