@@ -1,0 +1,46 @@
+"""Runs the commands and examples of the README and the manual."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from benchmarks.driving import ROOT, command
+from benchmarks.files import write_clips, write_scores
+from tests.conftest import query
+
+DOCUMENTS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"(<!-- not run[^\n]*\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.stem)
+def test_examples_run_and_links_resolve(document, tmp_path):
+    text = document.read_text()
+    write_scores(tmp_path)
+    write_clips(tmp_path)
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("STREAMCUT_WORKSPACE", None)
+    for skipped, language, code in BLOCK.findall(text):
+        if language == "toml" and (name := tomllib.loads(code).get("name")):
+            (tmp_path / f"{name}.toml").write_text(code)
+        elif language == "sql":
+            assert query(tmp_path / "workspace", code)
+        elif language in ("bash", "python") and not skipped:
+            program = ["bash", "-ec"] if language == "bash" else [sys.executable, "-c"]
+            done = subprocess.run([*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+            assert (done.returncode, "error:" in done.stderr) == (0, False), done.stderr
+    links = re.findall(r"\]\((?!http)([^)#]+)", text)
+    assert [link for link in links if not (document.parent / link).exists()] == []
+
+
+def test_the_demo_trains_streams_that_disagree(workspace):
+    finished = command(workspace, "demo", "--no-serve")
+    assert "Simulated data" in finished.out, finished.err
+    result = command(workspace, "gate", "demo", "--json").json
+    assert result["endpoints"][0]["reference"] > 0.85
+    assert result["endpoints"][0]["clusters"] == 12
+    assert result["paired"]["changed"] > 5
