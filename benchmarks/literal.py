@@ -66,7 +66,7 @@ class Refinement(nn.Module):
             p, q = layer["conv1"](x).mean(2), layer["conv2"](x).mean(2)
             relation = torch.tanh(p[..., None] - q[:, :, None])
             graph = self.alpha * layer["conv4"](relation) + self.PA[j]
-            terms.append(layer["conv3"](x) @ graph.transpose(2, 3))
+            terms.append(torch.einsum("nctv,ncuv->nctu", layer["conv3"](x), graph))
         return self.bn(terms[0] + terms[1] + terms[2]).add_(self.down(x)).relu_()
 
 

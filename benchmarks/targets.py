@@ -12,7 +12,6 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
@@ -20,6 +19,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from benchmarks import baselines
+from benchmarks.baselines import in_own_process
 from benchmarks.files import STREAMS
 from benchmarks.fixtures import make_card, make_clips, network_pair
 from benchmarks.timing import interleaved, publish
@@ -29,11 +30,9 @@ from data.files import delete
 from data.layouts import Layout
 from data.processes import cores
 from data.recipes import Card, Precision, load_recipe
-from data.store import writes
 from data.store.workspace import Workspace
 from data.systems import System
 from pipeline import devices
-from pipeline.batches import ScoringBatches, load
 from pipeline.engines import build_engine
 from pipeline.engines.onnx_graph import compile_onnx, to_onnx
 from pipeline.learner import Learner
@@ -70,10 +69,16 @@ def one_clip(name: str, share: float) -> dict[str, float]:
     devices.claim(CPU, 1)
     card = make_card(name)
     ours, literal = network_pair(card)
-    clips = make_clips(card, 50 if share < 1 else 6, share).split(1)
-    engine = build_engine(ours, "fast", CPU)
-    others = runtimes(literal, clips[0]) if name == "ctrgcn" else {}
-    found = interleaved({"eager": literal, **others, "ours": engine}, clips, 3 if others else 1)
+    count = 50 if share < 1 else 6
+    clips, runs = make_clips(card, count, share).split(1), {"ours": build_engine(ours, "fast", CPU)}
+    engine = runs["ours"]
+    if name == "ctrgcn":
+        runs |= {"eager_with_our_allocator": literal, **runtimes(literal, clips[0])}
+    contenders = {key: lambda number, run=run: run(clips[number]) for key, run in runs.items()}
+    with in_own_process(baselines.inference, card, count, share) as eager:
+        found = interleaved(
+            {"eager": eager, **contenders}, range(count), 3 if name == "ctrgcn" else 1
+        )
     expected = torch.cat([literal(x) for x in clips[:6]])
     error = (
         torch.cat([engine(x) for x in clips[:6]]) - expected
@@ -120,74 +125,52 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
     """Milliseconds a clip from the store into DuckDB. Ours includes building its engine."""
     devices.claim(device, cores())
     card = make_card("ctrgcn")
-    ours, literal = network_pair(card)
+    ours = network_pair(card)[0]
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder))
         store = clip_store(workspace.root, count, share)
         save_network(workspace.weights("w"), ours, provenance={})
 
-        def keep(run: str, logits: Any) -> None:
-            with workspace.write() as connection:
-                writes.add_run(
-                    connection, run, logits, sample_set="", test_set="", weights=None, provenance={}
-                )
-
-        def their_loop(ids: list[str]) -> None:
-            batches = ScoringBatches(store, ids, card, 256 if device.type == "cuda" else 16)
-            loaded = load(batches, range(len(batches.batches)), device)
-            keep(
-                f"theirs{len(ids)}",
-                torch.cat([literal(x.to(device)) for x, _ in loaded]).cpu().numpy(),
-            )
-
         def our_job(ids: list[str]) -> None:
             delete(workspace.engines)
             job = ScoringJob(f"ours{len(ids)}", "w", card, store.folder, ids, "", "", "float32")
             score(job, workspace, device, "fast", Team(), lambda *_: None)
-            keep(job.run, np.load(workspace.work / f"{job.run}.npz")["logits"])
+            baselines.keep_logits(
+                workspace, job.run, np.load(workspace.work / f"{job.run}.npz")["logits"]
+            )
 
-        literal.to(device)
         ids = store.index.samples.ids * (6 if device.type == "cuda" else 1)
-        found = interleaved({"eager": their_loop, "ours": our_job}, [ids[:16], ids], 1)
-    return {name: 2 * ms / (len(ids) + 16) for name, ms in found.items()}
+        with in_own_process(baselines.scoring, card, device, workspace, store.folder) as eager:
+            found = interleaved({"eager": eager, "ours": our_job}, [ids], 1, warm_up=ids[:16])
+    return {name: ms / len(ids) for name, ms in found.items()}
 
 
 def training(device: torch.device, card: Card, size: int, share: float) -> dict[str, float]:
     """Milliseconds for a step: transfer, forward, backward and update."""
     devices.claim(device, cores())
-    literal, recipe = network_pair(card)[1].to(device).train(), load_recipe("ctrgcn", "paper")
-    optimiser = torch.optim.SGD(
-        literal.parameters(), 1e-4, momentum=0.9, nesterov=True, weight_decay=4e-4
+    recipe, (x, labels) = (
+        load_recipe("ctrgcn", "paper"),
+        baselines.training_batch(card, size, share),
     )
-    labels, repeats = torch.arange(size) % card.classes, 10 if device.type == "cuda" else 1
+    repeats = 10 if device.type == "cuda" else 1
 
-    def their_steps(x: Tensor) -> None:
-        for _ in range(repeats):
-            optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(literal(x.to(device)), labels.to(device)).backward()
-            optimiser.step()
-        devices.synchronise(device)
-
-    def our_steps(precision: Precision) -> Callable[[Tensor], None]:
+    def our_steps(precision: Precision) -> Callable[[int], None]:
         settings = recipe.optimisation.replace(training_precision=precision, batch_size=size)
         learner = Learner(TrainingJob((Target("", card, 0),), recipe, Path(), [], ""), []).to(
             device
         )
         stepper = Stepper(learner, settings, device, Team())
 
-        def steps(x: Tensor) -> None:
-            for _ in range(repeats):
+        def steps(count: int) -> None:
+            for _ in range(count):
                 stepper.step([x], labels, torch.zeros(0, dtype=torch.bool), 1e-4)
             devices.synchronise(device)
 
         return steps
 
-    contenders = {
-        "eager": their_steps,
-        "ours": our_steps("float32"),
-        "ours_bfloat16": our_steps("bfloat16"),
-    }
-    found = interleaved(contenders, [make_clips(card, size, share)], 3 if size > 16 else 9)
+    contenders = {"ours": our_steps("float32"), "ours_bfloat16": our_steps("bfloat16")}
+    with in_own_process(baselines.training, card, device, size, share) as eager:
+        found = interleaved({"eager": eager, **contenders}, [repeats], 3 if size > 16 else 9)
     return {name: ms / repeats for name, ms in found.items()}
 
 

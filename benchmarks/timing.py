@@ -12,14 +12,18 @@ from data.processes import cores
 
 
 def interleaved(
-    contenders: Mapping[str, Callable[[Any], object]], items: Sequence[Any], rounds: int = 3
+    contenders: Mapping[str, Callable[[Any], object]],
+    items: Sequence[Any],
+    rounds: int = 3,
+    *,
+    warm_up: Any = None,
 ) -> dict[str, float]:
     """Milliseconds for an item: the mean over items of the median over rounds, after a warm-up.
 
     The contenders take turns on each item, so that a drift in the machine's speed meets them all.
     """
     for run in contenders.values():
-        run(items[0])
+        run(warm_up or items[0])
     seconds: dict[str, list[list[float]]] = {name: [[] for _ in items] for name in contenders}
     for _ in range(rounds):
         for index, item in enumerate(items):

@@ -22,7 +22,10 @@ def test_examples_run_and_links_resolve(document, tmp_path):
     text = document.read_text()
     write_scores(tmp_path)
     write_clips(tmp_path)
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }
     environment.pop("STREAMCUT_WORKSPACE", None)
     for skipped, language, code in BLOCK.findall(text):
         if language == "toml" and (name := tomllib.loads(code).get("name")):
@@ -31,7 +34,9 @@ def test_examples_run_and_links_resolve(document, tmp_path):
             assert query(tmp_path / "workspace", code)
         elif language in ("bash", "python") and not skipped:
             program = ["bash", "-ec"] if language == "bash" else [sys.executable, "-c"]
-            done = subprocess.run([*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+            done = subprocess.run(
+                [*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
             assert (done.returncode, "error:" in done.stderr) == (0, False), done.stderr
     links = re.findall(r"\]\((?!http)([^)#]+)", text)
     assert [link for link in links if not (document.parent / link).exists()] == []

@@ -51,36 +51,57 @@ class RefinedGraphConv(nn.Module):
         self.bn = nn.BatchNorm2d(outputs)
         self.down = down(inputs, outputs)
 
-    def topology(self, x: Tensor) -> Tensor:
-        """(N, C, V, T) -> (N, outputs, subset·sender, receiver)"""
-        joints, reduced = self.joints, self.reduced
+    def relations(self, x: Tensor) -> Tensor:
+        """(N, C, V, T) -> (N, subset·reduced, receiver·sender)"""
         ends = [*self.queries, *self.keys]
         # The projections are linear, so averaging over time first gives the same result.
         both = joined(ends, "weight").flatten(1) @ x.mean(dim=3) + joined(ends, "bias")[:, None]
-        query, key = both.contiguous().split(SUBSETS * reduced, dim=1)  # (N, 3r, V)
-        relation = torch.tanh(query[:, :, None] - key[..., None])
-        relation = relation.reshape(-1, SUBSETS, reduced, joints**2)
-        # The lift's bias and the shared graph ride along as two more rows of one product.
-        shared = self.PA.transpose(1, 2).reshape(SUBSETS, 1, joints**2)
-        fixed = torch.cat([torch.ones_like(shared), shared], dim=1).to(relation.dtype)
-        relation = torch.cat([relation, fixed.expand(relation.shape[0], -1, -1, -1)], dim=2)
-        bias = joined(self.lifts, "bias")[:, None]
-        lift = self.alpha * torch.cat([joined(self.lifts, "weight").flatten(1), bias], dim=1)
-        lift = torch.cat([lift, torch.ones_like(bias)], dim=1).reshape(SUBSETS, self.outputs, -1)
-        return (lift @ relation).transpose(1, 2).reshape(-1, self.outputs, SUBSETS * joints, joints)
+        query, key = both.contiguous().split(SUBSETS * self.reduced, dim=1)  # (N, 3r, V)
+        return torch.tanh(query[..., None] - key[:, :, None]).flatten(2)
 
-    def messages(self, x: Tensor) -> Tensor:
+    def topology(self, relations: Tensor, subsets: slice) -> Tensor:
+        """Those subsets' relations -> (N, outputs, receiver, subset·sender)"""
+        lifts, joints = self.lifts[subsets], self.joints
+        relations = relations.reshape(-1, len(lifts), self.reduced, joints**2)
+        # The lift's bias and the shared graph ride along as two more rows of one product.
+        shared = self.PA[subsets].reshape(len(lifts), 1, joints**2)
+        fixed = torch.cat([torch.ones_like(shared), shared], dim=1).to(relations.dtype)
+        relations = torch.cat([relations, fixed.expand(relations.shape[0], -1, -1, -1)], dim=2)
+        bias = joined(lifts, "bias")[:, None]
+        lift = self.alpha * torch.cat([joined(lifts, "weight").flatten(1), bias], dim=1)
+        lift = torch.cat([lift, torch.ones_like(bias)], dim=1).reshape(len(lifts), self.outputs, -1)
+        if len(lifts) == 1:
+            return (lift @ relations.flatten(0, 1)).reshape(-1, self.outputs, joints, joints)
+        graphs = (
+            (lift @ relations)
+            .reshape(-1, len(lifts), self.outputs * joints, joints)
+            .transpose(1, 2)
+        )
+        return graphs.reshape(-1, self.outputs, joints, len(lifts) * joints)
+
+    def messages(self, x: Tensor, subsets: slice) -> Tensor:
         """(N, C, V, T) -> (N, outputs, subset·sender, T)"""
-        weight = torch.stack([conv.weight for conv in self.values], dim=1).flatten(0, 1)
-        bias = joined(self.values, "bias").view(SUBSETS, -1).T.flatten()
+        values = self.values[subsets]
+        weight = torch.stack([conv.weight for conv in values], dim=1).flatten(0, 1)
+        bias = joined(values, "bias").view(len(values), -1).T.flatten()
         if torch.onnx.is_in_onnx_export():  # runtimes then need not reorder the larger side
             sent = weight.flatten(1) @ x.flatten(2) + bias[:, None]
         else:
             sent = functional.conv2d(x, weight, bias)
-        return sent.contiguous().reshape(-1, self.outputs, SUBSETS * self.joints, x.shape[3])
+        return sent.reshape(-1, self.outputs, len(values) * self.joints, x.shape[3])
 
     def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
-        gathered = packed(self.topology(x).transpose(2, 3) @ self.messages(x))  # (N, outputs, V, T)
+        # PyTorch is faster with all subsets in one product; a runtime, which fuses the sum, with
+        # one product for each.
+        size = 1 if torch.onnx.is_in_onnx_export() else SUBSETS
+        planar = x.contiguous()
+        terms = []
+        for group, relations in enumerate(self.relations(planar).split(size * self.reduced, dim=1)):
+            subsets = slice(group * size, (group + 1) * size)
+            terms.append(self.topology(relations, subsets) @ self.messages(planar, subsets))
+        if terms[0].requires_grad:  # one copy, where both of the product's gradients would make one
+            terms[0].register_hook(Tensor.contiguous)
+        gathered = packed(sum(terms[1:], terms[0]))  # (N, outputs, V, T)
         return normalise(gathered, [self.bn], sharing).add_(self.down(x, sharing)).relu_()
 
 

@@ -1,0 +1,91 @@
+"""The literal networks, run as their authors run theirs: eager, and in a process of their own.
+
+That process keeps the memory allocator's defaults. Streamcut changes them for its own processes,
+which is part of what is measured.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from benchmarks.fixtures import make_clips, network_pair
+from data.clips.store import ClipStore
+from data.processes import process_pool
+from data.recipes import Card
+from data.store import writes
+from data.store.workspace import Workspace
+from pipeline import devices
+from pipeline.batches import ScoringBatches, load
+
+Run = Callable[[Any], object]
+_built: list[Run] = []
+
+
+def _build(factory: Callable[..., Run], *arguments: object) -> None:
+    _built.append(factory(*arguments))
+
+
+def _call(item: object) -> None:
+    _built[0](item)
+
+
+@contextmanager
+def in_own_process(factory: Callable[..., Run], *arguments: object) -> Iterator[Run]:
+    with process_pool(1) as pool:
+        pool.submit(_build, factory, *arguments).result()
+        yield lambda item: pool.submit(_call, item).result()
+
+
+def inference(card: Card, count: int, share: float) -> Run:
+    torch.set_num_threads(1)
+    literal, clips = network_pair(card)[1], make_clips(card, count, share).split(1)
+    return torch.no_grad()(lambda number: literal(clips[number]))
+
+
+def keep_logits(workspace: Workspace, run: str, logits: Any) -> None:
+    with workspace.write() as connection:
+        writes.add_run(
+            connection, run, logits, sample_set="", test_set="", weights=None, provenance={}
+        )
+
+
+def scoring(card: Card, device: torch.device, workspace: Workspace, clips: Path) -> Run:
+    literal, store = network_pair(card)[1].to(device), ClipStore(clips)
+
+    @torch.no_grad()
+    def loop(ids: list[str]) -> None:
+        # 64 is the authors' test batch; a GPU does better with more.
+        batches = ScoringBatches(store, ids, card, 256 if device.type == "cuda" else 64)
+        logits = [
+            literal(x.to(device)) for x, _ in load(batches, range(len(batches.batches)), device)
+        ]
+        keep_logits(workspace, f"theirs{len(ids)}", torch.cat(logits).cpu().numpy())
+
+    return loop
+
+
+def training_batch(card: Card, size: int, share: float) -> tuple[Tensor, Tensor]:
+    return make_clips(card, size, share), torch.arange(size) % card.classes
+
+
+def training(card: Card, device: torch.device, size: int, share: float) -> Run:
+    literal, (x, labels) = (
+        network_pair(card)[1].to(device).train(),
+        training_batch(card, size, share),
+    )
+    optimiser = torch.optim.SGD(
+        literal.parameters(), 1e-4, momentum=0.9, nesterov=True, weight_decay=4e-4
+    )
+
+    def steps(count: int) -> None:
+        for _ in range(count):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(literal(x.to(device)), labels.to(device)).backward()
+            optimiser.step()
+        devices.synchronise(device)
+
+    return steps
