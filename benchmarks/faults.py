@@ -98,7 +98,8 @@ def kills(bench: Bench, phase: str, count: int, seed: int = 0) -> int:
     """Kill at seeded moments of a phase. Returns how many met a live process."""
     base, arguments = None, ("run", bench.scores if phase == "import" else bench.clips, "--json")
     if phase == "timing":
-        assert command(base := bench.fresh(), *arguments).code == 0
+        base = bench.fresh()
+        assert command(base, *arguments).code == 0
         (base / "compute.lock").unlink(missing_ok=True)
         arguments = ("latency", "clips", "--engine", "eager", "--json")
     process = start(clean := bench.fresh(base), *arguments)
@@ -215,7 +216,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench, real = Bench.create(Path(folder), samples=40_000), os.geteuid() == 0
-        assert command(trained := bench.fresh(), "run", bench.clips).code == 0
+        trained = bench.fresh()
+        assert command(trained, "run", bench.clips).code == 0
         sizes = [(bench.scores, k) for k in (100, 3000, 15_000, 30_000)] + [
             (bench.clips, k) for k in (100, 900, 2500)
         ]

@@ -123,7 +123,7 @@ def page_times(workspace: Path) -> dict[str, Any]:
 
 
 def new_weights(workspace: Path) -> dict[str, float]:
-    """Milliseconds from new weights to all bounds, against whole-array NumPy on per-setup counts."""
+    """Milliseconds from new weights to all bounds, against whole-array NumPy."""
     evidence = open_study("scores", workspace)[1]
     reference, protocol = evidence.study.systems["full4"], evidence.protocol
     scores, labels, k = evidence.scores(STREAMS), evidence.samples.labels, evidence.classes

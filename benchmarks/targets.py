@@ -2,7 +2,7 @@
 
     python benchmarks/targets.py --out FILE [--device cuda]
 
-All input is simulated. 22% of clips hold two people; each ratio is also given for clips that all do.
+All input is simulated. 22% of clips hold two people; each ratio is also given for 100%.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """Batches of prepared clips. A batch depends on its number alone, so any process can make it."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -23,7 +24,7 @@ def _shuffled(seed: int, epoch: int, count: int) -> Integers:
 
 
 class TrainingBatches(Dataset[tuple[list[Tensor], Tensor]]):
-    """Item i is this process's share of step i: clips for the targets and each source, and labels."""
+    """Item i is this process's share of step i: the targets' and sources' clips, and labels."""
 
     def __init__(self, job: TrainingJob, team: Team) -> None:
         self.job, self.team = job, team
@@ -77,4 +78,13 @@ def load(batches: Dataset[Any], items: range, device: torch.device) -> Iterable[
     """A GPU would wait for its batches, so other processes prepare them ahead of it."""
     on_gpu = device.type == "cuda"
     workers = min(torch.get_num_threads() - 1, 6) if on_gpu and len(items) > 32 else 0
-    return DataLoader(batches, None, sampler=items, num_workers=workers, pin_memory=on_gpu)
+    # Forked loaders start at once, where spawned ones would each import torch. They use no GPU.
+    context = "fork" if workers and sys.platform == "linux" else None
+    return DataLoader(
+        batches,
+        None,
+        sampler=items,
+        num_workers=workers,
+        pin_memory=on_gpu,
+        multiprocessing_context=context,
+    )

@@ -74,7 +74,7 @@ class Evidence:
         return self.remember(("pair", repr(reference), repr(candidate)), build)
 
     def clusters(self, column: str | None) -> tuple[Grouping, Floats | None]:
-        """The clusters and their multiplicities: the frozen draws, for the protocol's own column."""
+        """The clusters and their multiplicities. The protocol's own column has frozen draws."""
 
         def build() -> tuple[Grouping, Floats | None]:
             grouping = self.samples.clusters(column)

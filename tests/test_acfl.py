@@ -106,7 +106,8 @@ def test_a_frozen_source_of_another_network_is_left_untouched():
 
 
 def test_a_study_with_variants_reuses_its_sources(cli, trained, workspace):
-    variants = """variants = { offline = { streams = ["bone"], acfl = { sources = ["joint", "shift.joint"] } },
+    variants = """variants = {
+        offline = { streams = ["bone"], acfl = { sources = ["joint", "shift.joint"] } },
         online = { acfl = { mode = "online", sources = ["joint", "bone"] } },
         shift = { network = "shiftgcn", streams = ["joint"], frames = 12 } }""".replace("\n", "")
     finished = cli(

@@ -56,7 +56,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def stocked(tmp_path_factory, trained_once):
-    """A workspace with the studies `clips`, `scores`, and `awkward`, whose texts look like markup."""
+    """A workspace with the studies `clips`, `scores` and `awkward`, whose texts are markup."""
     root = tmp_path_factory.mktemp("served")
     workspace = shutil.copytree(trained_once[0].parent / "workspace", root / "workspace")
     awkward = write_scores(root / "awkward", samples=300, seed=1)

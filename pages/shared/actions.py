@@ -78,7 +78,7 @@ def _follow(job_id: str) -> None:
 def job_status(
     kind: Literal["timing", "upload"], study: str | None = None
 ) -> tuple[jobs.Job, jobs.State] | None:
-    """Show the running job of a kind, whoever started it, or else how the study's last one ended."""
+    """Show the running job of a kind, whoever started it, or else how the last one ended."""
     found = _jobs_of(kind)
     for job, own in found:
         if own == "running":

@@ -22,5 +22,5 @@ def is_read_only() -> bool:
 
 
 def stay_offline() -> None:
-    """Streamlit asks an outside service for this machine's address when it meets a foreign origin."""
+    """On meeting a foreign origin, Streamlit would ask an outside service for our address."""
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]

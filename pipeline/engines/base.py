@@ -53,7 +53,7 @@ class Engine:
 
 
 class SkippingEngine(Engine):
-    """Runs only the people who are present. An empty slot's feature is a constant of the weights."""
+    """Runs only the people who are present. An empty slot's feature is a constant."""
 
     _absent_features: Tensor | None = None
 

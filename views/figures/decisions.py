@@ -51,7 +51,7 @@ def transitions(found: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> g
 
 
 def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) -> go.Figure:
-    """Only the rows and columns of the largest off-diagonal changes, so any class count is legible."""
+    """Only the rows and columns of the largest changes, so that any class count is legible."""
     errors = cells[cells["true"] != cells["predicted"]]
     ranked = errors.iloc[np.argsort(-errors["change"].abs().to_numpy(), kind="stable")]
     rows, columns = (np.sort(ranked[side].unique()[:top]) for side in ("true", "predicted"))

@@ -70,7 +70,7 @@ def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure
 
 
 def distribution(estimate: Estimate, margin: float) -> go.Figure:
-    """Mirrored about the estimate, as the basic bound reads it: the bound cuts off its left tail."""
+    """Mirrored about the estimate, as the basic bound reads it, so it cuts the left tail."""
     mirrored = percent(2 * estimate.delta - estimate.replicates)
     counts, edges = np.histogram(mirrored, 48)
     centres, bound = (edges[:-1] + edges[1:]) / 2, 100 * estimate.bootstrap_bound
