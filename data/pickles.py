@@ -7,13 +7,16 @@ stand-ins check what a file asks for and build the array from its bytes.
 import collections
 import io
 import math
+import mmap
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from data import limits
 from data.errors import InputError, reading
@@ -97,7 +100,30 @@ class _Unpickler(pickle.Unpickler):
         return _sealed(_ALLOWED[f"{module}.{name}"])
 
 
+@contextmanager
+def _memory_in_proportion_to(size: int) -> Iterator[None]:
+    """A few damaged bytes can make the unpickler fill gigabytes, and it has no limit of its own."""
+    if not psutil.LINUX:
+        yield
+        return
+    process = psutil.Process()
+    soft, hard = process.rlimit(psutil.RLIMIT_DATA)
+    cap = process.memory_info().data + 50 * size + 2**30
+    process.rlimit(psutil.RLIMIT_DATA, (cap if soft < 0 else min(cap, soft), hard))
+    try:
+        yield
+    except MemoryError:
+        raise InputError("is damaged: it asks for far more memory than it could need.") from None
+    finally:
+        process.rlimit(psutil.RLIMIT_DATA, (soft, hard))
+
+
 def read_pickle(path: Path) -> Any:
     with reading("a pickle"), path.open("rb") as file:
-        limits.enforce("bytes", path.stat().st_size, limits.SCORE_FILE_BYTES)
-        return _Unpickler(file, encoding="latin-1").load()
+        limits.enforce("bytes", size := path.stat().st_size, limits.SCORE_FILE_BYTES)
+        # Torch tensors make this load torch, whose own needs must not count against the cap.
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if content.find(b"torch._utils") >= 0:
+                import torch  # noqa: F401
+        with _memory_in_proportion_to(size):
+            return _Unpickler(file, encoding="latin-1").load()

@@ -49,10 +49,11 @@ def training_curves(weights: str) -> None:
         ),
         "ACFL's source weights and gate": curves[curves["line"].str.match("weight|gate")],
     }
-    panels = {title: own for title, own in panels.items() if len(own)}
-    for column, (title, own) in zip(st.columns(len(panels) or 1), panels.items(), strict=False):
-        with column:
-            widgets.chart(figures.curves(own, title), f"{title} by epoch", key=title)
+    places = [*st.columns(2), st.container()]
+    for place, (title, own) in zip(places, panels.items(), strict=True):
+        if len(own):
+            with place:
+                widgets.chart(figures.curves(own, title), f"{title} by epoch", key=title)
 
 
 heading = st.container()

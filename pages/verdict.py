@@ -31,7 +31,7 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         150 * -min(estimate.bootstrap_bound, estimate.cautious_bound or 0),
     )
     margin = st.slider(
-        f"Margin for {escaped(endpoint.name)} (pp)",
+        f"Margin (pp): {escaped(endpoint.name)}",
         -float(min(100, round(reach))),
         0.0,
         endpoint.margin_pp,

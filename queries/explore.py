@@ -72,7 +72,7 @@ def subsets(
         return pd.DataFrame(rows, columns=names)
 
     table = evidence.remember(("subsets", repr(reference), endpoint), build)
-    cost = np.array([costs.of(kept) for kept in table["streams"]], dtype=float)
+    cost = np.array([costs.of(kept) for kept in table["streams"]])
     return table.assign(cost=cost, pareto=pareto_front(cost, table["quality"].to_numpy()))
 
 

@@ -9,3 +9,8 @@ def test_damaged_files_are_read_or_refused(tmp_path):
         for name, target in targets(tmp_path).items()
     }
     assert {name: failures for name, failures in found.items() if failures} == {}
+
+
+def test_a_pickle_with_a_huge_memo_index_is_refused(refused, tmp_path):
+    (path := tmp_path / "a.pkl").write_bytes(b"\x80\x03}r\xff\xff\xff\x7f.")
+    assert "a.pkl: is damaged" in refused("compare", path, f"b={path}", "--drop", "b")

@@ -29,7 +29,8 @@ def script(name: str) -> str:
 
 def start() -> StreamlitPage:
     # Without an icon of our own, the browser would fetch each page's from a font service.
-    st.set_page_config(layout="wide", page_icon=ICON)
+    st.set_page_config(layout="wide", page_icon=ICON, initial_sidebar_state=250)
+    st.html("<style>.stMainBlockContainer { padding: 3.5rem 2.5rem 4rem }</style>")
     sections = {
         section: [
             st.Page(script(name), title=title, icon=f":material/{icon}:", default=name == "verdict")

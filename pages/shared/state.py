@@ -155,13 +155,13 @@ def open_page(title: str, caption: str = "") -> Selection:
         st.page_link(navigation.script("upload"), label="Or upload saved score files")
         st.stop()
     study = chosen.entry.study
-    badge = ":violet-badge[:material/science: Simulated data] " * study.simulated
-    st.caption(
-        badge
-        + widgets.escaped(
-            f"{study.name}: {study.description or words.counted(study.size, 'sample')}"
-        )
-    )
+    with st.container(horizontal=True):
+        if study.simulated:
+            st.badge(
+                "Simulated data", icon=":material/science:", color="violet", help=words.SIMULATED
+            )
+        about = study.description or words.counted(study.size, "sample")
+        st.caption(widgets.escaped(f"{study.name}: {about}"), width="stretch")
     if caption:
         st.markdown(caption)
     return chosen

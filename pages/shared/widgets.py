@@ -13,7 +13,7 @@ from views import words
 from views.glossary import meaning
 from views.tables import MISSING, Table
 
-_ROW_PIXELS = 35
+_ROW_PIXELS, _SHORT = 35, 5
 _ALERTS = {
     "met": (st.success, "check_circle"),
     "inconclusive": (st.warning, "help"),
@@ -64,6 +64,18 @@ def downloads(name: str, table: Callable[[], Table]) -> None:
             )
 
 
+def _short_table(shown: Table) -> None:
+    """Its headings wrap, so a narrow window hides no column."""
+    st.table(
+        shown.as_text().map(escaped).rename(columns=escaped), hide_index=True, border="horizontal"
+    )
+    terms = [f"**{escaped(c)}**: {meaning(c)}" for c in shown.frame.columns if meaning(c)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if terms:
+            st.caption("What the columns mean", help="\n\n".join(terms), width="content")
+        downloads(shown.name, lambda: shown)
+
+
 def table(
     shown: Table,
     *,
@@ -78,6 +90,9 @@ def table(
         "key": f"_{pick}",
     }
     with st.container(gap=None):
+        if not pick and len(shown.frame) <= _SHORT:
+            _short_table(shown)
+            return None
         event: Any = st.dataframe(
             shown.frame,
             height=3 + _ROW_PIXELS * (1 + min(max(len(shown.frame), 1), rows)),

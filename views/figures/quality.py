@@ -56,7 +56,7 @@ def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure
         marks("Difference", [e.delta for e in estimates], "circle", BLUE, 10),
         marks("Bootstrap bound", [e.bootstrap_bound for e in estimates], "line-ns", BLUE, 14),
         marks("Cautious bound", [e.cautious_bound for e in estimates], "diamond-open", ORANGE, 10),
-        marks("Margin", margins, "line-ns", RED, 30),
+        marks("Margin", margins, "line-ns", RED, 22),
     ]
     own = [e.endpoint.margin for e in estimates]
     if not np.allclose(own, margins):
@@ -105,6 +105,7 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
     colours = [PALETTE[index % len(PALETTE)] for index in range(len(estimates))]
     traces = [
         go.Scatter(
+            x=np.arange(len(shown)) + 0.4 * ((index + 0.5) / len(estimates) - 0.5),
             y=percent(e.left_out[shown]),
             mode="markers",
             name=plain(e.endpoint.name),
