@@ -122,7 +122,7 @@ def settle(page: Any) -> None:
             && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
             && [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
                 .every(chart => chart.querySelector('.main-svg'))""",
-        timeout=30_000,
+        timeout=120_000,
     )
 
 

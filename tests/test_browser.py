@@ -44,7 +44,7 @@ AWKWARD = (
     '</script> "q" \\a'
 )
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

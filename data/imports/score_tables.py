@@ -109,7 +109,8 @@ def _numbered_series(names: dict[int, str]) -> list[int]:
     for index, name in names.items():
         if found := _NUMBERED.fullmatch(name):
             series.setdefault(found[1], []).append((int(found[2]), index))
-    longest = sorted(max([*series.values(), []], key=len))
+    longest = max(series.values(), key=len, default=[])
+    longest.sort()
     if len(longest) < 2 or 2 * len(longest) <= len(names) - 4:
         return []
     if sum(len(other) == len(longest) for other in series.values()) > 1:
