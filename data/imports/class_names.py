@@ -31,7 +31,7 @@ def load_class_names(
 def _read(path: Path, count: int | None) -> list[str]:
     cells = read_cells(path).without_titles()
     for index, column in enumerate(cells.columns if len(cells.columns) > 1 else ()):
-        if matches(column[1:], WHOLE_NUMBER).mean() > 0.5:
+        if 2 * matches(column[1:], WHOLE_NUMBER).sum() > len(column) - 1:
             return _from_table(cells, index)
     lines: list[str] = read_cells(path, whole_lines=True).columns[0].to_pylist()
     headed = column_name(lines[0]) in _NAME_COLUMNS
