@@ -19,19 +19,15 @@ groups = slices.class_groups(comparison.evidence.protocol, len(names))
 shifts = slices.class_shifts(comparison.pair, names, groups)
 summary = slices.class_summary(shifts)
 
-with st.container(horizontal=True):
-    for name in ("fell", "held", "rose"):
-        st.metric(
-            f"Recall {name}",
-            words.counted(int(summary[name].sum()), "class", "classes"),
-            border=True,
-        )
-    st.metric(
-        "Beyond chance",
-        words.counted(int(shifts["beyond_chance"].sum()), "class", "classes"),
-        border=True,
-        help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
-    )
+*moves, beyond = st.columns(4)
+for cell, name in zip(moves, ("fell", "held", "rose"), strict=True):
+    cell.metric(f"Classes that {name}", f"{summary[name].sum():,}", border=True)
+beyond.metric(
+    "Beyond chance",
+    f"{shifts['beyond_chance'].sum():,}",
+    border=True,
+    help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
+)
 if empty := int((shifts["samples"] == 0).sum()):
     st.caption(f"Classes without a test sample, and so without a recall: {empty:,}.")
 
@@ -44,8 +40,11 @@ order = st.segmented_control(
     bind="query-params",
 )
 shown = shifts.sort_values("delta", kind="stable") if order == "By change" else shifts
+drawn, axis, flipped = shown, "Class", shown["lost"] + shown["gained"] > 0
+if order == "By change" and 0 < flipped.sum() < len(shown) / 2:
+    drawn, axis = shown[flipped], "Classes with a lost or gained sample"
 point = widgets.chart(
-    figures.shifts(shown, "Class", "Change in recall (pp)"),
+    figures.shifts(drawn, axis, "Change in recall (pp)"),
     "Each class's change in recall",
     key="classes",
     pick=True,
