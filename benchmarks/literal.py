@@ -61,13 +61,14 @@ class Refinement(nn.Module):
         self.bn, self.down = nn.BatchNorm2d(b), down(a, b)
 
     def forward(self, x: Tensor) -> Tensor:
-        terms = []
+        total = None
         for j, layer in enumerate(self.convs):
             p, q = layer["conv1"](x).mean(2), layer["conv2"](x).mean(2)
             relation = torch.tanh(p[..., None] - q[:, :, None])
             graph = self.alpha * layer["conv4"](relation) + self.PA[j]
-            terms.append(torch.einsum("nctv,ncuv->nctu", layer["conv3"](x), graph))
-        return self.bn(terms[0] + terms[1] + terms[2]).add_(self.down(x)).relu_()
+            term = torch.einsum("nctv,ncuv->nctu", layer["conv3"](x), graph)
+            total = term if total is None else total + term
+        return self.bn(total).add_(self.down(x)).relu_()
 
 
 class JointShift(nn.Module):

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
@@ -70,20 +71,19 @@ def one_clip(name: str, share: float) -> dict[str, float]:
     card = make_card(name)
     ours, literal = network_pair(card)
     count = 50 if share < 1 else 6
-    clips, runs = make_clips(card, count, share).split(1), {"ours": build_engine(ours, "fast", CPU)}
-    engine = runs["ours"]
+    clips, engine = make_clips(card, count, share).split(1), build_engine(ours, "fast", CPU)
+    runs = {"ours": engine}
     if name == "ctrgcn":
         runs |= {"eager_with_our_allocator": literal, **runtimes(literal, clips[0])}
     contenders = {key: lambda number, run=run: run(clips[number]) for key, run in runs.items()}
-    with in_own_process(baselines.inference, card, count, share) as eager:
-        found = interleaved(
-            {"eager": eager, **contenders}, range(count), 3 if name == "ctrgcn" else 1
-        )
-    expected = torch.cat([literal(x) for x in clips[:6]])
-    error = (
-        torch.cat([engine(x) for x in clips[:6]]) - expected
-    ).abs().max() / expected.abs().max()
-    return found | {"error": float(error)}
+    # How often eager pages its memory in again differs from one process to the next.
+    rounds = []
+    for _ in range(3 if name == "ctrgcn" else 1):
+        with in_own_process(baselines.inference, card, count, share) as eager:
+            rounds.append(interleaved({"eager": eager, **contenders}, range(count), 1))
+    found, expected = (torch.cat([run(x) for x in clips[:6]]) for run in (engine, literal))
+    error = float((found - expected).abs().max() / expected.abs().max())
+    return {key: median(own[key] for own in rounds) for key in rounds[0]} | {"error": error}
 
 
 @torch.no_grad()

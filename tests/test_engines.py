@@ -16,6 +16,7 @@ from data.recipes import named_preprocessing
 from data.systems import System
 from pipeline import engines
 from pipeline.engines import build_engine
+from pipeline.engines.gpu import GpuEngine
 from pipeline.networks import NETWORKS
 from pipeline.preparation import prepare
 from pipeline.recognisers import LiveStream, Recogniser
@@ -27,18 +28,38 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 CPU = torch.device("cpu")
 
 
+def assert_equals_literal(make_engine, card, device=CPU):
+    """With two people, either one, and nobody; in a batch and one clip at a time."""
+    ours, literal = network_pair(card)
+    x = make_clips(card, 4, two_person_share=1)
+    x[1, ..., 1:], x[2, ..., 0], x[3] = 0, 0, 0
+    with torch.no_grad():
+        expected = literal(x)
+    engine, x = make_engine(ours), x.to(device)
+    for found in (engine(x), torch.cat([engine(clip[None]) for clip in x])):
+        assert (found.cpu() - expected).abs().max() <= 1e-5 * expected.abs().max()
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", NETWORKS)
 def test_fast_engine_equals_the_literal_network(name, device):
-    card = make_card(name, frames=16)
-    ours, literal = network_pair(card)
-    x = make_clips(card, 4, two_person_share=1)
-    x[1, ..., 1], x[2, ..., 0], x[3] = 0, 0, 0
-    with torch.no_grad():
-        expected = literal(x)
-    engine, x = build_engine(ours, "fast", torch.device(device)), x.to(device)
-    for found in (engine(x), torch.cat([engine(clip[None]) for clip in x])):
-        assert (found.cpu() - expected).abs().max() <= 1e-5 * expected.abs().max()
+    device, card = torch.device(device), make_card(name, frames=16)
+    assert_equals_literal(lambda ours: build_engine(ours, "fast", device), card, device)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "people", "threads"),
+    [("ctrgcn", 13, 2, 1), ("ctrgcn", 1, 1, 2), ("msg3d", 7, 2, 2)],
+)
+def test_odd_lengths_on_one_thread_or_several(name, frames, people, threads, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    card = make_card(name, "small", frames, people=people)
+    assert_equals_literal(lambda ours: build_engine(ours, "fast", CPU), card)
+
+
+def test_the_gpu_engines_own_logic_without_a_gpu():
+    card = make_card("ctrgcn", "small", 8)
+    assert_equals_literal(lambda ours: GpuEngine(ours, CPU, "float32"), card)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -67,9 +88,9 @@ def test_streams_side_by_side_give_the_same_scores(engine, device):
 def test_an_engine_is_checked_then_cached(tmp_path, monkeypatch):
     network, other = (network_pair(make_card("ctrgcn", "small", 8))[0] for _ in range(2))
     other.l2.gcn1.PA.data += 1
-    x, cache, trace = make_clips(network.card, 2), tmp_path / "engines", engines.trunk_graph
+    x, cache, trace = make_clips(network.card, 2), tmp_path / "engines", engines.person_graph
     expected = build_engine(network, "fast", CPU, cache=cache)(x)
-    monkeypatch.setattr(engines, "trunk_graph", lambda _: trace(other))
+    monkeypatch.setattr(engines, "person_graph", lambda _: trace(other))
     assert torch.equal(build_engine(network, "fast", CPU, cache=cache)(x), expected)
     (path,) = cache.iterdir()
     path.write_bytes(path.read_bytes()[:-9])

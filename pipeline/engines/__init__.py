@@ -13,7 +13,7 @@ from data.protocol import EngineName
 from data.recipes import Precision
 from pipeline import networks
 from pipeline.engines.base import Engine
-from pipeline.engines.cpu import CpuEngine, trunk_graph
+from pipeline.engines.cpu import CpuEngine, person_graph
 from pipeline.engines.gpu import GpuEngine
 from pipeline.networks.base import Network
 
@@ -32,20 +32,21 @@ def build_engine(
     if device.type != "cpu":
         return _checked(GpuEngine(network, device, precision))
     if cache is None or not os.access(cache.parent, os.W_OK):
-        return _checked(CpuEngine(network, trunk_graph(network), precision))
+        return _checked(CpuEngine(network, person_graph(network), precision))
     # A graph's file is named after what made it and what it holds, so a damaged one is not used.
     key = _cache_key(network, precision)
     for path in cache.glob(f"{key}-*.onnx"):
         if path.stem.endswith(file_digest(path)):
             return CpuEngine(network, path.read_bytes(), precision)
-    graph = trunk_graph(network)
+    graph = person_graph(network)
     engine = _checked(CpuEngine(network, graph, precision))
     write_whole(cache / f"{key}-{hashlib.sha256(graph).hexdigest()}.onnx", graph)
     return engine
 
 
 def _cache_key(network: Network, precision: Precision) -> str:
-    code = [file_digest(path) for path in sorted(Path(networks.__file__).parent.glob("*.py"))]
+    folders = Path(networks.__file__).parent, Path(__file__).parent
+    code = [file_digest(path) for folder in folders for path in sorted(folder.glob("*.py"))]
     tensors = [tensor.numpy() for tensor in network.state_dict().values()]
     return digest(code, torch.__version__, network.card, precision, *tensors)
 

@@ -1,16 +1,26 @@
 """The fast engine on a GPU. One clip is bound by kernel launches, so it replays a CUDA graph."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from data.recipes import Precision
 from pipeline import devices
-from pipeline.engines.base import SkippingEngine, Trunk, true_float32
+from pipeline.engines.base import Engine, true_float32
 from pipeline.engines.onnx_graph import tracing
 from pipeline.networks.base import Network
+from pipeline.networks.sharing import absent_people
 
 
-class GpuEngine(SkippingEngine):
+class _Trunk(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, people: Tensor) -> Tensor:
+        return self.network.trunk(people)
+
+
+class GpuEngine(Engine):
     name = f"frozen PyTorch {torch.__version__}"
 
     def __init__(self, network: Network, device: torch.device, precision: Precision) -> None:
@@ -18,11 +28,12 @@ class GpuEngine(SkippingEngine):
         card = network.card
         self._input = torch.zeros(1, card.input_channels, *card.clip_shape[1:], device=device)
         self._graph: torch.cuda.CUDAGraph | None = None
+        self._absent_features: Tensor | None = None
         # Freezing works out all that depends on the weights alone, such as folded batch norms.
         with tracing(), true_float32(), devices.computing_in(precision, device):
             people = network.stem(self._input)
             self._frozen = torch.jit.freeze(
-                torch.jit.trace(Trunk(network).eval(), people, check_trace=False)
+                torch.jit.trace(_Trunk(network).eval(), people, check_trace=False)
             )
 
     def trunk(self, people: Tensor) -> Tensor:
@@ -32,7 +43,7 @@ class GpuEngine(SkippingEngine):
 
     def logits(self, x: Tensor) -> Tensor:
         if len(x) > 1 or self.device.type != "cuda":
-            return super().logits(x)
+            return self._present_slots(x)
         if self._graph is None:
             self._every_slot()  # libraries set themselves up on first use, which cannot be captured
             self._graph = torch.cuda.CUDAGraph()
@@ -42,6 +53,17 @@ class GpuEngine(SkippingEngine):
         self._input.copy_(x)
         self._graph.replay()
         return self._output.clone()
+
+    def _present_slots(self, x: Tensor) -> Tensor:
+        """An empty slot's feature is a constant."""
+        network = self.network
+        if self._absent_features is None:
+            self._absent_features = self.trunk(network.stem(torch.zeros_like(x[:1])))
+        features = self._absent_features.repeat(len(x), 1)
+        present = (~absent_people(x)).flatten().nonzero().squeeze(1)
+        if len(present):
+            features[present] = self.trunk(network.stem(x)[present])
+        return network.fc.forward(features.view(len(x), x.shape[-1], -1).mean(dim=1))
 
     def _every_slot(self) -> Tensor:
         features = self.trunk(self.network.stem(self._input))

@@ -13,6 +13,7 @@ from pipeline.networks.layers import (
     Block,
     MultiBranch,
     down,
+    for_runtime,
     kaiming,
     packed,
     shortcut,
@@ -59,49 +60,44 @@ class RefinedGraphConv(nn.Module):
         query, key = both.contiguous().split(SUBSETS * self.reduced, dim=1)  # (N, 3r, V)
         return torch.tanh(query[..., None] - key[:, :, None]).flatten(2)
 
-    def topology(self, relations: Tensor, subsets: slice) -> Tensor:
-        """Those subsets' relations -> (N, outputs, receiver, subset·sender)"""
-        lifts, joints = self.lifts[subsets], self.joints
-        relations = relations.reshape(-1, len(lifts), self.reduced, joints**2)
+    def topology(self, x: Tensor) -> Tensor:
+        """(N, C, V, T) -> (N, subset, outputs, receiver·sender)"""
+        pairs = self.joints**2
+        relations = self.relations(x).reshape(-1, SUBSETS, self.reduced, pairs)
         # The lift's bias and the shared graph ride along as two more rows of one product.
-        shared = self.PA[subsets].reshape(len(lifts), 1, joints**2)
+        shared = self.PA.reshape(SUBSETS, 1, pairs)
         fixed = torch.cat([torch.ones_like(shared), shared], dim=1).to(relations.dtype)
         relations = torch.cat([relations, fixed.expand(relations.shape[0], -1, -1, -1)], dim=2)
-        bias = joined(lifts, "bias")[:, None]
-        lift = self.alpha * torch.cat([joined(lifts, "weight").flatten(1), bias], dim=1)
-        lift = torch.cat([lift, torch.ones_like(bias)], dim=1).reshape(len(lifts), self.outputs, -1)
-        if len(lifts) == 1:
-            return (lift @ relations.flatten(0, 1)).reshape(-1, self.outputs, joints, joints)
-        graphs = (
-            (lift @ relations)
-            .reshape(-1, len(lifts), self.outputs * joints, joints)
-            .transpose(1, 2)
-        )
-        return graphs.reshape(-1, self.outputs, joints, len(lifts) * joints)
+        bias = joined(self.lifts, "bias")[:, None]
+        lift = self.alpha * torch.cat([joined(self.lifts, "weight").flatten(1), bias], dim=1)
+        lift = torch.cat([lift, torch.ones_like(bias)], dim=1)
+        return lift.reshape(SUBSETS, self.outputs, -1) @ relations
 
-    def messages(self, x: Tensor, subsets: slice) -> Tensor:
-        """(N, C, V, T) -> (N, outputs, subset·sender, T)"""
-        values = self.values[subsets]
-        weight = torch.stack([conv.weight for conv in values], dim=1).flatten(0, 1)
-        bias = joined(values, "bias").view(len(values), -1).T.flatten()
-        if torch.onnx.is_in_onnx_export():  # runtimes then need not reorder the larger side
-            sent = weight.flatten(1) @ x.flatten(2) + bias[:, None]
-        else:
-            sent = functional.conv2d(x, weight, bias)
-        return sent.reshape(-1, self.outputs, len(values) * self.joints, x.shape[3])
+    def gather_in_one_product(self, graphs: Tensor, x: Tensor) -> Tensor:
+        """Each channel's three subsets as one matrix, which is faster in PyTorch."""
+        senders = SUBSETS * self.joints
+        weight = torch.stack([conv.weight for conv in self.values], dim=1).flatten(0, 1)
+        bias = joined(self.values, "bias").view(SUBSETS, -1).T.flatten()
+        sent = functional.conv2d(x, weight, bias).reshape(-1, self.outputs, senders, x.shape[3])
+        graphs = graphs.reshape(-1, SUBSETS, self.outputs * self.joints, self.joints)
+        gathered = graphs.transpose(1, 2).reshape(-1, self.outputs, self.joints, senders) @ sent
+        if gathered.requires_grad:  # one copy, where both of the product's gradients would make one
+            gathered.register_hook(Tensor.contiguous)
+        return gathered
+
+    def gather_by_subset(self, graphs: Tensor, x: Tensor) -> Tensor:
+        """The same with no transposes, which is faster in a runtime that fuses the sum."""
+        weight, bias = joined(self.values, "weight").flatten(1), joined(self.values, "bias")
+        sent = weight @ x.flatten(2) + bias[:, None]
+        rows = (-1, SUBSETS * self.outputs, self.joints)
+        terms = graphs.reshape(*rows, self.joints) @ sent.reshape(*rows, x.shape[3])
+        own, inward, outward = terms.split(self.outputs, dim=1)
+        return torch.add(own + inward, outward)
 
     def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
-        # PyTorch is faster with all subsets in one product; a runtime, which fuses the sum, with
-        # one product for each.
-        size = 1 if torch.onnx.is_in_onnx_export() else SUBSETS
+        gather = self.gather_by_subset if for_runtime() else self.gather_in_one_product
         planar = x.contiguous()
-        terms = []
-        for group, relations in enumerate(self.relations(planar).split(size * self.reduced, dim=1)):
-            subsets = slice(group * size, (group + 1) * size)
-            terms.append(self.topology(relations, subsets) @ self.messages(planar, subsets))
-        if terms[0].requires_grad:  # one copy, where both of the product's gradients would make one
-            terms[0].register_hook(Tensor.contiguous)
-        gathered = packed(sum(terms[1:], terms[0]))  # (N, outputs, V, T)
+        gathered = packed(gather(self.topology(planar), planar))  # (N, outputs, V, T)
         return normalise(gathered, [self.bn], sharing).add_(self.down(x, sharing)).relu_()
 
 

@@ -4,6 +4,7 @@ Parameters are laid out and named as in the authors' checkpoints. The forward pa
 into fewer, larger operations that compute the same function.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -26,9 +27,14 @@ def numbered(**modules: nn.Module) -> nn.ModuleDict:
     return nn.ModuleDict({key.removeprefix("_"): module for key, module in modules.items()})
 
 
+def for_runtime() -> bool:
+    """Whether this pass is being traced for a runtime, which favours other groupings."""
+    return bool(torch.onnx.is_in_onnx_export())
+
+
 def packed(x: Tensor) -> Tensor:
     """Lay out (N, C, T, V) as is fastest for PyTorch on this device. Runtimes choose their own."""
-    if torch.onnx.is_in_onnx_export():
+    if for_runtime():
         return x
     return x.contiguous(memory_format=torch.channels_last) if x.is_cpu else x.contiguous()
 
@@ -46,13 +52,16 @@ def pointwise(x: Tensor, weight: Tensor, bias: Tensor, stride: int, time_last: b
     return functional.conv2d(x, weight, bias, along_time(stride, 1, time_last))
 
 
-def convolve(x: Tensor, conv: nn.Conv2d, time_last: bool) -> Tensor:
-    """Apply a `time_conv` to maps in either order."""
-    if not time_last:
-        return conv.forward(x)
-    stride, padding, dilation = conv.stride[0], int(conv.padding[0]), conv.dilation[0]
-    kernel = conv.weight.transpose(2, 3)
-    return functional.conv2d(x, kernel, conv.bias, (1, stride), (0, padding), (1, dilation))
+def convolve(x: Tensor, conv: nn.Conv2d, time_last: bool, thinned: int = 1) -> Tensor:
+    """Apply a `time_conv` to maps in either order, which may hold only every `thinned`-th frame."""
+    return functional.conv2d(
+        x,
+        conv.weight.transpose(2, 3) if time_last else conv.weight,
+        conv.bias,
+        along_time(conv.stride[0] // thinned, 1, time_last),
+        along_time(int(conv.padding[0]) // thinned, 0, time_last),
+        along_time(conv.dilation[0] // thinned, 1, time_last),
+    )
 
 
 def project(
@@ -61,9 +70,9 @@ def project(
     norms: Sequence[nn.BatchNorm2d],
     sharing: Sharing | None,
     time_last: bool,
+    stride: int = 1,
 ) -> Tensor:
     """Several 1x1 convolutions of one input, each with its batch norm, as one product."""
-    stride = convs[0].stride[0]
     weight, bias = joined(convs, "weight"), joined(convs, "bias")
     if norms[0].training:
         return normalise(pointwise(x, weight, bias, stride, time_last), norms, sharing)
@@ -90,7 +99,8 @@ class Projection(nn.Module):
             self.add_module(key, module)
 
     def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
-        return project(x, [self.pair[0]], [self.pair[1]], sharing, self.time_last)
+        conv, norm = self.pair
+        return project(x, [conv], [norm], sharing, self.time_last, conv.stride[0])
 
 
 class Unchanged(nn.Module):
@@ -141,9 +151,18 @@ class MultiBranch(nn.Module):
 
     def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         last = self.time_last
-        entered = project(x, self.entries, self.entry_norms, sharing, last).relu_()
-        *parts, pooled = map(packed, entered.split(self.width, dim=1))
-        outputs = [convolve(part, c, last) for part, c in zip(parts, self.temporal, strict=True)]
+        if for_runtime():
+            # Apart, the entries need no split, and each can leave out frames that no tap will read.
+            steps = [math.gcd(self.stride, conv.dilation[0]) for conv in self.temporal] + [1]
+            *parts, pooled = (
+                project(x, [conv], [norm], None, last, step).relu_()
+                for conv, norm, step in zip(self.entries, self.entry_norms, steps, strict=True)
+            )
+        else:
+            steps = [1] * len(self.entries)
+            entered = project(x, self.entries, self.entry_norms, sharing, last).relu_()
+            *parts, pooled = map(packed, entered.split(self.width, dim=1))
+        outputs = [convolve(part, self.temporal[i], last, steps[i]) for i, part in enumerate(parts)]
         window = along_time(3, 1, last), along_time(self.stride, 1, last), along_time(1, 0, last)
         outputs.append(functional.max_pool2d(pooled, *window))
         weight, bias = joined(self.direct, "weight"), joined(self.direct, "bias")
