@@ -73,10 +73,8 @@ def training_batch(card: Card, size: int, share: float) -> tuple[Tensor, Tensor]
 
 
 def training(card: Card, device: torch.device, size: int, share: float) -> Run:
-    literal, (x, labels) = (
-        network_pair(card)[1].to(device).train(),
-        training_batch(card, size, share),
-    )
+    literal = network_pair(card)[1].to(device).train()
+    x, labels = training_batch(card, size, share)
     optimiser = torch.optim.SGD(
         literal.parameters(), 1e-4, momentum=0.9, nesterov=True, weight_decay=4e-4
     )

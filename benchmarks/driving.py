@@ -16,6 +16,8 @@ from typing import Any
 
 import psutil
 
+from data.processes import child_environment
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 CHROMIUM = (
@@ -25,8 +27,7 @@ STREAMCUT = [sys.executable, "-m", "streamcut"]
 
 
 def environment(workspace: Path) -> dict[str, str]:
-    paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    return {**os.environ, "STREAMCUT_WORKSPACE": str(workspace), "PYTHONPATH": paths}
+    return {**os.environ, **child_environment(), "STREAMCUT_WORKSPACE": str(workspace)}
 
 
 def start(workspace: Path, *arguments: object, **options: Any) -> subprocess.Popen[str]:

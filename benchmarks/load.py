@@ -34,12 +34,8 @@ def run_load(
             )
             written.append(command(workspace, "run", other, "--set", f"name=other{seed}"))
 
-    writer, rng, memory, actions = (
-        threading.Thread(target=keep_writing),
-        np.random.default_rng(0),
-        [],
-        0,
-    )
+    writer, rng = threading.Thread(target=keep_writing), np.random.default_rng(0)
+    memory, actions = [], 0
     with serving(workspace) as server, chromium() as browser:
         pages = [browser.new_context().new_page() for _ in range(sessions)]
         # Each session has a margin of its own, which no other may ever show.

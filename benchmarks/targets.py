@@ -54,10 +54,8 @@ def runtimes(literal: torch.nn.Module, example: Tensor) -> dict[str, Callable[[T
 
     graph, options = to_onnx(literal, {"x": example}), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session, request = (
-        onnxruntime.InferenceSession(graph, options),
-        compile_onnx(graph, 1).create_infer_request(),
-    )
+    session = onnxruntime.InferenceSession(graph, options)
+    request = compile_onnx(graph, 1).create_infer_request()
     return {
         "onnxruntime": lambda x: session.run(None, {"x": x.numpy()}),
         "openvino": lambda x: request.infer(x.numpy()),
@@ -148,17 +146,14 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
 def training(device: torch.device, card: Card, size: int, share: float) -> dict[str, float]:
     """Milliseconds for a step: transfer, forward, backward and update."""
     devices.claim(device, cores())
-    recipe, (x, labels) = (
-        load_recipe("ctrgcn", "paper"),
-        baselines.training_batch(card, size, share),
-    )
+    recipe = load_recipe("ctrgcn", "paper")
+    x, labels = baselines.training_batch(card, size, share)
     repeats = 10 if device.type == "cuda" else 1
 
     def our_steps(precision: Precision) -> Callable[[int], None]:
         settings = recipe.optimisation.replace(training_precision=precision, batch_size=size)
-        learner = Learner(TrainingJob((Target("", card, 0),), recipe, Path(), [], ""), []).to(
-            device
-        )
+        job = TrainingJob((Target("", card, 0),), recipe, Path(), [], "")
+        learner = Learner(job, []).to(device)
         stepper = Stepper(learner, settings, device, Team())
 
         def steps(count: int) -> None:

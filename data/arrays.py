@@ -19,7 +19,7 @@ def read_npy(path: Path) -> NDArray[Any]:
 
 def read_npz(source: Path | IO[bytes], limit: int) -> dict[str, NDArray[Any]]:
     with reading("a NumPy archive"), zipfile.ZipFile(source) as archive:
-        limits.enforce("bytes unpacked", sum(m.file_size for m in archive.infolist()), limit)
+        limits.enforce_unpacked(archive, limit)
         return {
             name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
             for name in archive.namelist()

@@ -1,5 +1,7 @@
 """Sizes past which input is refused. docs/workspace.md lists them."""
 
+from zipfile import ZipFile
+
 from data.errors import InputError
 
 SAMPLES = 5_000_000
@@ -22,6 +24,10 @@ def enforce(what: str, amount: int, limit: int) -> None:
         raise InputError(
             f"{amount:,} {what} is past the limit of {limit:,}. Use less, or split it."
         )
+
+
+def enforce_unpacked(archive: ZipFile, limit: int) -> None:
+    enforce("bytes unpacked", sum(member.file_size for member in archive.infolist()), limit)
 
 
 def enforce_scores(samples: int, classes: int) -> None:

@@ -20,16 +20,12 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoload_known_extensions": False,
 }
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-ID_NAMES: tuple[str, ...] = (
-    "id",
-    "sample_id",
-    "clip_id",
-    "video_id",
-    "file_name",
-    "filename",
-    "frame_dir",
+# fmt: off
+ID_NAMES = (
+    "id", "sample_id", "clip_id", "video_id", "file_name", "filename", "frame_dir", "file", "path",
+    "sample", "clip", "video", "name", "row", "index", "",
 )
-ID_NAMES += ("file", "path", "sample", "clip", "video", "name", "row", "index", "")
+# fmt: on
 LABEL_NAMES = ("label", "true_label", "gt_label", "y_true", "target", "class_id", "class", "y")
 WHOLE_NUMBER = (
     r"^[+-]?([0-9]{1,15}(\.0*)?|[0-9](\.[0-9]*)?[eE]\+0?[0-9])$"  # the last as savetxt writes it

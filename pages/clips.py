@@ -19,11 +19,11 @@ if not len(rows):
     st.info("No sample matches. Clear a filter, or choose the outcome All.")
     st.stop()
 
-listed = rows[:MOST_ROWS]
-limited = f" The first {MOST_ROWS:,} are listed; the downloads hold them all." * (
-    len(rows) > MOST_ROWS
+listed, cut = rows[:MOST_ROWS], len(rows) > MOST_ROWS
+st.caption(
+    f"{words.counted(len(rows), 'sample')}. Click a row to open it."
+    + (f" The first {MOST_ROWS:,} are listed; the downloads hold them all." if cut else "")
 )
-st.caption(f"{words.counted(len(rows), 'sample')}. Click a row to open it.{limited}")
 table = tables.samples(comparison, listed)
 picked = widgets.table(
     table, pick=f"rows.{digest(listed)}", whole=lambda: tables.samples(comparison, rows), rows=6

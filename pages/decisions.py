@@ -9,13 +9,14 @@ from queries.pairs import Paired, confusion_difference, transitions
 from views import words
 from views.figures import decisions as figures
 from views.tables import decisions as tables
+from views.words import about_verdict
 
 chosen = state.open_page(
     "Which decisions change?", f"{words.DESCRIPTIVE} Click any count or mark to see its samples."
 )
 pair, names = chosen.comparison.pair, chosen.entry.study.class_names
 counts = Paired.of(pair)
-st.markdown(words.decisions(counts))
+st.markdown(about_verdict.decisions(counts))
 
 rows = {"right": ("both_correct", "lost"), "wrong": ("gained", "both_wrong")}
 with st.container(border=True):

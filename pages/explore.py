@@ -5,7 +5,7 @@ import streamlit as st
 from pages.shared import candidates, state, widgets
 from queries import explore
 from queries.pairs import Paired, seed_churn
-from views.figures import cost as figures
+from views.figures import explore as figures
 from views.glossary import GLOSSARY
 from views.tables import quality
 
@@ -15,10 +15,8 @@ st.warning(
     "The study's verdict does not change."
 )
 comparison = chosen.comparison
-evidence, systems = (
-    comparison.evidence,
-    {"reference": comparison.reference, "candidate": comparison.candidate},
-)
+evidence = comparison.evidence
+systems = {"reference": comparison.reference, "candidate": comparison.candidate}
 
 
 def calibration() -> None:

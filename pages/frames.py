@@ -5,8 +5,8 @@ import streamlit as st
 from pages.shared import state, widgets
 from queries import systems
 from queries.result import required_saving
-from views.figures import cost as figures
-from views.tables import cost as tables
+from views.figures import frames as figures
+from views.tables import frames as tables
 
 chosen = state.open_page(
     "Do fewer frames save time?",

@@ -14,9 +14,10 @@ from pipeline.jobs import TimingRequest
 from queries import timings
 from queries.result import required_saving
 from views import words
-from views.figures import cost as figures
+from views.figures import latency as figures
 from views.glossary import GLOSSARY
-from views.tables import cost as tables
+from views.tables import latency as tables
+from views.words import about_time
 
 PROTOCOLS = (
     "Quick takes about 15 s and is indicative. Resident times 64 clips from memory in three "
@@ -49,9 +50,8 @@ with st.container(border=True):
                 "people": st.selectbox("People", (2, 1)),
             }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        offered = ["quick", "resident", "store"][
-            : 3 if all(stream.clips for stream in streams) else 2
-        ]
+        has_clips = all(stream.clips for stream in streams)
+        offered = ("quick", "resident", "store") if has_clips else ("quick", "resident")
         settings = {
             "protocol": st.selectbox("Protocol", offered, format_func=str.title, help=PROTOCOLS),
             "engine": st.selectbox(
@@ -125,8 +125,8 @@ with st.container(horizontal=True):
         border=True,
         help=GLOSSARY["Lower bound"],
     )
-st.caption(escaped(words.timing_setting(summary.timing)))
-if caveats := words.timing_caveats(summary):
+st.caption(escaped(about_time.timing_setting(summary.timing)))
+if caveats := about_time.timing_caveats(summary):
     (st.warning if summary.noisy else st.info)(escaped(" ".join(caveats)))
 widgets.table(tables.savings(summary, required))
 

@@ -19,9 +19,8 @@ comparison = chosen.comparison
 evidence, columns = comparison.evidence, list(chosen.entry.study.groups)
 if not columns:
     st.info(
-        "These samples have no groups. Add a column such as setup or subject to the "
-        "label table, or "
-        "take one from the sample ids with `groups` under `[samples]`, then run the study again."
+        "These samples have no groups. Add a column such as setup or subject to the label table, "
+        "or take one from the sample ids with `groups` under `[samples]`, then run the study again."
     )
     st.stop()
 
@@ -32,16 +31,11 @@ column = st.selectbox(
 groups = slices.class_groups(evidence.protocol, evidence.classes)
 found = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
 lowest, highest = (
-    found.iloc[place] for place in (found["delta"].argmin(), found["delta"].argmax())
+    f"{words.pp(row['delta'])} ({column} {row['name']})"
+    for row in (found.iloc[found["delta"].argmin()], found.iloc[found["delta"].argmax()])
 )
-st.markdown(
-    widgets.escaped(
-        f"The top-1 difference runs from {words.pp(lowest['delta'])} ({column} "
-        f"{lowest['name']}) to "
-        f"{words.pp(highest['delta'])} ({column} {highest['name']}). It is below zero in "
-        f"{(found['delta'] < 0).sum():,} of {len(found):,}."
-    )
-)
+below = f"It is below zero in {(found['delta'] < 0).sum():,} of {len(found):,}."
+st.markdown(widgets.escaped(f"The top-1 difference runs from {lowest} to {highest}. {below}"))
 figure = figures.shifts(found, plain(column.capitalize()), "Top-1 difference (pp)")
 point = widgets.chart(figure, "The difference in each group", key="groups", pick=True)
 row = widgets.table(tables.groups(found, column), pick="level")

@@ -13,10 +13,10 @@ from pipeline import jobs
 from queries import catalogue
 from queries.bundling import gather_bundle
 from queries.evidence import Comparison
-from views import words
-from views.figures import cost as figures
+from views.figures import training as figures
 from views.report import build_report
 from views.tables import inventory
+from views.words import about_study
 
 
 @st.fragment(run_every=2)
@@ -32,6 +32,10 @@ def running_jobs() -> None:
                 pd.DataFrame(rows, columns=["Study", "Job", "State", "Last message"]),
                 hide_index=True,
             )
+
+
+def report_html() -> str:
+    return build_report(entry, Comparison.frozen(evidence)).html()
 
 
 def bundle_bytes() -> bytes:
@@ -67,10 +71,9 @@ st.subheader(escaped(study.name), anchor=False)
 for text in study.notices:
     st.text(text)
 with st.container(horizontal=True):
-    report = lambda: build_report(entry, Comparison.frozen(evidence)).html()  # noqa: E731
     st.download_button(
         "Report (HTML)",
-        report,
+        report_html,
         f"{study.name}.html",
         on_click="ignore",
         type="primary",
@@ -91,7 +94,7 @@ if study.imported:
     st.caption("Imported scores have no training curves. A study with `[training]` has.")
 else:
     runs = {
-        words.run_name(study, name, i): (own.runs[i], own.weights[i])
+        about_study.run_name(study, name, i): (own.runs[i], own.weights[i])
         for name, own in study.streams.items()
         for i in range(len(own.runs))
     }

@@ -13,6 +13,7 @@ from views import words
 from views.figures import quality as figures
 from views.glossary import GLOSSARY
 from views.tables import quality
+from views.words import about_time, about_verdict
 
 chosen = state.open_page("Is the candidate good enough?")
 study, freeze = chosen.entry.study, chosen.entry.freeze
@@ -25,6 +26,7 @@ def reset_margins() -> None:
 
 def margin_control(estimate: Estimate, comparison: Comparison) -> float:
     endpoint = estimate.endpoint
+    measure = about_verdict.endpoint(endpoint, study.class_names)
     reach = max(
         5,
         2 * -endpoint.margin_pp,
@@ -39,16 +41,14 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         key=scoped(f"margin.{endpoint.name}", endpoint.margin_pp),
         persist_state="session",
         bind="query-params",
-        help=f"{escaped(words.endpoint(endpoint, study.class_names))}. {GLOSSARY['Margin']}",
+        help=f"{escaped(measure)}. {GLOSSARY['Margin']}",
     )
     margin = round(margin, 6) / 100 if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin
-    own = f":orange[**What-if.** The study's margin is {words.pp(endpoint.margin)}.] " * (
-        margin != endpoint.margin
-    )
-    reason = words.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
-    st.caption(
-        f"{own}**{words.VERDICTS[estimate.verdict(margin)]}.** {reason} {words.tipping(estimate)}"
-    )
+    what_if = f":orange[**What-if.** The study's margin is {words.pp(endpoint.margin)}.] "
+    own = "" if margin == endpoint.margin else what_if
+    reason = about_verdict.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
+    verdict = words.VERDICTS[estimate.verdict(margin)]
+    st.caption(f"{own}**{verdict}.** {reason} {about_verdict.tipping(estimate)}")
     return margin
 
 
@@ -68,17 +68,18 @@ def judgement() -> None:
     with headline:
         what_if = "What-if" if moved or not comparison.is_frozen else ""
         widgets.verdict_box(
-            overall_verdict(comparison, margins), words.answer(comparison, margins), what_if
+            overall_verdict(comparison, margins), about_verdict.answer(comparison, margins), what_if
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             if freeze is None:
                 own = "The study has no protocol, so it has no verdict. Add [protocol] to its file."
             else:
                 frozen = words.VERDICTS[overall_verdict(Comparison.frozen(comparison.evidence))]
-                own = f"The study's own verdict is: {frozen.lower()}. " * bool(
-                    what_if
-                ) + words.status(freeze)
-            st.caption(escaped(f"{own} {words.paper_rule(estimates, margins)}"), width="stretch")
+                own = f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
+                own += about_verdict.status(freeze)
+            st.caption(
+                escaped(f"{own} {about_verdict.paper_rule(estimates, margins)}"), width="stretch"
+            )
             if moved:
                 st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")
     with figure_place:
@@ -89,9 +90,8 @@ def judgement() -> None:
 
     st.subheader("How much the difference varies", anchor=False)
     st.caption(
-        f"{escaped(words.resampling(comparison))} The resamples are mirrored about the "
-        "estimate, as "
-        "the bound reads them, so that it cuts off the left tail."
+        f"{escaped(about_verdict.resampling(comparison))} The resamples are mirrored about the "
+        "estimate, as the bound reads them, so that it cuts off the left tail."
     )
     names = [estimate.endpoint.name for estimate in estimates]
     shown = names.index(
@@ -110,11 +110,11 @@ judgement()
 st.subheader("What is saved, and who pays", anchor=False)
 st.markdown(
     escaped(
-        words.saving(chosen.comparison)
+        about_time.saving(chosen.comparison)
         or "The saving has not been measured. The Latency page does that."
     )
 )
-st.markdown(escaped(words.decisions(Paired.of(chosen.comparison.pair))))
+st.markdown(escaped(about_verdict.decisions(Paired.of(chosen.comparison.pair))))
 for notice in study.notices:
     st.caption(escaped(notice))
 if len(study.systems) > 2 or freeze is None:

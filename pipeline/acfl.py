@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from data.study_file import Acfl
+from data.study_file.training import Acfl
 
 HEADS = 4
 

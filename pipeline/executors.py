@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 from data.errors import InputError
-from data.processes import cores, process_pool
+from data.processes import child_environment, cores, process_pool
 from data.store.workspace import Workspace
 from pipeline.progress import Report
 from pipeline.tasks import Resources, Task
@@ -125,12 +124,10 @@ def _through_submitit(
     except ImportError:
         raise InputError('--submitit needs an extra. Run pip install ".[slurm]".') from None
 
-    root = str(Path(__file__).resolve().parents[1])
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-    os.environ["PYTHONSAFEPATH"] = "1"
+    os.environ.update(child_environment())
     try:
         executor = submitit.AutoExecutor(
-            workspace.root / "submitit", cluster=placement.submitit, slurm_max_num_timeout=100
+            workspace.submissions, cluster=placement.submitit, slurm_max_num_timeout=100
         )
         executor.update_parameters(**{"name": "streamcut", "timeout_min": 1440, **placement.slurm})
         running = {executor.submit(_Requeued(t, workspace, placement.resources)): t for t in tasks}

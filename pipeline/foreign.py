@@ -14,7 +14,7 @@ from data.files import digest, file_digest, preset
 from data.layouts import Layout
 from data.recipes import Card, NetworkName, form_named, load_recipe, named_preprocessing
 from data.store.workspace import Workspace
-from data.study_file import Checkpoint
+from data.study_file.scores import Checkpoint
 from pipeline.networks import build_network
 from pipeline.networks.base import Network
 from pipeline.weights import load_network, save_network

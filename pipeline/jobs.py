@@ -7,7 +7,6 @@ import sys
 import time
 import uuid
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 import psutil
@@ -16,10 +15,12 @@ from pydantic import ValidationError
 from data.errors import InputError
 from data.files import write_whole
 from data.model import Model, Name
+from data.processes import child_environment
 from data.protocol import TimingSettings
 from data.store.workspace import Workspace
-from data.study_file import ClipShape
+from data.study_file.scores import ClipShape
 
+Kind = Literal["run", "timing", "upload"]
 State = Literal["running", "done", "failed", "cancelled", "dead"]
 HEARTBEAT_S = 10
 _KEPT = 50
@@ -36,7 +37,7 @@ class TimingRequest(Model):
 
 class Job(Model):
     id: str
-    kind: Literal["run", "timing", "upload"]
+    kind: Kind
     study: Name
     timing: TimingRequest | None = None
     host: str
@@ -64,7 +65,7 @@ class Job(Model):
 
 def new_job(
     workspace: Workspace,
-    kind: Literal["run", "timing", "upload"],
+    kind: Kind,
     study: str,
     timing: TimingRequest | None = None,
     pid: int | None = None,
@@ -122,11 +123,9 @@ def launch(
     with workspace.lock("jobs"):
         if any(job.kind == kind and state == "running" for job, state in list_jobs(workspace)):
             raise InputError(f"another {kind} is running. Wait for it, or cancel it.")
-        root = str(Path(__file__).resolve().parents[1])
-        paths = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "streamcut", "job", "--workspace", str(workspace.root)],
-            env={**os.environ, "PYTHONPATH": paths},
+            [sys.executable, "-m", "streamcut", "job", "--workspace", str(workspace.root)],
+            env=os.environ | child_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -11,7 +11,8 @@ from data.files import digest
 from data.recipes import FORMS, Card, Form, Precision
 from data.samples import Grouping, Samples, natural_order
 from data.store.records import Part, Stream, Study
-from data.study_file import StudyFile, Training
+from data.study_file import StudyFile
+from data.study_file.training import Training
 from data.systems import with_space
 from pipeline.datasets import StudyClips
 from pipeline.preparation import require_fit

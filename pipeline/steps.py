@@ -61,10 +61,7 @@ class Stepper:
 
     def _descend(self, inputs: list[Tensor]) -> Tensor:
         labels, swaps, *rest = inputs
-        clips, shared = (
-            rest[: self.batches],
-            rest[self.batches :],
-        )  # each clip batch: (N, C, T, V, M)
+        clips, shared = rest[: self.batches], rest[self.batches :]
         with devices.computing_in(self.settings.training_precision, self.device):
             loss, metrics = self.model(clips, labels, swaps, Sharing(*shared) if shared else None)
         # Gradients are averaged over the team, so unequal shares of a batch are weighted.

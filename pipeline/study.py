@@ -34,19 +34,24 @@ def make_plan(file: StudyFile, folder: Path, workspace: Workspace, report: Repor
     return plan_study(file, open_clips(file, folder, rules, workspace, report), adopted)
 
 
-def _is_whole(path: Path, report: Report) -> bool:
-    """A damaged file of tensors is deleted, so that it is made again."""
-    if path.exists():
-        try:
-            with safe_open(path, "np"):
-                return True
-        except SafetensorError:
+def _is_whole(path: Path) -> bool:
+    try:
+        with safe_open(path, "np"):
+            return True
+    except (SafetensorError, FileNotFoundError):
+        return False
+
+
+def _discard_damaged(task: Task, workspace: Workspace, report: Report) -> None:
+    targets = task.training.targets if task.training else ()
+    state = workspace.work / f"{task.key}.state"
+    for path in (state, *(workspace.weights(target.weights) for target in targets)):
+        if path.exists() and not _is_whole(path):
             report(f"{path.name} is damaged, and will be made again", 1, "")
             path.unlink()
-    return False
 
 
-def missing_tasks(plan: Plan, workspace: Workspace, report: Report) -> list[Task]:
+def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
     scored: set[str] = set()
     if workspace.database.exists():
         with workspace.read() as connection:
@@ -54,8 +59,7 @@ def missing_tasks(plan: Plan, workspace: Workspace, report: Report) -> list[Task
     missing = []
     for task in plan.tasks:
         targets = task.training.targets if task.training else ()
-        trained = all([_is_whole(workspace.weights(t.weights), report) for t in targets])  # noqa: C419
-        _is_whole(workspace.work / f"{task.key}.state", report)
+        trained = all(_is_whole(workspace.weights(target.weights)) for target in targets)
         scoring = [job for job in task.scoring if job.run not in scored]
         if scoring or not trained:
             missing.append(
@@ -73,7 +77,9 @@ def carry_out(
     for job in (job for task in plan.tasks for job in task.scoring):
         if zipfile.is_zipfile(workspace.work / f"{job.run}.npz"):  # its leader was stopped
             _take_in(job, plan, workspace)
-    missing = missing_tasks(plan, workspace, report)
+    missing = missing_tasks(plan, workspace)
+    for task in missing:
+        _discard_damaged(task, workspace, report)
     for _, wave in groupby(missing, key=lambda task: task.wave):
         for task in run_tasks(list(wave), len(plan.tasks), workspace, placement, report):
             for job in task.scoring:
@@ -82,7 +88,7 @@ def carry_out(
                 delete(leftover)
             report(task.name, 1, "done")
     publish(workspace, plan.study, plan.samples, source)
-    for folder in (workspace.work, workspace.weights("").parent):
+    for folder in (workspace.work, workspace.all_weights):
         for leftover in folder.glob(f"{PARTIAL}*"):
             delete(leftover)
     return len(missing)

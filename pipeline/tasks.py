@@ -5,7 +5,7 @@ from pathlib import Path
 
 from data.protocol import EngineName
 from data.recipes import Card, Precision, Recipe
-from data.study_file import Acfl
+from data.study_file.training import Acfl
 
 
 @dataclass(frozen=True)

@@ -98,10 +98,8 @@ def _saving_bound(per_clip: pd.DataFrame) -> float | None:
 def _regime(name: str, laps: pd.DataFrame) -> Regime:
     totals = laps[laps["stage"] == "total"]
     wide = totals.pivot(index=["process", "clip", "cluster"], columns="role", values="ms")
-    per_clip, per_process = (
-        wide.groupby(["clip", "cluster"]).median(),
-        wide.groupby("process").mean(),
-    )
+    per_clip = wide.groupby(["clip", "cluster"]).median()
+    per_process = wide.groupby("process").mean()
     savings = 1 - per_process["candidate"] / per_process["reference"]
     # Resident reports the mean of the processes' means; Store, that of the clips' medians.
     means = (per_process if name == "resident" else per_clip).mean()

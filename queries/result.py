@@ -60,20 +60,13 @@ def _records(table: pd.DataFrame) -> list[Any]:
 
 def _endpoint(estimate: Estimate) -> dict[str, Any]:
     endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
-    shared: tuple[str, ...] = (
-        "reference",
-        "candidate",
-        "delta",
-        "samples",
-        "clusters",
-        "bootstrap_bound",
-    )
-    shared += ("jackknife_bound", "score_bound", "cautious_bound", "upper_bound")
+    values = "reference", "candidate", "delta", "samples", "clusters"
+    bounds = "bootstrap_bound", "jackknife_bound", "score_bound", "cautious_bound", "upper_bound"
     return {
         "name": endpoint.name,
         "metric": endpoint.metric,
         "margin": endpoint.margin,
-        **{name: getattr(estimate, name) for name in shared},
+        **{name: getattr(estimate, name) for name in values + bounds},
         "leave_one_out": [float(left_out.min()), float(left_out.max())] if len(left_out) else None,
         "p_adjusted": estimate.p_adjusted(endpoint.margin),
         "bootstrap_rule_met": estimate.bootstrap_bound > endpoint.margin,

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from data.errors import InputError, explain
-from streamcut.commands import clips, networks, sharing, studies
+from streamcut.commands import clips, making, networks, sharing, stored
 
 app = typer.Typer(
     help="Can a stream be dropped, what is saved, and who pays?",
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (studies, networks, sharing):
+for commands in (making, stored, networks, sharing):
     app.add_typer(commands.app)
 app.add_typer(clips.app, name="data")
 

@@ -9,10 +9,12 @@ from queries import catalogue
 from queries.evidence import Comparison, Evidence
 from queries.pairs import Paired
 from queries.result import overall_verdict, study_result
-from streamcut.console import progress_bars, remark, say, say_json, say_table
+from streamcut.console import remark, say, say_json, say_table
 from streamcut.study_source import StudySource
+from streamcut.tracking import progress_bars
 from views import words
 from views.tables import quality
+from views.words import about_study, about_time, about_verdict
 
 
 def print_result(evidence: Evidence, as_json: bool) -> None:
@@ -23,18 +25,18 @@ def print_result(evidence: Evidence, as_json: bool) -> None:
         say_json(study_result(entry, evidence))
         return
     say(f"{study.name}, version {entry.version}: {study.size:,} samples")
-    for notice in words.notices(study):
+    for notice in about_study.notices(study):
         say(notice)
     say_table(quality.systems(evidence).as_text())
     if entry.freeze is None:
         say("The study has no [protocol], so there is no verdict.")
         return
     comparison = Comparison.frozen(evidence)
-    say(f"{words.VERDICTS[overall_verdict(comparison)]}. {words.answer(comparison)}")
-    say(words.status(entry.freeze))
+    say(f"{words.VERDICTS[overall_verdict(comparison)]}. {about_verdict.answer(comparison)}")
+    say(about_verdict.status(entry.freeze))
     say_table(quality.endpoints(comparison).as_text())
-    say(words.decisions(Paired.of(comparison.pair)))
-    if saving := words.saving(comparison):
+    say(about_verdict.decisions(Paired.of(comparison.pair)))
+    if saving := about_time.saving(comparison):
         say(saving)
 
 
@@ -44,7 +46,7 @@ def print_plan(source: StudySource, workspace: Workspace, device: str, as_json: 
 
     with progress_bars() as report, workspace.computing(lambda: remark("Waiting for another run.")):
         plan = make_plan(source.file, source.folder, workspace, report)
-        tasks = missing_tasks(plan, workspace, report)
+        tasks = missing_tasks(plan, workspace)
         seconds = estimate_seconds(tasks, device)
     rows = [
         {

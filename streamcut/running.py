@@ -20,8 +20,9 @@ from pipeline.latency.protocols import time_pair
 from pipeline.progress import Report
 from queries import catalogue, timings
 from queries.evidence import Comparison, Evidence
-from streamcut.console import remark, tracked
+from streamcut.console import remark
 from streamcut.study_source import StudySource
+from streamcut.tracking import tracked
 
 
 @contextmanager

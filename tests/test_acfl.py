@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from benchmarks.fixtures import make_card, make_clips, randomised
 from data.recipes import load_recipe
-from data.study_file import Acfl
+from data.study_file.training import Acfl
 from pipeline.acfl import Mimicry, true_class_on_top
 from pipeline.learner import Learner
 from pipeline.networks import build_network

@@ -17,7 +17,8 @@ from benchmarks.files import write_clips
 from benchmarks.fixtures import make_card, make_clips
 from data.recipes import load_recipe
 from data.store.workspace import Workspace
-from data.study_file import Acfl, bundled_studies, parse_study
+from data.study_file import bundled_studies, parse_study
+from data.study_file.training import Acfl
 from pipeline import jobs
 from pipeline.learner import Learner
 from pipeline.steps import Stepper

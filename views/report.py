@@ -17,15 +17,22 @@ from queries.pairs import Paired, transitions
 from queries.result import overall_verdict, required_saving
 from queries.verdict import Verdict
 from views import words
-from views.figures import cost as cost_figures
 from views.figures import decisions as decision_figures
+from views.figures import latency as latency_figures
 from views.figures import plain
 from views.figures import quality as quality_figures
 from views.glossary import GLOSSARY
-from views.tables import Table, cost, decisions, inventory, quality
+from views.tables import Table, decisions, frames, inventory, latency, quality
+from views.words import about_study, about_time, about_verdict
 
 Block: TypeAlias = str | Table | go.Figure
 _TRANSITIONS = 25
+_METHOD = (
+    "Both systems decide on the same samples, from the same stored scores. For each endpoint the "
+    "clusters are resampled with replacement, and the family's error rate is divided among the "
+    "endpoints. The bounds hold for these trained networks, and no bound can see a kind of cluster "
+    "that was not sampled."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +53,7 @@ class Report:
         return environment.get_template("report.html").render(
             report=self,
             words=words,
+            notices=about_study.notices(self.entry.study),
             glossary=GLOSSARY,
             version=VERSION,
             plotly=Markup(get_plotlyjs()),
@@ -65,10 +73,10 @@ def _verdict(entry: Entry, comparison: Comparison) -> list[Block]:
     return [
         quality.endpoints(comparison),
         quality_figures.bounds(estimates, margins),
-        words.paper_rule(estimates, margins),
+        about_verdict.paper_rule(estimates, margins),
         *(
-            f"{e.endpoint.name}: {words.endpoint(e.endpoint, names)}. "
-            f"{words.reason(e, e.endpoint.margin, alpha)} {words.tipping(e)}"
+            f"{e.endpoint.name}: {about_verdict.endpoint(e.endpoint, names)}. "
+            f"{about_verdict.reason(e, e.endpoint.margin, alpha)} {about_verdict.tipping(e)}"
             for e in estimates
         ),
     ]
@@ -81,7 +89,7 @@ def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
     shifts = slices.class_shifts(pair, names, groups)
     sections: dict[str, list[Block]] = {
         "Decisions": [
-            words.decisions(counts),
+            about_verdict.decisions(counts),
             decisions.paired(counts),
             decisions.rates(counts),
             decisions.transitions(moves, names),
@@ -105,11 +113,11 @@ def _latency(comparison: Comparison) -> list[Block]:
     if summary is None:
         return ["This pair has not been timed. `streamcut latency` does that."]
     return [
-        words.timing_setting(summary.timing),
-        *words.timing_caveats(summary),
-        cost.savings(summary, required_saving(comparison.evidence)),
-        cost.spread(summary),
-        cost_figures.stages(summary.regimes[0]),
+        about_time.timing_setting(summary.timing),
+        *about_time.timing_caveats(summary),
+        latency.savings(summary, required_saving(comparison.evidence)),
+        latency.spread(summary),
+        latency_figures.stages(summary.regimes[0]),
     ]
 
 
@@ -125,28 +133,23 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
     sections = {"Verdict": _verdict(entry, comparison)} if judged else {}
     sections["Systems"] = [
         quality.systems(evidence),
-        *(f"{name} = {words.system(system)}" for name, system in study.systems.items()),
+        *(f"{name} = {about_study.system(system)}" for name, system in study.systems.items()),
         f"Below, the reference is {comparison.reference_name} and the candidate is "
         f"{comparison.candidate_name}.",
     ]
     sections |= _who_pays(comparison) | {"Latency": _latency(comparison)}
     found = systems.temporal(evidence, comparison.reference_name)
     if found is not None and found["frames"].nunique() > 1:
-        sections["Frames"] = [cost.temporal(found)]
+        sections["Frames"] = [frames.temporal(found)]
     if judged:
-        tables = (
+        sections["Robustness"] = [
             quality.bounds(estimates),
             quality.leave_one_out(estimates),
             quality.margin_sweep(estimates),
-        )
-        sections["Robustness"] = [*tables]
+        ]
         sections["Method"] = [
-            "Both systems decide on the same samples, from the same stored scores. For "
-            "each endpoint "
-            "the clusters are resampled with replacement, and the family's error rate is divided "
-            "among the endpoints. The bounds hold for these trained networks, and no bound can see "
-            "a kind of cluster that was not sampled.",
-            words.resampling(comparison),
+            _METHOD,
+            about_verdict.resampling(comparison),
         ]
     versions = catalogue.list_studies(workspace)[study.name]
     sections["Provenance"] = [
@@ -159,5 +162,9 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
         return Report(
             entry, None, "No protocol judges this pair, so there is no verdict.", sections
         )
-    lead = [words.answer(comparison), words.saving(comparison), words.status(entry.freeze)]
+    lead = [
+        about_verdict.answer(comparison),
+        about_time.saving(comparison),
+        about_verdict.status(entry.freeze),
+    ]
     return Report(entry, overall_verdict(comparison), " ".join(filter(None, lead)), sections)

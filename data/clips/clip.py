@@ -9,7 +9,7 @@ from data import limits
 from data.errors import InputError
 from data.layouts import Layout
 from data.model import Model
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 Frames = NDArray[np.float32]  # (T, M, V, C); an absent person is all zeros
 

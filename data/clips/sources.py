@@ -56,10 +56,9 @@ def find_members(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Membe
     for file in files:
         if file.suffix.lower() == ".zip" and (file in paths or not unpacked_already):
             with about(file), reading("a zip"):
-                entries = _archive(file, file.stat().st_ctime_ns).infolist()
-                unpacked = sum(entry.file_size for entry in entries)
-                limits.enforce("bytes unpacked", unpacked, limits.ARCHIVE_BYTES)
-            members += [Member(file, entry.filename, entry.file_size) for entry in entries]
+                archive = _archive(file, file.stat().st_ctime_ns)
+                limits.enforce_unpacked(archive, limits.ARCHIVE_BYTES)
+            members += [Member(file, own.filename, own.file_size) for own in archive.infolist()]
     members = [
         member
         for member in members

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from data.errors import InputError, examples, unknown
 from data.samples import Samples, natural_order
-from data.study_file import Folds, Levels, Split
+from data.study_file.dataset import Folds, Levels, Split
 from data.systems import Integers
 
 

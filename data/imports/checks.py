@@ -48,15 +48,13 @@ def class_indices(
             f"has labels from 1 to {numbers.max()}, so they seem to count from 1. Set "
             "label_base = 1 under [samples] (--label-base 1), or 0 if class 0 just has no sample."
         )
-    numbers = numbers - (base or 0)
-    if numbers.min() < 0 or (classes is not None and numbers.max() >= classes):
+    first = base or 0
+    if numbers.min() < first or (classes is not None and numbers.max() >= first + classes):
         raise InputError(
-            f"has labels from {numbers.min() + (base or 0)} to "
-            f"{numbers.max() + (base or 0)}, which "
-            f"do not fit {classes or 'the'} classes that count from {base or 0}. Check the file "
-            "and label_base."
+            f"has labels from {numbers.min()} to {numbers.max()}, which do not fit "
+            f"{classes or 'the'} classes that count from {first}. Check the file and label_base."
         )
-    return numbers
+    return numbers - first
 
 
 def at_chance(decisions: Integers, labels: Integers) -> bool:

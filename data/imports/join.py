@@ -13,7 +13,7 @@ from data.imports.class_names import load_class_names, numbered_classes
 from data.imports.label_files import LabelFile, read_label_file
 from data.imports.score_files import ScoreFile, read_score_file
 from data.samples import Grouping, Samples, natural_order
-from data.study_file import SampleSettings, SavedScores
+from data.study_file.scores import SampleSettings, SavedScores
 from data.systems import Integers, Scores, Space
 
 

@@ -1,4 +1,4 @@
-"""Reads labels, groups and class names."""
+"""Reads a file of labels, with the ids and groups beside them."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence

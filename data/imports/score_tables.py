@@ -1,6 +1,8 @@
 """Finds the scores, ids, labels and groups among the columns of a CSV or Parquet file."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,27 @@ _SNIFFED_ROWS = 200
 _USE_HEADER = "Add a header row such as id, label, score_0, score_1, ..."
 
 
-def read_score_text(path: Path) -> dict[str, Any]:
+@dataclass(frozen=True, eq=False)
+class Unchecked:
+    """What a score file holds, as it was saved."""
+
+    scores: Any
+    ids: Any = None
+    labels: Any = None
+    groups: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """Which columns hold what."""
+
+    ids: int | None
+    labels: int | None = None
+    scores: tuple[int, ...] = ()
+    groups: Mapping[str, int] = field(default_factory=dict)
+
+
+def read_score_text(path: Path) -> Unchecked:
     cells = read_cells(path).without_titles()
     if len(cells) < 2:
         raise InputError("has fewer than two rows of scores. Check that it was saved whole.")
@@ -36,12 +58,12 @@ def read_score_text(path: Path) -> dict[str, Any]:
     numbers = [matches(column, _NUMBER).mean() > 0.5 for column in head]
     fractional = [n and not matches(c, _INTEGER).all() for n, c in zip(numbers, head, strict=True)]
     roles = _roles(names, numbers, fractional)
-    limits.enforce_scores(len(body), len(roles["scores"]))
-    scores = np.stack([_floats(body, index) for index in roles["scores"]], axis=1)
+    limits.enforce_scores(len(body), len(roles.scores))
+    scores = np.stack([_floats(body, index) for index in roles.scores], axis=1)
     return _fields(scores, body.columns, roles)
 
 
-def read_score_parquet(path: Path) -> dict[str, Any]:
+def read_score_parquet(path: Path) -> Unchecked:
     with pq.ParquetFile(path) as file:
         limits.enforce_scores(file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
@@ -53,16 +75,16 @@ def read_score_parquet(path: Path) -> dict[str, Any]:
             raise InputError("has rows with different numbers of scores. Save it again.")
         scores = lists[0].flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
         roles = _named_roles(names)
-        roles["groups"] = {
+        groups = {
             name: index
             for index, (name, column) in enumerate(zip(names, columns, strict=True))
-            if index not in roles.values() and _is_category(column.type)
+            if index not in (roles.ids, roles.labels) and _is_category(column.type)
         }
-        return _fields(scores, columns, roles)
+        return _fields(scores, columns, replace(roles, groups=groups))
     fractional = [pa.types.is_floating(column.type) for column in columns]
     numbers = [f or pa.types.is_integer(c.type) for f, c in zip(fractional, columns, strict=True)]
     roles = _roles(names, numbers, fractional)
-    scores = np.stack([columns[i].to_numpy(zero_copy_only=False) for i in roles["scores"]], axis=1)
+    scores = np.stack([columns[i].to_numpy(zero_copy_only=False) for i in roles.scores], axis=1)
     return _fields(scores, columns, roles)
 
 
@@ -70,12 +92,11 @@ def _is_category(kind: pa.DataType) -> bool:
     return not (pa.types.is_floating(kind) or pa.types.is_nested(kind))
 
 
-def _named_roles(names: list[str]) -> dict[str, Any]:
-    return {"ids": find_column(names, ID_NAMES), "labels": find_column(names, LABEL_NAMES)}
+def _named_roles(names: list[str]) -> _Roles:
+    return _Roles(find_column(names, ID_NAMES), find_column(names, LABEL_NAMES))
 
 
-def _roles(names: list[str] | None, numbers: list[bool], fractional: list[bool]) -> dict[str, Any]:
-    """Which columns hold the ids, the labels, the scores and the groups."""
+def _roles(names: list[str] | None, numbers: list[bool], fractional: list[bool]) -> _Roles:
     if names is None:
         start = 0 if numbers[0] else 1
         if not all(numbers[start:]) or len(numbers) - start < 2:
@@ -87,12 +108,11 @@ def _roles(names: list[str] | None, numbers: list[bool], fractional: list[bool])
             raise InputError(
                 f"has a column of whole numbers that may be ids, labels or scores. {_USE_HEADER}"
             )
-        scores = list(range(start, len(numbers)))
-        return {"ids": 0 if start else None, "labels": None, "scores": scores, "groups": {}}
+        return _Roles(0 if start else None, scores=tuple(range(start, len(numbers))))
     roles = _named_roles(names)
-    if roles["ids"] is None and roles["labels"] != 0 and not numbers[0]:
-        roles["ids"] = 0
-    free = [i for i in range(len(names)) if i not in roles.values()]
+    if roles.ids is None and roles.labels != 0 and not numbers[0]:
+        roles = replace(roles, ids=0)
+    free = [i for i in range(len(names)) if i not in (roles.ids, roles.labels)]
     scores = _numbered_series({i: names[i] for i in free if numbers[i]})
     if not scores:
         span = [i for i in free if fractional[i]]
@@ -100,7 +120,7 @@ def _roles(names: list[str] | None, numbers: list[bool], fractional: list[bool])
     if len(scores) < 2:
         raise InputError(f"has fewer than two columns of scores. {_USE_HEADER}")
     groups = {names[i]: i for i in free if i not in scores and not fractional[i] and names[i]}
-    return {**roles, "scores": scores, "groups": groups}
+    return replace(roles, scores=tuple(scores), groups=groups)
 
 
 def _numbered_series(names: dict[int, str]) -> list[int]:
@@ -138,12 +158,11 @@ def _floats(body: Cells, index: int) -> Any:
     return column.cast(pa.float32()).to_numpy()
 
 
-def _fields(scores: Any, columns: list[pa.Array], roles: dict[str, Any]) -> dict[str, Any]:
+def _fields(scores: Any, columns: list[pa.Array], roles: _Roles) -> Unchecked:
     def values(index: int | None) -> list[str] | None:
         if index is None:
             return None
         return columns[index].cast(pa.string()).fill_null("").to_pylist()  # type: ignore[no-any-return]
 
-    groups = {name: values(index) for name, index in roles["groups"].items()}
-    ids, labels = values(roles["ids"]), values(roles["labels"])
-    return {"scores": scores, "ids": ids, "labels": labels, "groups": groups}
+    groups = {name: values(index) for name, index in roles.groups.items()}
+    return Unchecked(scores, values(roles.ids), values(roles.labels), groups)

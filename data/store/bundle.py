@@ -83,8 +83,7 @@ def _require(condition: object, part: str) -> None:
 def read_bundle(path: Path, seal: str | None = None) -> tuple[Bundle, str]:
     """`seal` is the digest that the bundle's author published, where there is one."""
     with about(path), reading("a bundle"), zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.enforce("bytes unpacked", unpacked, limits.SCORE_FILE_BYTES)
+        limits.enforce_unpacked(archive, limits.SCORE_FILE_BYTES)
         manifest = archive.read(_MANIFEST)
         found = _sha256(manifest)
         _require(found == archive.read(_SEAL).decode() and seal in (None, found), "its seal")
@@ -107,10 +106,8 @@ def _check_consistent(bundle: Bundle) -> None:
     """The study's own keys are digests of its content, so they must come out the same."""
     study, samples = bundle.contents.study, bundle.contents.samples
     classes = len(study.class_names)
-    _require(
-        len(samples) == study.size and set(samples.labels.tolist()) <= set(range(classes)),
-        "a label",
-    )
+    in_range = set(samples.labels.tolist()) <= set(range(classes))
+    _require(len(samples) == study.size and in_range, "a label")
     for part, rows in zip(study.parts, _parts(study), strict=True):
         _require(samples.take(rows).digest == part.sample_set, "a sample")
     _require({name: g.digest for name, g in samples.groups.items()} == study.groups, "a group")

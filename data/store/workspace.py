@@ -57,8 +57,16 @@ class Workspace:
         """Unfinished training, and finished scores that are not yet in the database."""
         return self.root / "work"
 
+    @property
+    def submissions(self) -> Path:
+        return self.root / "submitit"
+
+    @property
+    def all_weights(self) -> Path:
+        return self.root / "weights"
+
     def weights(self, key: str) -> Path:
-        return self.root / "weights" / f"{key}.safetensors"
+        return self.all_weights / f"{key}.safetensors"
 
     @property
     def revision(self) -> tuple[int, ...]:
@@ -81,7 +89,8 @@ class Workspace:
                 if migrations.is_current(connection, self.database):
                     yield connection
                     return
-            self._migrate()
+            with self._upgraded_transaction():
+                pass
             with self.connect(read_only=True) as connection:
                 yield connection
 
@@ -94,16 +103,15 @@ class Workspace:
                 with staged(self.database) as partial, self.connect(partial) as connection:
                     migrations.create(connection)
                     connection.execute("checkpoint")
-            with self.connect() as connection:
-                connection.begin()
-                migrations.upgrade(connection, self.database)
+            with self._upgraded_transaction() as connection:
                 yield connection
-                connection.commit()
 
-    def _migrate(self) -> None:
+    @contextmanager
+    def _upgraded_transaction(self) -> Iterator[Connection]:
         with self.connect() as connection:
             connection.begin()
             migrations.upgrade(connection, self.database)
+            yield connection
             connection.commit()
 
     def require_writable(self) -> None:

@@ -10,11 +10,11 @@ from pages.shared.widgets import escaped
 from queries import explore, timings
 from queries.pairs import Paired
 from queries.verdict import worst
-from views import words
-from views.figures import cost as figures
+from views.figures import explore as figures
 from views.study_export import new_study_text
-from views.tables import cost as tables
+from views.tables import explore as tables
 from views.tables import quality
+from views.words import about_study, about_verdict
 
 
 def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
@@ -34,9 +34,9 @@ def _judge(chosen: Selection, candidate: System) -> None:
     evidence, reference = comparison.evidence, comparison.reference
     estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
     verdict = worst(estimate.verdict(estimate.endpoint.margin) for estimate in estimates)
-    changes = words.decisions(Paired.of(evidence.pair(reference, candidate)))
+    changes = about_verdict.decisions(Paired.of(evidence.pair(reference, candidate)))
     with st.container(key="_explored"):
-        widgets.verdict_box(verdict, f"{words.system(candidate)}. {changes}", "Exploratory")
+        widgets.verdict_box(verdict, f"{about_study.system(candidate)}. {changes}", "Exploratory")
     widgets.table(quality.bounds(estimates, "explored"))
     st.download_button(
         "Save as a new study file",

@@ -14,6 +14,7 @@ from queries.result import overall_verdict
 from queries.verdict import Verdict
 from views import words
 from views.glossary import GLOSSARY
+from views.words import about_study
 
 _SELECTION = "_selection"
 
@@ -100,7 +101,7 @@ def _pick_system(role: str, entry: Entry) -> str:
         kwargs={"keeping": ("study", "version", "reference", "candidate")},
         help=GLOSSARY[role.title()],
     )
-    st.caption(widgets.escaped(words.system(entry.study.systems[name])))
+    st.caption(widgets.escaped(about_study.system(entry.study.systems[name])))
     return name
 
 

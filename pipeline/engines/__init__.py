@@ -58,9 +58,8 @@ def probe(network: Network) -> Tensor:
     shape = (3, card.preprocessing.frames, norm.num_features)
     noise = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     values = noise.to(norm.running_mean) * norm.running_var.sqrt() + norm.running_mean
-    clips: Tensor = values.unflatten(2, (card.people, card.layout.joints, -1)).permute(
-        0, 4, 1, 3, 2
-    )
+    by_joint: Tensor = values.unflatten(2, (card.people, card.layout.joints, -1))
+    clips = by_joint.permute(0, 4, 1, 3, 2)
     clips[1, ..., 1:] = 0
     clips[2] = 0
     return clips.contiguous()

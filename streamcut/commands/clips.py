@@ -30,7 +30,8 @@ def check(
     from data.clips.formats.base import Request
     from data.clips.store import index_clips
     from data.layouts import Layout
-    from streamcut.console import progress_bars, say, say_json
+    from streamcut.console import say, say_json
+    from streamcut.tracking import progress_bars
 
     shape = Layout.parse(layout) if layout else None
     request = Request(format, tuple(paths), layout=shape, table=table, label_base=label_base)

@@ -42,8 +42,8 @@ def latency(
     from streamcut import running
     from streamcut.console import say, say_json, say_table
     from streamcut.opening import open_study
-    from views import words
-    from views.tables import cost
+    from views.tables import latency as tables
+    from views.words import about_time
 
     _, evidence = open_study(name, workspace)
     store, plan = evidence.workspace, evidence.protocol.latency
@@ -69,8 +69,12 @@ def latency(
     if as_json:
         say_json(timing_result(summary, required))
         return
-    say("\n".join([words.timing_setting(summary.timing), *words.timing_caveats(summary)]))
-    for table in (cost.savings(summary, required), cost.spread(summary), cost.memory(summary)):
+    say("\n".join([about_time.timing_setting(summary.timing), *about_time.timing_caveats(summary)]))
+    for table in (
+        tables.savings(summary, required),
+        tables.spread(summary),
+        tables.memory(summary),
+    ):
         if len(table.frame):
             say_table(table.as_text())
 
@@ -93,13 +97,13 @@ def predict(
     """Label clips with a checkpoint or with a study's system."""
     from data.store.records import Stream
     from data.store.workspace import Workspace
-    from data.study_file import Checkpoint
+    from data.study_file.scores import Checkpoint
     from data.systems import System
     from pipeline import predict as predicting
     from pipeline.foreign import load_checkpoint
     from streamcut.console import remark, say, say_json
     from streamcut.opening import open_study
-    from views import words
+    from views.words import about_study
 
     names: tuple[str, ...] = ()
     streams: dict[str, Stream] = {}
@@ -118,7 +122,7 @@ def predict(
         }
         loaded = load_checkpoint(Checkpoint.parse({"path": str(checkpoint), **stated}), Path())
         fusion, networks = System(weights={"checkpoint": 1}), {"checkpoint": loaded}
-        remark(f"{checkpoint.name} is read as {words.card(loaded.card)}.")
+        remark(f"{checkpoint.name} is read as {about_study.card(loaded.card)}.")
     else:
         raise InputError("give either --checkpoint or --study.")
     cache = Workspace.locate(workspace).engines

@@ -9,6 +9,7 @@ from data.store.records import Note, Study
 from queries.catalogue import Entry
 from views import words
 from views.tables import Table
+from views.words import about_study
 
 
 def studies(entries: Mapping[str, list[Entry]]) -> Table:
@@ -52,7 +53,7 @@ def run_details(record: Mapping[str, Any]) -> Table:
 def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
     rows = [
         {
-            "Stream": words.run_name(study, name, index),
+            "Stream": about_study.run_name(study, name, index),
             "Origin": provenance[run].get("file") or f"trained, seed {provenance[run].get('seed')}",
             "Holds": stream.space,
             "Samples": study.parts[index].size,

@@ -21,7 +21,7 @@ from data.imports.class_names import numbered_classes
 from data.imports.label_files import read_label_file
 from data.layouts import Layout
 from data.samples import natural_key
-from data.study_file import Split
+from data.study_file.dataset import Split
 from data.tables import WHOLE_NUMBER
 
 Loader = Callable[[], NDArray[Any]]
@@ -95,7 +95,7 @@ def read(request: Request) -> Reading:
     splits = {}
     if "split" in columns:
         columns["split"] = [side.lower() for side in columns["split"]]
-        splits["given"] = Split(by="split", train=("train",), test=("test",))
+        splits["given"] = Split.given_in("split")
     layout: Layout = request.layout
 
     def clips(ids: list[str]) -> Iterator[Clip | Skipped]:

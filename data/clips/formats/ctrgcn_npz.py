@@ -12,7 +12,7 @@ from data.clips.formats.base import Reading, Request, name_fields
 from data.errors import InputError, about, reading
 from data.ids import NTU, ntu_orders
 from data.imports.class_names import numbered_classes
-from data.study_file import Split
+from data.study_file.dataset import Split
 from data.systems import Integers
 
 _SIDES = ("train", "test")
@@ -29,8 +29,7 @@ def _ids(side: str, labels: Integers) -> list[str]:
 def read(request: Request) -> Reading:
     path = request.only_path
     with about(path), reading("a CTR-GCN archive"), zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.enforce("bytes unpacked", unpacked, limits.ARCHIVE_BYTES)
+        limits.enforce_unpacked(archive, limits.ARCHIVE_BYTES)
         for side in _SIDES:
             limits.enforce("bytes", archive.getinfo(f"y_{side}.npy").file_size, limits.TABLE_BYTES)
         one_hot = {s: np.lib.format.read_array(archive.open(f"y_{s}.npy")) for s in _SIDES}
@@ -55,7 +54,7 @@ def read(request: Request) -> Reading:
                     except InputError as error:
                         yield Skipped(file=name, reason=str(error))
 
-    splits = {"given": Split(by="split", train=("train",), test=("test",))}
+    splits = {"given": Split.given_in("split")}
     description = ntu.describe(classes).replace(splits=splits)
     if classes not in (60, 120):
         description = description.replace(class_names=tuple(numbered_classes(classes)))

@@ -13,7 +13,7 @@ from data.files import preset
 from data.ids import NTU, ntu_class_names
 from data.layouts import Layout
 from data.recipes import TrackRule
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 LISTED = "is on the provider's list of missing or incomplete skeletons."
 

@@ -10,7 +10,7 @@ from data.clips.sources import find_members, parse_members
 from data.errors import InputError
 from data.ids import NUCLA
 from data.layouts import Layout
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 ACTIONS = {
     1: "pick up with one hand",

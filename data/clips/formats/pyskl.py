@@ -13,7 +13,7 @@ from data.imports.class_names import numbered_classes
 from data.imports.label_files import annotation_id
 from data.layouts import Layout
 from data.pickles import read_pickle
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 _USUAL_LAYOUTS = {25: "ntu", 17: "coco-17"}
 
@@ -64,5 +64,5 @@ def _splits(
             name = training.replace("train", "").strip("_") or "split"
             side = dict.fromkeys(lists[training], "train") | dict.fromkeys(lists[test], "test")
             columns[name] = [side.get(clip, "unused") for clip in ids]
-            splits[name] = Split(by=name, train=("train",), test=("test",))
+            splits[name] = Split.given_in(name)
     return splits

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from data.clips.clip import Clip, Description, Frames
 from data.clips.formats.base import Reading, Request
 from data.layouts import Layout
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 Curve = NDArray[Any]
 SETUPS = range(1, 25)

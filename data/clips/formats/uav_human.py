@@ -9,7 +9,7 @@ from data.clips.sources import find_members, parse_members
 from data.ids import UAV_HUMAN
 from data.layouts import Layout
 from data.recipes import TrackRule
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 # fmt: off
 SPLITS = {

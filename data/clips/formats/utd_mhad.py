@@ -10,7 +10,7 @@ from data.clips.formats.base import Reading, Request, name_fields
 from data.clips.sources import find_members, parse_members
 from data.ids import UTD_MHAD
 from data.layouts import Layout
-from data.study_file import Split
+from data.study_file.dataset import Split
 
 URL = "https://personal.utdallas.edu/~kehtar/UTD-MAD/Skeleton.zip"
 # fmt: off

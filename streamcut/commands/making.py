@@ -1,17 +1,16 @@
-"""Commands that make, judge and remove studies."""
+"""Commands that make a study."""
 
 import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
 from data.errors import InputError, unknown
-from streamcut.options import AsJson, Device, Engine, LabelBase, Port, StudyName, WorkspaceDir
+from streamcut.options import AsJson, Device, Engine, LabelBase, Port, WorkspaceDir
 
 app = Typer()
-EXIT_CODES = {"met": 0, "not_met": 1, "inconclusive": 3}
 
 
 @app.command()
@@ -124,7 +123,7 @@ def compare(
     from streamcut import printing, running
     from streamcut.console import remark
     from streamcut.study_source import StudySource
-    from views import words
+    from views.words import about_study
 
     store, named = Workspace.locate(workspace), named_files(files)
     try:
@@ -145,40 +144,8 @@ def compare(
     text = tomli_w.dumps(removal.study_table())
     source = StudySource(store.studies / name / "study.toml", text, parse_study(text))
     evidence = running.import_scores(source, store, composed=True)
-    remark("\n".join([*words.choices(evidence.study), f"The study file is {source.path}."]))
+    remark("\n".join([*about_study.choices(evidence.study), f"The study file is {source.path}."]))
     printing.print_result(evidence, as_json)
-
-
-@app.command()
-def gate(name: StudyName, as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
-    """Exit 0 if the verdict is met, 1 if not met, 3 if inconclusive."""
-    from queries.evidence import Comparison
-    from queries.result import overall_verdict
-    from streamcut import printing
-    from streamcut.opening import open_study
-
-    _, evidence = open_study(name, workspace)
-    if evidence.study.protocol is None:
-        raise InputError(f"{name} has no [protocol], so it has no verdict. Add one and run it.")
-    printing.print_result(evidence, as_json)
-    raise Exit(EXIT_CODES[overall_verdict(Comparison.frozen(evidence))])
-
-
-@app.command("list")
-def list_studies(as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
-    """List the workspace's studies."""
-    from data.store.workspace import Workspace
-    from queries import catalogue
-    from streamcut.console import say, say_json, say_table
-    from views.tables import inventory
-
-    studies = catalogue.list_studies(Workspace.locate(workspace))
-    if as_json:
-        say_json([{"study": name, "version": own[0].version} for name, own in studies.items()])
-    elif studies:
-        say_table(inventory.studies(studies).as_text())
-    else:
-        say("The workspace holds no study. Try: streamcut demo")
 
 
 @app.command()
@@ -193,21 +160,6 @@ def example(name: Annotated[str | None, Argument(help="Leave it out for a list."
         sys.stdout.write(texts[name])
     else:
         raise InputError(unknown("example", name, texts))
-
-
-@app.command()
-def remove(name: StudyName, workspace: WorkspaceDir = None) -> None:
-    """Delete a study, and all that no other study uses."""
-    from data.store.removal import remove_study
-    from data.store.workspace import Workspace
-    from queries.catalogue import find_study
-    from streamcut.console import remark
-
-    store = Workspace.locate(workspace)
-    find_study(store, name)
-    with store.computing(lambda: remark("Waiting for another run or timing.")):
-        remove_study(store, name)
-    remark(f"Removed {name}.")
 
 
 @app.command(hidden=True)

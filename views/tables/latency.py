@@ -1,4 +1,4 @@
-"""Tables of time, memory and the trade between cost and quality."""
+"""Tables of time and memory."""
 
 from collections.abc import Sequence
 
@@ -69,42 +69,3 @@ def history(summaries: Sequence[Summary]) -> Table:
         for own in summaries
     ]
     return Table("latency-history", "All timings of this pair", pd.DataFrame(rows))
-
-
-def temporal(found: pd.DataFrame) -> Table:
-    """The paper's Table 1."""
-    quality = pd.DataFrame(list(found["endpoints"]))
-    columns = {
-        "System": found["name"],
-        "Frames": found["frames"],
-        **{f"On {name} (%)": percent(quality[name]) for name in quality.columns},
-        "Frames read": found["reads"].astype(float),
-        "Fewer reads (%)": percent(found["read_reduction"]),
-        "Saving (%)": percent(found["saving"]),
-        "Ceiling (%)": percent(found["saving_ceiling"]),
-        "Timing": found["timing"],
-    }
-    return Table("frames", "Frames read, accuracy and saving", pd.DataFrame(columns))
-
-
-def subsets(found: pd.DataFrame, cost_label: str) -> Table:
-    columns = {
-        "Streams": [" + ".join(streams) for streams in found["streams"]],
-        cost_label: found["cost"].to_numpy(),
-        "Quality (%)": percent(found["quality"]),
-        "Difference (pp)": percent(found["delta"]),
-        "Bootstrap bound (pp)": percent(found["bootstrap_bound"]),
-        "Cautious bound (pp)": percent(found["cautious_bound"]),
-        "Would be": [words.VERDICTS[verdict] for verdict in found["verdict"]],
-        "Pareto": ["yes" if on_front else "" for on_front in found["pareto"]],
-    }
-    return Table("subsets", "Subsets of the streams", pd.DataFrame(columns))
-
-
-def contributions(found: pd.DataFrame) -> Table:
-    columns = {
-        "Stream": found["stream"],
-        "Alone (%)": percent(found["alone"]),
-        "Adds to the others (pp)": percent(found["marginal"]),
-    }
-    return Table("contributions", "Alone, and as part of the system", pd.DataFrame(columns))

@@ -1,50 +1,14 @@
-"""The sentences that the pages, the report and the commands share. All are plain text."""
+"""Sentences on a verdict, its reasons and its standing."""
 
 from collections.abc import Sequence
 
 from data.protocol import Endpoint
-from data.recipes import Card
-from data.store.records import Study, Timing
-from data.systems import System
-from queries import timings
 from queries.catalogue import Freeze
 from queries.evidence import Comparison
-from queries.latency import Summary
 from queries.pairs import Paired
-from queries.result import latency_verdict, overall_verdict, required_saving
+from queries.result import overall_verdict
 from queries.verdict import Estimate, samples_needed
-
-VERDICTS = {"met": "Met", "inconclusive": "Inconclusive", "not_met": "Not met"}
-STATUSES = {"prespecified": "Prespecified", "imported": "Imported", "post_hoc": "Post hoc"}
-OUTCOMES = {
-    "all": "All",
-    "changed": "Changed",
-    "lost": "Lost",
-    "gained": "Gained",
-    "other_wrong": "Wrong to other wrong",
-    "same_wrong": "Same wrong label",
-    "both_wrong": "Both wrong",
-    "both_correct": "Both right",
-}
-REGIMES = {"resident": "In memory", "warm_reuse": "Warm reuse", "fresh_mapping": "Fresh mapping"}
-SIMULATED = "Simulated data: these results show the method, and say nothing about real recognition."
-DESCRIPTIVE = "This view is descriptive. It does not enter the verdict."
-
-
-def signed(fraction: float, digits: int = 2) -> str:
-    return f"{fraction * 100:+z.{digits}f}".replace("-", "−")
-
-
-def pp(fraction: float, digits: int = 2) -> str:
-    return f"{signed(fraction, digits)} pp"
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def notices(study: Study) -> list[str]:
-    return [SIMULATED] * study.simulated + list(study.notices)
+from views.words import counted, pp
 
 
 def change(comparison: Comparison) -> str:
@@ -177,85 +141,3 @@ def decisions(counts: Paired) -> str:
         f"{counts.gained:,} gained and {counts.other_wrong:,} from one wrong label to another. "
         f"The net result is {balance}."
     )
-
-
-def saving(comparison: Comparison) -> str | None:
-    requirement = latency_verdict(comparison)
-    summary = timings.planned(comparison) if requirement else timings.newest(comparison)
-    required = f"{required_saving(comparison.evidence) * 100:g}%"
-    if summary is None:
-        return (
-            requirement and f"The protocol requires a saving of {required}; its timing has not run."
-        )
-    regime, timing = min(summary.regimes, key=lambda own: own.saving), summary.timing
-    text = (
-        f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
-        f"{regime.candidate.mean_ms:.2f} ms a clip on {timing.device}"
-        f"{', with random weights' if timing.random_weights else ''}"
-        f"{' (indicative)' if timing.settings.protocol == 'quick' else ''}."
-    )
-    return (
-        f"{text} The required {required} is {VERDICTS[requirement].lower()}."
-        if requirement
-        else text
-    )
-
-
-def timing_setting(timing: Timing) -> str:
-    return (
-        f"{timing.settings.protocol.title()} protocol on {timing.host}: {timing.device}, "
-        f"{counted(timing.threads, 'thread')}, {timing.runtime}, streams "
-        f"{'side by side' if timing.settings.side_by_side else 'in turn'}. Networks: "
-        f"{timing.networks}."
-    )
-
-
-def timing_caveats(summary: Summary) -> list[str]:
-    timing, caveats = summary.timing, []
-    if timing.settings.protocol == "quick":
-        caveats.append("A quick timing is indicative. Use Resident or Store for a figure to quote.")
-    if timing.random_weights:
-        caveats.append("Random weights: this times the architecture, not the trained networks.")
-    if timing.random_clips:
-        caveats.append("Simulated clips: with two slots, 22% of them hold a second person.")
-    if summary.noisy:
-        caveats.append(
-            f"The host was noisy: other programs used up to {timing.other_load:.0%} of it, and the "
-            f"processes' means differ by an SD of up to {summary.spread:.0%}. Rerun it when quiet."
-        )
-    return caveats
-
-
-def system(own: System) -> str:
-    text = " + ".join(f"{own.weights[name]:.4g} {name}" for name in own.streams)
-    text += f", as {own.space}" if own.space else ""
-    if own.first:
-        text += f"; only {' and '.join(own.first)} where their confidence reaches {own.threshold:g}"
-    return text
-
-
-def choices(study: Study) -> list[str]:
-    protocol = study.protocol
-    assert protocol is not None
-    return [
-        f"Reference: {system(study.systems[protocol.reference])}",
-        f"Candidate: {system(study.systems[protocol.candidate])}",
-        f"Scores: {', '.join(sorted(set(study.spaces.values())))}",
-        f"Margins: {', '.join(f'{e.name} at {e.margin_pp:g} pp' for e in protocol.endpoints)}",
-        f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
-    ]
-
-
-def card(own: Card) -> str:
-    settings = own.preprocessing
-    return (
-        f"{own.architecture.network} on the {own.form} form, {own.classes} classes, layout "
-        f"{own.layout.name}, {settings.frames} frames ({settings.sampling}), normalisation "
-        f"{settings.normalise}, track rule {settings.tracks}"
-    )
-
-
-def run_name(study: Study, stream: str, index: int) -> str:
-    part = study.parts[index]
-    name = f"{stream}, fold {part.fold}" if part.fold else stream
-    return f"{name}, seed {part.seed}" if len(study.seeds) > 1 else name

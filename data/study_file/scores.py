@@ -1,0 +1,71 @@
+"""The study file's sections on what was made elsewhere: saved scores and checkpoints."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from data import limits
+from data.layouts import Layout
+from data.model import Model, Name
+from data.recipes import (
+    Card,
+    Form,
+    NetworkName,
+    form_named,
+    load_recipe,
+)
+from data.systems import Space
+
+
+class SampleSettings(Model):
+    labels: str | None = None
+    label_base: Literal[0, 1] | None = None
+    split: str | None = None  # of a pyskl annotation file
+    groups: dict[Name, str] = {}  # regular expressions on the sample id
+    class_names: str | tuple[str, ...] | None = None
+
+
+class ClipShape(Model):
+    """What a stream's network looks like, for timing it with random weights."""
+
+    network: NetworkName
+    recipe: str = "paper"
+    form: Form | None = None
+    frames: int = Field(default=64, ge=1, le=limits.FRAMES)
+    layout: Layout = Field(default="ntu", validate_default=True)
+    people: int = Field(default=2, ge=1, le=2)
+    coordinates: int = Field(default=3, ge=2, le=3)
+
+    def card(self, stream: str, classes: int) -> Card:
+        recipe = load_recipe(self.network, self.recipe, {"frames": self.frames})
+        return Card(
+            architecture=recipe.architecture,
+            preprocessing=recipe.preprocessing,
+            form=self.form or form_named(stream),
+            layout=self.layout,
+            classes=classes,
+            people=self.people,
+            coordinates=self.coordinates,
+        )
+
+
+class Checkpoint(Model):
+    """Weights that were trained elsewhere."""
+
+    path: str
+    network: NetworkName | None = None
+    form: Form | None = None
+    preprocessing: str | None = None
+    layout: Layout | None = None
+
+
+class SavedScores(Model):
+    path: str
+    space: Space | None = None
+    allow_chance: bool = False
+    timing: ClipShape | None = None
+    checkpoint: Checkpoint | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value

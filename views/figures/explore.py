@@ -1,0 +1,109 @@
+"""Figures of other operating points, and of calibration."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from queries.explore import Calibration
+from views import words
+from views.figures import (
+    BLUE,
+    GREY,
+    RED,
+    ROLE_COLOURS,
+    VERDICT_COLOURS,
+    all_plain,
+    figure,
+    plain,
+    rule,
+)
+from views.tables import percent
+
+_VERDICT_SYMBOLS = {"met": "circle", "inconclusive": "diamond", "not_met": "x"}
+
+
+def pareto(found: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figure:
+    front = found[found["pareto"]].sort_values("cost")
+    line = {"color": GREY, "shape": "hv", "dash": "dot"}
+    traces = [
+        go.Scatter(
+            x=front["cost"],
+            y=percent(front["quality"]),
+            mode="lines",
+            line=line,
+            name="Pareto front",
+            hoverinfo="skip",
+        )
+    ]
+    for verdict, symbol in _VERDICT_SYMBOLS.items():
+        own = found[found["verdict"] == verdict]
+        labels = all_plain((" + ".join(streams) for streams in own["streams"]), 200)
+        traces.append(
+            go.Scatter(
+                x=own["cost"],
+                y=percent(own["quality"]),
+                mode="markers",
+                name=f"Would be {words.VERDICTS[verdict].lower()}",
+                marker={"size": 11, "symbol": symbol, "color": VERDICT_COLOURS[verdict]},
+                customdata=labels,
+                hovertemplate="%{customdata}: %{y:.2f}%<extra></extra>",
+            )
+        )
+    whole = (found["cost"] % 1 == 0).all()
+    return figure(
+        traces, cost_label, f"{plain(quality_label)} (%)", xaxis={"dtick": 1} if whole else {}
+    )
+
+
+def cascade(curve: pd.DataFrame, threshold: float, cost_label: str) -> go.Figure:
+    chosen = curve.iloc[[round(threshold * 100)]]
+    hover = "Threshold %{customdata:.2f}: %{y:.2f}% at %{x:.2f}<extra></extra>"
+    traces = [
+        go.Scatter(
+            x=own["cost"],
+            y=percent(own["accuracy"]),
+            customdata=own["threshold"],
+            hovertemplate=hover,
+            **style,
+        )
+        for own, style in (
+            (curve, {"name": "Thresholds from 0 to 1", "mode": "lines", "line_color": BLUE}),
+            (
+                chosen,
+                {"name": "Your threshold", "mode": "markers", "marker": {"color": RED, "size": 12}},
+            ),
+        )
+    ]
+    whole = rule(y=100 * curve["accuracy"].iloc[-1], dash="dot") | {
+        "name": "Always all streams",
+        "showlegend": True,
+    }
+    return figure(
+        traces, f"Mean {cost_label[0].lower()}{cost_label[1:]}", "Top-1 (%)", shapes=[whole]
+    )
+
+
+def reliability(calibrations: Mapping[str, Calibration]) -> go.Figure:
+    traces = [
+        go.Scatter(
+            x=[0, 100],
+            y=[0, 100],
+            mode="lines",
+            name="Perfect",
+            line={"color": GREY, "dash": "dot", "width": 1},
+        )
+    ]
+    traces += [
+        go.Scatter(
+            x=percent(own.bins["confidence"]),
+            y=percent(own.bins["accuracy"]),
+            customdata=own.bins["samples"],
+            name=role.title(),
+            mode="lines+markers",
+            marker={"color": ROLE_COLOURS[role], "symbol": index, "size": 8},
+            hovertemplate="%{y:.1f}% right at %{x:.1f}% confidence, %{customdata:,} samples",
+        )
+        for index, (role, own) in enumerate(calibrations.items())
+    ]
+    return figure(traces, "Confidence (%)", "Right (%)", 400)

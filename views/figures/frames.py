@@ -1,0 +1,58 @@
+"""Figures of what reading fewer frames costs and saves."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from views.figures import (
+    BLUE,
+    GREY,
+    RED,
+    all_plain,
+    figure,
+    rule,
+)
+from views.tables import percent
+
+
+def reads_against_accuracy(found: pd.DataFrame, reference: str, candidate: str) -> go.Figure:
+    """The paper's Figure 1a."""
+    base = found.loc[found["name"] == reference, "accuracy"].iloc[0]
+    points = go.Scatter(
+        x=percent(found["read_reduction"]),
+        y=percent(found["accuracy"] - base),
+        text=all_plain(found["name"]),
+        mode="markers+text",
+        textposition="top center",
+        cliponaxis=False,
+        marker={
+            "size": 12,
+            "color": [RED if name == candidate else BLUE for name in found["name"]],
+        },
+        hovertemplate="%{text}: %{x:.1f}% fewer reads, %{y:+.2f} pp<extra></extra>",
+    )
+    return figure(
+        [points], "Fewer source frames read (%)", "Top-1 difference (pp)", shapes=[rule(y=0)]
+    )
+
+
+def savings_against_ceilings(found: pd.DataFrame, required: float) -> go.Figure:
+    """The paper's Figure 1b."""
+    timed = found.dropna(subset="saving")
+    traces = [
+        go.Bar(
+            x=all_plain(timed["name"]),
+            y=percent(timed[column]),
+            name=name,
+            marker_color=colour,
+            hovertemplate="%{y:.1f}%",
+        )
+        for column, name, colour in (
+            ("saving", "Measured", BLUE),
+            ("saving_ceiling", "Ceiling", GREY),
+        )
+    ]
+    line = rule(y=100 * required, colour=RED, dash="dash") | {
+        "name": "Required",
+        "showlegend": True,
+    }
+    return figure(traces, "", "Saving in time (%)", xaxis={"type": "category"}, shapes=[line])
