@@ -25,6 +25,8 @@ def explain(error: BaseException) -> str:
         return f"{place}{DISK_FULL}"
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
         return f"{place}is read-only or not yours. Change its permissions, or use another folder."
+    if error.errno in (errno.EEXIST, errno.ENOTDIR):
+        return f"{place}a file stands where a folder is needed. Check the path."
     return f"{place}{error.strerror or error}. Check the path."
 
 
@@ -46,6 +48,10 @@ def reading(kind: str) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise InputError("no such file. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("is a folder. Name the file within it.") from None
+    except PermissionError:
+        raise InputError("you may not read it. Change its permissions.") from None
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
         raise InputError(f"cannot be read as {kind} ({cause}). Check or save it again.") from None

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from data.errors import InputError
+
 PRESETS = Path(__file__).with_name("presets")
 PARTIAL = ".partial-"
 DIGEST_LENGTH = 32
@@ -47,17 +49,33 @@ def preset(name: str) -> dict[str, Any]:
     return tomllib.loads((PRESETS / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def require_replaceable(target: Path) -> None:
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target}: is a folder, pipe or device. Name a file to write.")
+
+
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder to. It becomes `target` only when it is whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{PARTIAL}{uuid.uuid4().hex}{target.suffix}")
+    """Yield a path to write a file or folder to. It becomes `target` only when it is whole.
+
+    A file that is replaced keeps its permissions, and any link to it.
+    """
+    require_replaceable(target)
+    real = target.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    partial = real.with_name(f"{PARTIAL}{uuid.uuid4().hex}{target.suffix}")
     try:
         yield partial
         for file in partial.iterdir() if partial.is_dir() else [partial]:
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        partial.replace(target)
+        if real.exists():
+            shutil.copymode(real, partial)
+        partial.replace(real)
+    except OSError as error:
+        if error.filename == str(partial):
+            error.filename = str(target)
+        raise
     finally:
         delete(partial)
 

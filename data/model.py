@@ -34,8 +34,10 @@ class Model(BaseModel):
         try:
             return cls.model_validate(value)
         except ValidationError as error:
-            problems = [_explain(problem) for problem in error.errors()[:5]]
-            raise InputError(" ".join(problems)) from None
+            found = error.errors()
+            # A list whose items are bad is also reported as too short.
+            causes = [problem for problem in found if problem["type"] != "too_short"] or found
+            raise InputError(" ".join(map(_explain, causes[:5]))) from None
 
     def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from data import limits
 from data.errors import InputError, unknown
@@ -67,7 +67,7 @@ class Optimisation(Model):
     batch_size: int = Field(ge=2)
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)
-    decay_scale: dict[str, float] = {}  # by the end of a parameter's name
+    decay_scale: dict[str, NonNegativeFloat] = {}  # by the end of a parameter's name
     schedule: Literal["steps", "one_cycle"] = "steps"
     warmup_epochs: int = Field(default=0, ge=0)
     milestones: tuple[int, ...] = ()

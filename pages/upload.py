@@ -7,6 +7,7 @@ import streamlit as st
 
 from data.imports import label_files, score_files
 from data.imports.compose import Removal, as_name
+from data.store.workspace import UPLOADED_SCORES
 from data.tables import TEXT_SUFFIXES
 from pages.shared import actions, navigation, state
 from pages.shared.exposure import is_read_only
@@ -68,13 +69,13 @@ elif start.button(
     "Compare", type="primary", disabled=len(uploads) < 2 or bool(status and status[1] == "running")
 ):
     # The server names every file itself; a suffix has been checked against the allowed ones.
-    named = dict(zip((f"scores-{stream}" for stream in streams), uploads, strict=True))
+    named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
     named |= {role: own for role, own in extras.items() if own}
     paths = {stem: Path(stem + Path(own.name).suffix) for stem, own in named.items()}
     cluster = cluster.strip() or ("group" if pattern else "")
     samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
     samples |= {"label_base": base, "groups": {cluster: pattern} if pattern else {}}
-    files = {stream: paths[f"scores-{stream}"] for stream in streams}
+    files = {stream: paths[UPLOADED_SCORES + stream] for stream in streams}
     removal = Removal(
         files, drop, name.strip(), samples, None, cluster or None, margin, space, useless
     )

@@ -1,13 +1,15 @@
 """A study's clips: their stores, and the training and test sides of each fold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from data.clips.formats.base import Request
-from data.clips.splits import Partition, partition, resolve_split
-from data.clips.store import ClipStore, stored_clips
+from data.clips.splits import Partition, absent_levels, partition, resolve_split
+from data.clips.store import ClipIndex, ClipStore, stored_clips
 from data.errors import InputError, examples
 from data.files import digest
 from data.ids import groups_in
@@ -16,6 +18,7 @@ from data.recipes import TrackRule
 from data.samples import Samples
 from data.store.workspace import Workspace
 from data.study_file import StudyFile
+from data.study_file.dataset import Dataset, Levels, Split
 from pipeline.progress import Report
 
 
@@ -65,33 +68,49 @@ def open_clips(
         groups = samples.groups | {name: added[name] for name in file.samples.groups}
         samples = replace(samples, groups=groups)
 
-    notices = []
-    if skipped := index.summary.skipped:
-        notices.append(
-            f"Files skipped: {len(skipped):,} ({examples(entry.file for entry in skipped)}). "
-            "`streamcut data check` gives the reasons."
-        )
     split = resolve_split(dataset.split, index.summary.description.splits)
+    divided = partition(samples, split, dataset.folds)
     partitions, repeated = [], 0
-    for part in partition(samples, split, dataset.folds):
+    for part in divided:
         duplicates = list(part.duplicates(index.digests))
         repeated += len(duplicates)
         test = part.test[usable[part.test]]
         if dataset.duplicates == "exclude":
             test = test[~np.isin(test, duplicates)]
         if not len(test):
-            raise InputError(
-                f"the split by {split.by} leaves no test clip"
-                + (
-                    " that differs from the training clips."
-                    if duplicates
-                    else ". Check its levels."
-                )
+            cause = (
+                " that differs from the training clips." if duplicates else ". Check its levels."
             )
+            raise InputError(f"the split by {split.by} leaves no test clip{cause}")
         partitions.append(Partition(part.train[usable[part.train]], test, part.fold))
-    if repeated:
-        fate = (
-            "were left out" if dataset.duplicates == "exclude" else "were kept, as the study asks"
-        )
-        notices.append(f"Test clips identical to a training clip: {repeated:,}. They {fate}.")
+    notices = [*_left_out(dataset, index, repeated), *_unmatched(dataset, samples, split, divided)]
     return StudyClips(stores, samples, partitions, notices)
+
+
+def _left_out(dataset: Dataset, index: ClipIndex, repeated: int) -> Iterator[str]:
+    if skipped := index.summary.skipped:
+        yield (
+            f"Files skipped: {len(skipped):,} ({examples(entry.file for entry in skipped)}). "
+            "`streamcut data check` gives the reasons."
+        )
+    if repeated:
+        fate = "left out" if dataset.duplicates == "exclude" else "kept, as the study asks"
+        yield f"Test clips identical to a training clip: {repeated:,}. They were {fate}."
+
+
+def _unmatched(
+    dataset: Dataset, samples: Samples, split: Split, divided: list[Partition]
+) -> Iterator[str]:
+    """A mistyped level moves clips to the other side, or to neither. Part of a data set is fine."""
+    written: list[tuple[str, Levels]] = []
+    if isinstance(dataset.split, Split):
+        written.append((split.by, (*(split.train or ()), *(split.test or ()))))
+    if folds := dataset.folds:
+        written.append((folds.by, tuple(chain(*folds.held_out))))
+    for column, levels in written:
+        if absent := absent_levels(samples, column, levels):
+            yield f"The study names {column} {examples(absent)}, which no clip has."
+    unused = np.setdiff1d(np.arange(len(samples)), np.append(divided[0].train, divided[0].test))
+    if len(unused) and not folds:
+        found = examples(samples.groups[split.by].take(unused).levels)
+        yield f"Clips on neither side of the split: {len(unused):,} ({split.by} {found})."

@@ -32,7 +32,10 @@ _LAYOUTS = {50: "ntu", 25: "ntu", 20: "kinect-v1", 34: "coco-17", 17: "coco-17"}
 def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> Network:
     path = folder / checkpoint.path
     if path.suffix == ".safetensors":
-        return load_network(path)[0]
+        network = load_network(path)[0]
+        with about(path):
+            _require_as_stated(network.card, checkpoint)
+        return network
     with about(path), reading("a checkpoint"):
         state = _state_dict(path)
         network = build_network(_card(checkpoint, state, stream or path.stem))
@@ -53,6 +56,20 @@ def adopt(
     key = digest(origin["file_sha256"], network.card)
     save_network(workspace.weights(key), network, provenance=origin)
     return key, network.card
+
+
+def _require_as_stated(card: Card, stated: Checkpoint) -> None:
+    """Our own files say how they are used, so a different statement is a mistake."""
+    preprocessing = named_preprocessing(stated.preprocessing) if stated.preprocessing else None
+    pairs = {
+        "network": (stated.network, card.architecture.network),
+        "form": (stated.form, card.form),
+        "layout": (stated.layout, card.layout),
+        "preprocessing": (preprocessing, card.preprocessing),
+    }
+    for key, (said, stored) in pairs.items():
+        if said not in (None, stored):
+            raise InputError(f"was trained with another {key}, which it records. Leave {key} out.")
 
 
 def _state_dict(path: Path) -> dict[str, Tensor]:

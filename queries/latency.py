@@ -60,8 +60,12 @@ class Summary:
         return max((time.sd_ms or 0) / time.mean_ms for time in times)
 
     @property
+    def busy(self) -> bool:
+        return self.timing.other_load > _NOISY_LOAD
+
+    @property
     def noisy(self) -> bool:
-        return self.timing.other_load > _NOISY_LOAD or self.spread > _NOISY_SPREAD
+        return self.busy or self.spread > _NOISY_SPREAD
 
     def verdict(self, required: float) -> Verdict:
         return worst(regime.verdict(required) for regime in self.regimes)

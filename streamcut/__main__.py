@@ -4,9 +4,11 @@ import io
 import re
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from data import VERSION
 from data.errors import InputError, explain
 from streamcut.commands import clips, making, networks, sharing, stored
 
@@ -20,6 +22,21 @@ app = typer.Typer(
 for commands in (making, stored, networks, sharing):
     app.add_typer(commands.app)
 app.add_typer(clips.app, name="data")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"streamcut {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _join_weights(arguments: list[str]) -> list[str]:

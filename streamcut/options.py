@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from data.errors import InputError
+
 WorkspaceDir = Annotated[
     Path | None,
     Option("--workspace", metavar="DIR", help="Default: $STREAMCUT_WORKSPACE, else ./workspace."),
@@ -17,3 +19,10 @@ StudyName = Annotated[str, Argument(metavar="NAME", help="A study in the workspa
 Out = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
 LabelBase = Annotated[int | None, Option(min=0, max=1, help="What the labels count from.")]
 Port = Annotated[int, Option(min=1, max=65535)]
+
+
+def refuse_without(needed: str, **options: object) -> None:
+    """An option that would have no effect shows that something else was meant."""
+    for name, value in options.items():
+        if value:
+            raise InputError(f"--{name} only applies with {needed}. Add that, or leave it out.")

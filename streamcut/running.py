@@ -1,9 +1,10 @@
 """Runs a study from its source, and the timings that its protocol plans."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count, filterfalse
+from pathlib import Path
 
 from data.errors import InputError, about
 from data.files import write_whole
@@ -11,6 +12,7 @@ from data.imports.intake import describe_import, take_in
 from data.imports.join import join_scores
 from data.protocol import usual_cluster
 from data.store.records import Study
+from data.store.removal import discard_upload
 from data.store.workspace import Workspace
 from data.study_file import read_study_text
 from pipeline import jobs
@@ -44,8 +46,19 @@ def import_scores(source: StudySource, workspace: Workspace, *, composed: bool =
         study = _with_checkpoints(describe_import(source.file, joined), source, workspace)
     take_in(workspace, study, source.file, joined, source.text)
     if composed:
-        write_whole(source.path, source.text)
+        _save_beside_earlier(source)
     return Evidence(workspace, study, joined.samples, joined.scores)
+
+
+def _save_beside_earlier(source: StudySource) -> None:
+    """The manual invites edits to this file, so a different one is never overwritten."""
+    path = source.path
+    if path.exists() and path.read_bytes() != source.text.encode():
+        names = (path.with_suffix(f".{number}.toml") for number in count(1))
+        remark(
+            f"The earlier study file is now {path.rename(next(filterfalse(Path.exists, names)))}."
+        )
+    write_whole(path, source.text)
 
 
 def _with_checkpoints(study: Study, source: StudySource, workspace: Workspace) -> Study:
@@ -66,6 +79,10 @@ def _with_checkpoints(study: Study, source: StudySource, workspace: Workspace) -
 def train_and_score(source: StudySource, workspace: Workspace, placement: Placement) -> Evidence:
     from pipeline.study import carry_out, make_plan
 
+    if (device := placement.resources.device) not in ("auto", "cpu") and not placement.submitit:
+        from pipeline.devices import pick_device
+
+        pick_device(device)  # now, before any clip is read or any protocol stored
     workspace.require_writable()
     with taking_turn(workspace, jobs.new_job(workspace, "run", source.file.name)) as report:
         with about(source.path):
@@ -106,7 +123,9 @@ def take_upload(workspace: Workspace, job: jobs.Job) -> None:
     with tracked(workspace, job) as report:
         report("reading the files", 0.3, "")
         try:
-            import_scores(StudySource.of(path, read_study_text(path)), workspace, composed=True)
+            source = StudySource.of(path, read_study_text(path))
+            path.unlink()  # the page's draft; the import writes the file that it ran
+            import_scores(source, workspace, composed=True)
         except InputError as error:
-            shutil.rmtree(path.parent)
+            discard_upload(workspace, job.study)
             raise InputError(str(error).replace(f"{path.parent}{os.sep}", "")) from None

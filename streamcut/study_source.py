@@ -60,10 +60,8 @@ def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
 def find_source(study: str) -> StudySource:
     """A file, or else a bundled study of that name. The latter's paths start from here."""
     path, bundled = Path(study), bundled_studies()
-    if path.is_file() or path.suffix or len(path.parts) > 1:
+    if path.is_file() or path.suffix or len(path.parts) != 1:
         return StudySource.of(path, read_study_text(path))
     if study not in bundled:
-        raise InputError(
-            f"there is no file {study!r}, and it is an {unknown('example', study, bundled)}"
-        )
+        raise InputError(f"there is no such study file; {unknown('example', study, bundled)}")
     return StudySource.of(path, read_study_text(bundled[study]))

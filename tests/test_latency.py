@@ -16,6 +16,7 @@ from pipeline.latency.protocols import DESIGNS, choose_clips
 from queries.latency import summarise
 from streamcut.opening import open_study
 from tests.conftest import query
+from views.words import about_time
 
 TIMES = np.random.default_rng(0).uniform(0.9, 1.1, (2, 3, 40)) * np.array([60, 45])[:, None, None]
 
@@ -71,6 +72,11 @@ def test_resident_estimator_and_noise():
         summarise(*made_up("resident", uneven)).noisy,
     ]
     assert (summary.noisy, noisy) == (False, [True, True])
+    busy, spread = (
+        about_time.timing_caveats(summarise(*timing))[-1]
+        for timing in (made_up("resident", other_load=0.4), made_up("resident", uneven))
+    )
+    assert "used up to 40%" in busy and "means differ" in spread and "quiet" not in spread
 
 
 def test_clips_are_chosen_by_id_and_equally_from_each_cluster():

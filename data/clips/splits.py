@@ -54,6 +54,11 @@ def _plain(level: str) -> str:
     return level.lstrip("0") or "0" if level.isdecimal() else level
 
 
+def absent_levels(samples: Samples, column: str, levels: Levels) -> list[int | str]:
+    present = set(map(_plain, samples.groups[column].levels))
+    return [level for level in levels if _plain(str(level)) not in present]
+
+
 def partition(samples: Samples, split: Split, folds: Folds | None = None) -> list[Partition]:
     """With folds, the test side stays untouched: each fold is held out of the training side."""
     train = _among(samples, split.by, split.train or ())

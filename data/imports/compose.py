@@ -32,6 +32,8 @@ class Removal:
             if stream not in self.files:
                 raise InputError(unknown("stream", stream, self.files))
         reference = System.parse({"weights": self._weights()})
+        if idle := [stream for stream in self.drop if stream not in reference.streams]:
+            raise InputError(f"{idle[0]} has weight 0, so there is nothing to drop. Give it one.")
         kept = [stream for stream in reference.streams if stream not in self.drop]
         if not kept or not self.drop:
             raise InputError("drop at least one stream, and keep at least one.")

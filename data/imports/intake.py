@@ -1,5 +1,6 @@
 """Takes a study over saved scores into the workspace."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from data.files import digest
@@ -37,8 +38,20 @@ def describe_import(file: StudyFile, joined: Joined) -> Study:
         streams=streams,
         systems={n: with_space(s, joined.spaces, file.space) for n, s in file.systems.items()},
         protocol=file.protocol,
-        notices=tuple(joined.notices),
+        notices=(*joined.notices, *_repeats(streams)),
     )
+
+
+def _repeats(streams: Mapping[str, Stream]) -> list[str]:
+    """One file under two names would pass any margin."""
+    names: dict[str, list[str]] = {}
+    for name, stream in streams.items():
+        names.setdefault(stream.runs[0], []).append(name)
+    return [
+        f"The streams {' and '.join(same)} hold identical scores. Check their files."
+        for same in names.values()
+        if len(same) > 1
+    ]
 
 
 def take_in(

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -53,6 +53,11 @@ class Bundle:
     contents: Contents
     scores: dict[str, Scores]
     draws: Draws | None
+
+    def renamed(self, name: str) -> "Bundle":
+        study = Study.parse(dict(self.contents.study) | {"name": name})
+        timings = [f.replace(timing=f.timing.replace(study=name)) for f in self.contents.timings]
+        return replace(self, contents=self.contents.replace(study=study, timings=timings))
 
 
 def _sha256(content: bytes) -> str:

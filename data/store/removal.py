@@ -1,11 +1,13 @@
-"""Removes a study and reclaims the space of whatever no other study uses."""
+"""Removes studies, and reclaims the space of whatever no study uses."""
+
+from pathlib import Path
 
 import duckdb
 
-from data.errors import InputError, unknown
-from data.files import PARTIAL, delete, staged
+from data.errors import InputError, explain, unknown
+from data.files import DIGEST_LENGTH, PARTIAL, delete, staged
 from data.store.records import Study
-from data.store.workspace import Workspace
+from data.store.workspace import UPLOADED_SCORES, Workspace
 from data.tables import OFFLINE
 
 # Protocols and exposures stay, so that removing a study does not reset a verdict's status.
@@ -19,32 +21,77 @@ _UNUSED = """
 """
 
 
-def _stored_files(studies: list[Study]) -> set[str]:
+def _stored_studies(workspace: Workspace) -> list[Study]:
+    if not workspace.database.exists():
+        return []
+    with workspace.read() as connection:
+        rows = connection.sql("select record from studies").fetchall()
+    return [Study.model_validate_json(record) for (record,) in rows]
+
+
+def _files_of(workspace: Workspace, studies: list[Study]) -> set[Path]:
     streams = [stream for study in studies for stream in study.streams.values()]
-    return {key for stream in streams for key in (*stream.weights, stream.clips) if key}
+    weights = {workspace.weights(key) for stream in streams for key in stream.weights}
+    return weights | {workspace.clips / stream.clips for stream in streams if stream.clips}
+
+
+def _own_files(*folders: Path) -> list[Path]:
+    """By the names that we give, since a workspace may share its folder with other things."""
+    patterns = "[0-9a-f]" * DIGEST_LENGTH + "*", f"{PARTIAL}*"
+    return [path for folder in folders for pattern in patterns for path in folder.glob(pattern)]
+
+
+def discard_upload(workspace: Workspace, name: str) -> None:
+    """An upload's folder holds only copies. Any other may hold a user's own edits and files."""
+    if any((workspace.studies / name).glob(f"{UPLOADED_SCORES}*")):
+        delete(workspace.studies / name)
 
 
 def remove_study(workspace: Workspace, name: str) -> None:
     """The caller holds the compute lock. Weights of unfinished studies are left alone."""
-    with workspace.read() as connection:
-        rows = connection.sql("select record from studies").fetchall()
-    studies = [Study.model_validate_json(record) for (record,) in rows]
-    removed = [study for study in studies if study.name == name]
-    if not removed:
+    studies = _stored_studies(workspace)
+    kept = [study for study in studies if study.name != name]
+    if len(kept) == len(studies):
         raise InputError(unknown("study", name, {study.name for study in studies}))
+    for path in _own_files(workspace.engines):  # first: on a full disk the database needs room
+        delete(path)
     with workspace.write() as connection:
         for table in ("studies", "study_runs", "study_groups", "timings", "notes"):
             connection.execute(f"delete from {table} where study = ?", [name])
         connection.execute(_UNUSED)
-    for key in _stored_files(removed) - _stored_files([s for s in studies if s.name != name]):
-        delete(workspace.weights(key))
-        delete(workspace.clips / key)
-    delete(workspace.engines)
-    delete(workspace.studies / name)
+    for path in _files_of(workspace, studies) - _files_of(workspace, kept):
+        delete(path)
+    discard_upload(workspace, name)
     _compact(workspace)
 
 
+def remove_unused(workspace: Workspace) -> None:
+    """Delete what failed, interrupted and dry runs left. The caller holds the compute lock."""
+    used = _files_of(workspace, _stored_studies(workspace))
+    for path in _own_files(
+        workspace.all_weights, workspace.clips, workspace.engines, workspace.work
+    ):
+        points_to_used = path.suffix == ".source" and path.with_name(path.read_text()) in used
+        if path not in used and not points_to_used:
+            delete(path)
+    if workspace.database.exists():
+        with workspace.write() as connection:
+            connection.execute(_UNUSED)
+        _compact(workspace)
+
+
 def _compact(workspace: Workspace) -> None:
+    try:
+        _copy_afresh(workspace)
+    except (InputError, OSError, duckdb.Error) as error:
+        cause = explain(error).partition("\n")[0]
+        raise InputError(
+            f"the removal is done, but the database could not be shrunk ({cause}). That needs room "
+            "for a copy of it: run `streamcut remove --unused` once there is."
+        ) from None
+
+
+def _copy_afresh(workspace: Workspace) -> None:
     """DuckDB never shrinks a file, so its content is copied to a new one."""
     with workspace.lock("database"):
         for leftover in workspace.root.glob(f"{PARTIAL}*"):

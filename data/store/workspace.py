@@ -20,6 +20,7 @@ from data.files import PARTIAL, delete, staged
 from data.store import migrations
 from data.tables import OFFLINE
 
+UPLOADED_SCORES = "scores-"  # before a stream's name, in the file that the upload page writes
 _WAIT_FOR_OTHER_PROGRAM_S = 5
 
 
@@ -29,7 +30,10 @@ class Workspace:
 
     @classmethod
     def locate(cls, option: Path | None = None) -> "Workspace":
-        return cls(Path(option or os.environ.get("STREAMCUT_WORKSPACE") or "workspace").resolve())
+        root = Path(option or os.environ.get("STREAMCUT_WORKSPACE") or "workspace").resolve()
+        if root.is_file():
+            raise InputError(f"{root}: is a file, and a workspace is a folder. Check --workspace.")
+        return cls(root)
 
     @property
     def database(self) -> Path:

@@ -8,10 +8,11 @@ import streamlit as st
 import tomli_w
 
 from data.errors import InputError
-from data.files import delete, staged
+from data.files import staged
 from data.imports.compose import Removal
 from data.store import writes
 from data.store.records import Note
+from data.store.removal import discard_upload
 from data.study_file import parse_study
 from pages.shared import state, widgets
 from pages.shared.exposure import is_read_only
@@ -34,11 +35,13 @@ def start_upload(removal: Removal, files: Mapping[Path, bytes]) -> None:
     _require_permission()
     text = tomli_w.dumps(removal.study_table())
     name, workspace = parse_study(text).name, state.workspace()
-    if name in state.studies():
+    if name.casefold() in map(str.casefold, state.studies()):  # as some file systems compare them
         raise InputError(f"A study named {name} exists already. Choose another name.")
     if any(own == "running" for _, own in _jobs_of("upload")):
         raise InputError("Another upload is being read. Wait for it, or cancel it.")
-    delete(workspace.studies / name)  # what an interrupted upload left
+    discard_upload(workspace, name)  # what an interrupted one left
+    if (workspace.studies / name).exists():
+        raise InputError(f"The workspace keeps a study file under {name}. Choose another name.")
     with staged(workspace.studies / name) as folder:
         folder.mkdir()
         for path, content in {**files, Path("study.toml"): text.encode()}.items():

@@ -11,6 +11,7 @@ from pathlib import Path
 from data.errors import InputError, unknown
 from data.processes import process_pool
 from data.protocol import TimingProtocol
+from data.recipes import Card
 from data.samples import Samples
 from data.store import writes
 from data.store.records import Stream, Study, Timing, Trace
@@ -53,8 +54,10 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
     for system in (request.reference, request.candidate):
         if system not in study.systems:
             raise InputError(unknown("system", system, study.systems))
-    streams = {}
-    for name in study.streams_of(request.reference, request.candidate):
+    streams, names = {}, study.streams_of(request.reference, request.candidate)
+    if request.shape and all(study.streams[name].card for name in names):
+        raise InputError("these streams have networks of their own. Leave out --network.")
+    for name in names:
         stream = study.streams[name]
         if stream.card is None:
             if request.shape is None:
@@ -76,6 +79,14 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
             raise InputError("a cascade's time depends on real clips, and this study has none.")
         streams = {name: stream.replace(clips=None) for name, stream in streams.items()}
     return streams
+
+
+def _described(card: Card) -> str:
+    size = card.architecture
+    return (
+        f"{size.network} with {len(size.channels)} blocks, on {card.preprocessing.frames} frames "
+        f"of {card.layout.joints} joints and {'one person' if card.people == 1 else 'two people'}"
+    )
 
 
 def _in_fresh_process(
@@ -131,12 +142,7 @@ def time_pair(
                 single, f"memory of the {role}", step * share, share, report
             )
             memory |= {role + place: size for place, size in outcome.memory_mb.items()}
-    cards = [stream.card for stream in streams.values() if stream.card]
-    networks = dict.fromkeys(
-        f"{c.architecture.network}, {len(c.architecture.channels)} blocks, "
-        + " x ".join(map(str, c.clip_shape))
-        for c in cards
-    )
+    networks = dict.fromkeys(_described(own.card) for own in streams.values() if own.card)
     timing = Timing(
         study=study.name,
         reference=request.reference,

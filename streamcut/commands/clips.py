@@ -32,6 +32,7 @@ def check(
     from data.layouts import Layout
     from streamcut.console import say, say_json
     from streamcut.tracking import progress_bars
+    from views.words import SIMULATED
 
     shape = Layout.parse(layout) if layout else None
     request = Request(format, tuple(paths), layout=shape, table=table, label_base=label_base)
@@ -40,6 +41,8 @@ def check(
     if as_json:
         say_json(found)
         return
+    if found["simulated"]:
+        say(SIMULATED)
     say("{clips:,} clips, {frames:,} frames, {two_person_clips:,} with two people.".format(**found))
     if "test" in found:
         say("{train:,} training and {test:,} test clips.".format(**found))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from data.errors import InputError, unknown
-from streamcut.options import AsJson, Device, Engine, LabelBase, Port, WorkspaceDir
+from streamcut.options import AsJson, Device, Engine, LabelBase, Port, WorkspaceDir, refuse_without
 
 app = Typer()
 
@@ -59,6 +59,10 @@ def run(
     from streamcut import printing, running
     from streamcut.study_source import find_source, parse_settings
 
+    if not submitit:
+        refuse_without("--submitit", slurm=slurm)
+    if not download:
+        refuse_without("--download", url=url)
     store, team = Workspace.locate(workspace), Team.from_environment()
     source = find_source(study).changed(parse_settings(settings or [], "--set"))
     device = team.join(device) if team.size > 1 else device
@@ -70,6 +74,10 @@ def run(
         follow(store, placement)
         return
     dataset = source.file.dataset
+    if dataset is None:
+        refuse_without("a study that has a [dataset]", data=data)
+    elif dataset.format == "utd-mhad" and not (dataset.paths or data or download):
+        raise InputError("this study needs UTD-MHAD. Pass --download, or --data with your copy.")
     if download:
         from data.clips.download import download_utd_mhad
 
@@ -125,6 +133,7 @@ def compare(
     from streamcut.study_source import StudySource
     from views.words import about_study
 
+    drop = [stream.strip() for listed in drop for stream in listed.split(",")]
     store, named = Workspace.locate(workspace), named_files(files)
     try:
         numbers = [float(w) for text in weights or () for w in re.findall(r"[^\s,]+", text)]

@@ -6,7 +6,16 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from data.errors import InputError
-from streamcut.options import AsJson, Device, Engine, Network, Out, StudyName, WorkspaceDir
+from streamcut.options import (
+    AsJson,
+    Device,
+    Engine,
+    Network,
+    Out,
+    StudyName,
+    WorkspaceDir,
+    refuse_without,
+)
 
 app = Typer()
 SystemName = Annotated[str | None, Option(help="Default: the protocol's.")]
@@ -33,7 +42,7 @@ def latency(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Time the reference against the candidate, and store the result."""
-    from data.files import write_whole
+    from data.files import require_replaceable, write_whole
     from data.store.timing_files import take_in_timing
     from pipeline import jobs
     from queries import timings
@@ -45,6 +54,8 @@ def latency(
     from views.tables import latency as tables
     from views.words import about_time
 
+    if out:
+        require_replaceable(out)
     _, evidence = open_study(name, workspace)
     store, plan = evidence.workspace, evidence.protocol.latency
     if load:
@@ -81,7 +92,7 @@ def latency(
 
 @app.command()
 def predict(
-    clips: Annotated[list[Path], Argument(metavar="CLIP...")],
+    clips: Annotated[list[Path], Argument(metavar="CLIP...", help="Files, or folders of them.")],
     checkpoint: Annotated[Path | None, Option(help="Our weights, or the authors'.")] = None,
     network: Network = None,
     form: Annotated[str | None, Option(help="Default: from the checkpoint's name.")] = None,
@@ -95,6 +106,7 @@ def predict(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Label clips with a checkpoint or with a study's system."""
+    from data.clips.formats import find_clips
     from data.store.records import Stream
     from data.store.workspace import Workspace
     from data.study_file.scores import Checkpoint
@@ -105,21 +117,19 @@ def predict(
     from streamcut.opening import open_study
     from views.words import about_study
 
+    clips = find_clips(clips)
+    stated = {"network": network, "form": form, "preprocessing": preprocessing, "layout": layout}
     names: tuple[str, ...] = ()
     streams: dict[str, Stream] = {}
     if study and not checkpoint:
+        refuse_without("--checkpoint", **stated)
         _, evidence = open_study(study, workspace)
         system = system or evidence.protocol.candidate
         networks = predicting.system_networks(evidence.workspace, evidence.study, system)
         fusion, streams = evidence.study.systems[system], evidence.study.streams
         names = evidence.study.class_names
     elif checkpoint and not study:
-        stated = {
-            "network": network,
-            "form": form,
-            "preprocessing": preprocessing,
-            "layout": layout,
-        }
+        refuse_without("--study", system=system)
         loaded = load_checkpoint(Checkpoint.parse({"path": str(checkpoint), **stated}), Path())
         fusion, networks = System(weights={"checkpoint": 1}), {"checkpoint": loaded}
         remark(f"{checkpoint.name} is read as {about_study.card(loaded.card)}.")
@@ -144,7 +154,7 @@ def predict(
 def export(
     name: StudyName, out: Out, system: SystemName = None, workspace: WorkspaceDir = None
 ) -> None:
-    """Write a system, with its forms and fusion, as one checked ONNX file."""
+    """Write a whole system as one checked ONNX file."""
     from pipeline.export import export_system
     from pipeline.predict import system_networks
     from streamcut.console import say

@@ -40,7 +40,7 @@ def report(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Write a study as one self-contained HTML page."""
-    from data.files import write_whole
+    from data.files import require_replaceable, write_whole
     from queries.evidence import Comparison
     from streamcut.console import say
     from streamcut.opening import open_study
@@ -48,17 +48,18 @@ def report(
 
     entry, evidence = open_study(name, workspace)
     built = build_report(entry, Comparison.frozen(evidence))
+    require_replaceable(out)
+    if tables:
+        for table in built.tables:
+            write_whole(tables / f"{table.name}.csv", table.as_csv())
+            write_whole(tables / f"{table.name}.tex", table.as_latex())
     write_whole(out, built.html())
-    for table in built.tables if tables else ():
-        assert tables is not None
-        write_whole(tables / f"{table.name}.csv", table.as_csv())
-        write_whole(tables / f"{table.name}.tex", table.as_latex())
     say(f"Wrote {out}.")
 
 
 @app.command()
 def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
-    """Write a study's scores, protocol and traces to one file, without clips."""
+    """Write a study's evidence to one file, without clips."""
     from data.files import staged
     from data.store.bundle import write_bundle
     from queries.bundling import gather_bundle
@@ -75,18 +76,24 @@ def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
 def open_bundle(
     file: Annotated[Path, Argument(help="A bundle.")],
     seal: Annotated[str | None, Option(help="The seal that its author published.")] = None,
+    name: Annotated[str | None, Option(help="Store it under another name.")] = None,
     as_json: AsJson = False,
     workspace: WorkspaceDir = None,
 ) -> None:
-    """Check a bundle, take it into the workspace, and recompute its result."""
+    """Check a bundle, store it, and recompute its result."""
     from data.store.bundle import read_bundle, take_in_bundle
     from data.store.workspace import Workspace
+    from queries.catalogue import list_studies
     from queries.evidence import Evidence
     from streamcut import printing
     from streamcut.console import remark
 
     store, (opened, found) = Workspace.locate(workspace), read_bundle(file, seal)
+    opened = opened.renamed(name) if name else opened
+    study = opened.contents.study
+    stored = list_studies(store).get(study.name)
     take_in_bundle(store, opened)
     remark(f"The bundle is intact. Its seal is {found}")
-    contents = opened.contents
-    printing.print_result(Evidence(store, contents.study, contents.samples, opened.scores), as_json)
+    if stored and stored[0].key != study.key:
+        remark(f"It is a new version of this workspace's {study.name}. --name keeps them apart.")
+    printing.print_result(Evidence(store, study, opened.contents.samples, opened.scores), as_json)

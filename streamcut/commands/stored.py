@@ -1,6 +1,8 @@
 """Commands that judge, list and remove stored studies."""
 
-from typer import Exit, Typer
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
 
 from data.errors import InputError
 from streamcut.options import AsJson, StudyName, WorkspaceDir
@@ -32,25 +34,42 @@ def list_studies(as_json: AsJson = False, workspace: WorkspaceDir = None) -> Non
     from streamcut.console import say, say_json, say_table
     from views.tables import inventory
 
-    studies = catalogue.list_studies(Workspace.locate(workspace))
+    store = Workspace.locate(workspace)
+    studies = catalogue.list_studies(store)
     if as_json:
         say_json([{"study": name, "version": own[0].version} for name, own in studies.items()])
     elif studies:
         say_table(inventory.studies(studies).as_text())
     else:
-        say("The workspace holds no study. Try: streamcut demo")
+        say(f"{store.root} holds no study. Try: streamcut demo")
 
 
 @app.command()
-def remove(name: StudyName, workspace: WorkspaceDir = None) -> None:
+def remove(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A study.")] = None,
+    unused: Annotated[
+        bool,
+        Option("--unused", help="Delete unfinished training, and all else that no study uses."),
+    ] = False,
+    workspace: WorkspaceDir = None,
+) -> None:
     """Delete a study, and all that no other study uses."""
-    from data.store.removal import remove_study
+    from data.store.removal import remove_study, remove_unused
     from data.store.workspace import Workspace
     from queries.catalogue import find_study
     from streamcut.console import remark
 
     store = Workspace.locate(workspace)
-    find_study(store, name)
+    if name:
+        find_study(store, name)
+    elif not unused:
+        raise InputError("name the study to remove, or pass --unused.")
+    elif not store.root.exists():
+        raise InputError(f"{store.root}: no such workspace. Check --workspace.")
     with store.computing(lambda: remark("Waiting for another run or timing.")):
-        remove_study(store, name)
-    remark(f"Removed {name}.")
+        if name:
+            remove_study(store, name)
+            remark(f"Removed {name}.")
+        if unused:
+            remove_unused(store)
+            remark("Removed all that no study uses.")

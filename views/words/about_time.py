@@ -47,9 +47,14 @@ def timing_caveats(summary: Summary) -> list[str]:
         caveats.append("Random weights: this times the architecture, not the trained networks.")
     if timing.random_clips:
         caveats.append("Simulated clips: with two slots, 22% of them hold a second person.")
-    if summary.noisy:
+    if summary.busy:
         caveats.append(
-            f"The host was noisy: other programs used up to {timing.other_load:.0%} of it, and the "
-            f"processes' means differ by an SD of up to {summary.spread:.0%}. Rerun it when quiet."
+            f"The host was noisy: other programs used up to {timing.other_load:.0%} of it. "
+            "Rerun the timing when it is quiet."
+        )
+    elif summary.noisy:
+        caveats.append(
+            f"The timing is noisy: the processes' means differ by an SD of up to "
+            f"{summary.spread:.0%}. Judge the saving against its own SD."
         )
     return caveats

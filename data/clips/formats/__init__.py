@@ -1,6 +1,6 @@
 """The formats of clips, one a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +9,10 @@ from data.clips.clip import Frames
 from data.clips.formats import arrays, ctrgcn_npz, ntu, nucla, pyskl, simulated, uav_human, utd_mhad
 from data.clips.formats.base import Reading, Request
 from data.clips.formats.skeleton_text import parse_skeleton
+from data.clips.sources import files_under
 from data.errors import InputError, about, reading, unknown
 from data.recipes import TrackRule
+from data.samples import natural_key
 
 READERS: dict[str, Callable[[Request], Reading]] = {
     "utd-mhad": utd_mhad.read,
@@ -46,18 +48,34 @@ def read_dataset(request: Request) -> Reading:
     return replace(found, description=description)
 
 
+_ONE_CLIP: dict[str, Callable[[bytes, TrackRule], Frames]] = {
+    ".skeleton": lambda content, rule: parse_skeleton(content, 25, rule),
+    ".txt": lambda content, rule: parse_skeleton(content, 17, rule),
+    ".mat": lambda content, _: utd_mhad.read_frames(content),
+    ".json": lambda content, _: nucla.read_frames(content),
+    ".npy": lambda content, _: arrays.as_frames(arrays.load_array(content, ".npy")),
+    ".npz": lambda content, _: arrays.as_frames(arrays.load_array(content, ".npz")),
+}
+
+
+def find_clips(paths: Sequence[Path]) -> list[Path]:
+    """A folder stands for the clip files in it, in natural order."""
+    found = []
+    for path in paths:
+        if not path.is_dir():
+            found.append(path)
+            continue
+        files = [f for f in files_under([path]) if not f.name.startswith(".")]
+        if not (clips := [file for file in files if file.suffix.lower() in _ONE_CLIP]):
+            raise InputError(f"{path}: holds no {', '.join(_ONE_CLIP)} file. Check the path.")
+        found += sorted(clips, key=lambda file: natural_key(str(file)))
+    return found
+
+
 def read_clip(path: Path, rule: TrackRule) -> Frames:
     """One clip of any format that keeps a clip in a file, whatever the file is called."""
-    readers: dict[str, Callable[[bytes], Frames]] = {
-        ".skeleton": lambda content: parse_skeleton(content, 25, rule),
-        ".txt": lambda content: parse_skeleton(content, 17, rule),
-        ".mat": utd_mhad.read_frames,
-        ".json": nucla.read_frames,
-        ".npy": lambda content: arrays.as_frames(arrays.load_array(content, ".npy")),
-        ".npz": lambda content: arrays.as_frames(arrays.load_array(content, ".npz")),
-    }
     with about(path), reading("a clip"):
-        if path.suffix.lower() not in readers:
-            raise InputError(f"is not a known kind of clip. Use one of {', '.join(readers)}.")
+        if path.suffix.lower() not in _ONE_CLIP:
+            raise InputError(f"is not a known kind of clip. Use one of {', '.join(_ONE_CLIP)}.")
         limits.enforce("bytes", path.stat().st_size, limits.CLIP_BYTES)
-        return readers[path.suffix.lower()](path.read_bytes())
+        return _ONE_CLIP[path.suffix.lower()](path.read_bytes(), rule)
