@@ -50,6 +50,8 @@ def serve(
     flags += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     flags += ["--server.fileWatcherType=none"]
     flags += [f"--server.headless={not (browse and _has_screen())}"]
+    if read_only:  # a traceback would show visitors the server's paths
+        flags += ["--client.showErrorDetails=type"]
     stay_offline()
     import pages.shared.state  # noqa: F401  # now, so that the first visitor does not wait for it
 

@@ -38,6 +38,7 @@ VIEWS = (
     "decisions?view=Flip+rates",
     "robustness?cluster=(each+sample)",
 )
+VIEWS += ("explore?explore=Weights&weight.joint=1e-9&weight.bone=0",)
 VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Cascade", "Calibration", "Seeds"))
 AWKWARD = (
     '=**b** <img src=x onerror="window.ran=1"> [l](http://127.0.0.1:1) $x$ :red[r] :smile: '
@@ -276,6 +277,19 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         expect(verdict(page)).to_contain_text("Dropping bone_motion")
         go_to(page, "Latency")
         expect(page.get_by_text("timed with random weights")).to_be_visible()
+
+        # Its copies go with it, and its what-ifs do not pass to the study that is shown next.
+        go_to(page, "Verdict")
+        page.get_by_role("slider").first.press("ArrowLeft")
+        expect(verdict(page)).to_contain_text("What-if")
+        assert command(workspace, "run", scores).code == 0
+        assert command(workspace, "remove", "uploaded").code == 0
+        assert not any((workspace / "studies").iterdir())
+        go_to(page, "Classes")
+        expect(page.get_by_text("has no study uploaded")).to_be_visible()
+        go_to(page, "Verdict")
+        expect(verdict(page)).to_contain_text("Dropping bone_motion")
+        expect(verdict(page)).not_to_contain_text("What-if")
 
 
 def test_a_read_only_server_refuses_changes(visit, stocked, monkeypatch):

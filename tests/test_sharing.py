@@ -15,7 +15,7 @@ from views.tables import Table
 
 
 def test_text_stays_text_in_csv_and_latex():
-    texts = ["=1+1", "+x", "-x", "@x", 'say "hi", ok', r"\input{a} 50% $x_1$ & #~^", "[a]"]
+    texts = ["=1+1", "+x", "-x", "@x", 'say "hi", ok', r"\input{a} 50% $x_1$ & #~^", "[a] --`"]
     table = Table("t", "t", pd.DataFrame({"=name": texts, "Change (%)": -0.123456789}))
     rows = list(csv.reader(io.StringIO(table.as_csv())))
     assert [row[0] for row in rows] == ["'=name", "'=1+1", "'+x", "'-x", "'@x", *texts[4:]]
@@ -24,6 +24,7 @@ def test_text_stays_text_in_csv_and_latex():
         r"\textbackslash{}input\{a\} 50\% \$x\_1\$ \& \#\textasciitilde{}\textasciicircum{} & -0.12"
         in table.as_latex()
     )
+    assert r"{[}a] -{}-\textasciigrave{} &" in table.as_latex()
     assert r"Change (\%)" in table.as_latex()
 
 

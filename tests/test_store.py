@@ -97,6 +97,15 @@ def test_removal_reclaims_space_and_spares_shared_runs(cli, trained, workspace, 
     ]
 
 
+@pytest.mark.parametrize("part", ["frames.f32", "index.parquet", "summary.json"])
+def test_a_damaged_clip_store_is_made_again(cli, trained, workspace, part):
+    (path,) = workspace.glob(f"clips/*/{part}")
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+    assert cli("run", trained[0], "--json").json == trained[1]
+    assert path.read_bytes() == whole
+
+
 def header_only(path, shape):
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(

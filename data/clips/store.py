@@ -17,7 +17,7 @@ from data.clips.formats import WITH_RAW_BODIES, read_dataset
 from data.clips.formats.base import Request
 from data.clips.sources import files_under
 from data.errors import InputError, about, reading
-from data.files import PARTIAL, digest, staged, write_whole
+from data.files import PARTIAL, delete, digest, staged, write_whole
 from data.model import Model
 from data.samples import Grouping, Samples
 from data.systems import Integers
@@ -109,7 +109,7 @@ def _check_fit(clip: Clip, shape: tuple[int, ...], layout: str, classes: int) ->
 class ClipStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        with about(folder), reading("a clip store (delete it, then run the study again)"):
+        with about(folder), reading("a clip store (`streamcut run` makes a damaged one again)"):
             summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
             self.index = ClipIndex(summary, pq.ParquetFile(folder / "index.parquet").read())
             self.layout = summary.description.layout
@@ -137,22 +137,30 @@ class ClipStore:
         return {name: row for row, name in enumerate(self.index.samples.ids)}
 
 
+def _if_whole(folder: Path) -> ClipStore | None:
+    try:
+        return ClipStore(folder)
+    except InputError:
+        return None
+
+
 def stored_clips(request: Request, root: Path, progress: Progress) -> ClipStore:
-    """The store of a data set. Its files are read again only if one of them has changed."""
+    """The store of a data set. Its files are read again only if they changed or it is damaged."""
     if request.format not in WITH_RAW_BODIES:
         request = replace(request, tracks="longest")
     files = files_under([*request.paths, *filter(None, [request.table])])
     stats = ((str(file), file.stat()) for file in files)
     stamps = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
     pointer = root / f"{digest(_READER_VERSION, repr(request), stamps)}.source"
-    if pointer.exists() and (known := root / pointer.read_text()).is_dir():
-        return ClipStore(known)
+    if pointer.exists() and (known := _if_whole(root / pointer.read_text())):
+        return known
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=root) as scratch:
         with Path(scratch, "frames.f32").open("wb") as sink:
             index = index_clips(request, progress, sink)
         folder = root / digest(index.summary, index.table.to_pydict())
-        if not folder.exists():
+        if not _if_whole(folder):
+            delete(folder)
             with staged(folder) as partial:
                 partial.mkdir()
                 Path(scratch, "frames.f32").rename(partial / "frames.f32")

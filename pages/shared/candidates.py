@@ -100,12 +100,10 @@ def weights(chosen: Selection) -> None:
         key=scoped("space", fusion_space(start, study.spaces)),
         bind="query-params",
     )
-    if not any(values.values()):
+    if kept := {name: rounded for name, w in values.items() if (rounded := round(w, 6))}:
+        _judge(chosen, System(weights=kept, space=space))
+    else:
         st.info("Give at least one stream a weight above zero.")
-        return
-    _judge(
-        chosen, System(weights={name: round(w, 6) for name, w in values.items() if w}, space=space)
-    )
 
 
 def cascade(chosen: Selection) -> None:

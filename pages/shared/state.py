@@ -116,6 +116,8 @@ def sidebar() -> None:
             st.warning(widgets.escaped(f"This workspace has no study {asked}. Another is shown."))
         if "study" not in st.session_state:  # until its widget has been drawn, the URL leads
             st.query_params["study"] = next(iter(found))
+        else:
+            forget(keeping=("study",))
         st.session_state["study"] = next(iter(found))
     with st.sidebar.container(gap="xsmall"):
         # With no default the study is always in the URL, so a link outlives newer studies.

@@ -17,12 +17,13 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
     "[": "{[}",  # after a line break these two would be read as part of it
     "*": "{*}",
     "\n": " ",
     "\r": " ",
     "−": "$-$",
-    "–": "--",
+    "–": r"\textendash{}",
     "±": r"$\pm$",
     "→": r"$\to$",
 }
@@ -67,8 +68,11 @@ class Table:
     def as_latex(self) -> str:
         """For the booktabs package."""
         escapes = str.maketrans(_LATEX)
-        text = self.as_text().map(lambda cell: cell.translate(escapes))
-        text = text.rename(columns=lambda column: column.translate(escapes))
+
+        def literal(cell: str) -> str:
+            return re.sub("-(?=-)", "-{}", cell.translate(escapes))  # or they would join as a dash
+
+        text = self.as_text().map(literal).rename(columns=literal)
         alignment = "".join("r" if self.is_numeric(c) else "l" for c in self.frame.columns)
         return text.to_latex(index=False, escape=False, column_format=alignment)
 
