@@ -71,7 +71,7 @@ def clip_commands(folder: Path, count: int) -> dict[str, tuple[float, float]]:
         "run --dry-run": ("run", study, "--dry-run"),
         "run": ("run", study),
         "run again": ("run", study),
-        "predict all": ("predict", *(folder / "clips").iterdir(), "--study", "clips"),
+        "predict all": ("predict", folder / "clips", "--study", "clips"),
         "export": ("export", "clips", "--out", folder / "system.onnx"),
         "latency": ("latency", "clips"),
     }

@@ -17,6 +17,13 @@ from pipeline.preparation import Draw, prepare
 from pipeline.tasks import TrainingJob
 from pipeline.team import Team
 
+_FRAMES_PER_BATCH = {"cuda": 16_384, "mps": 4096, "cpu": 2048}
+
+
+def batch_size(card: Card, device: torch.device) -> int:
+    """For inference."""
+    return max(1, _FRAMES_PER_BATCH[device.type] // card.preprocessing.frames)
+
 
 @lru_cache(maxsize=2)
 def _shuffled(seed: int, epoch: int, count: int) -> Integers:

@@ -12,14 +12,12 @@ from data.files import file_digest, staged
 from data.protocol import EngineName
 from data.store.workspace import Workspace
 from pipeline import devices
-from pipeline.batches import ScoringBatches, load
+from pipeline.batches import ScoringBatches, batch_size, load
 from pipeline.engines import build_engine
 from pipeline.forms import TakeForm
 from pipeline.tasks import ScoringJob
 from pipeline.team import Team
 from pipeline.weights import load_network
-
-_FRAMES_PER_BATCH = {"cuda": 16_384, "mps": 4096, "cpu": 2048}
 
 
 def score(
@@ -33,8 +31,7 @@ def score(
     network, history = load_network(workspace.weights(job.weights))
     engine = build_engine(network, engine_name, device, job.precision, workspace.engines)
     form = TakeForm(job.card).to(device)
-    size = max(1, _FRAMES_PER_BATCH[device.type] // job.card.preprocessing.frames)
-    batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, size)
+    batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
     mine = range(team.rank, len(batches.batches), team.size)
     outputs, reads = [], 0
     for clips, read in load(batches, mine, device):

@@ -139,11 +139,11 @@ def predict(
     found = predicting.predict(
         clips, fusion, networks, streams, engine=engine, device_name=device, cache=cache
     )
-    rows = [
-        {"id": path.stem, "prediction": own.prediction, "logits": own.scores.tolist()}
-        | ({"name": names[own.prediction]} if names else {})
-        for path, own in zip(clips, found, strict=True)
-    ]
+    rows = []
+    for path, scores in zip(clips, found, strict=True):
+        best = int(scores.argmax())
+        named = {"name": names[best]} if names else {}
+        rows.append({"id": path.stem, "prediction": best, "logits": scores.tolist(), **named})
     if as_json:
         say_json(rows)
     else:
