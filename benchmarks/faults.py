@@ -157,6 +157,24 @@ def full_disk(bench: Bench, study: Path, kilobytes: int, *, real: bool) -> bool:
         return recover(first)
 
 
+def removal_without_room(bench: Bench) -> None:
+    """Needs root. There is room to delete a study, but not to copy what is left."""
+    workspace, database = bench.fresh(), "streamcut.duckdb"
+    with _mounted(workspace, "-t", "tmpfs", "-o", "size=2g", "tmpfs"):
+        for name, seed in (("kept", 0), ("gone", 1)):
+            study = write_scores(bench.root / name, samples=20_000, classes=60, seed=seed)
+            assert command(workspace, "run", study, "--set", f"name={name}").code == 0
+        size = (workspace / database).stat().st_size
+        subprocess.run(["mount", "-o", f"remount,size={size + 2**23}", workspace], check=True)
+        refusal(command(workspace, "remove", "gone"), "remove --unused")
+        assert not any(workspace.glob(".partial-*"))
+        check_whole(workspace)
+        subprocess.run(["mount", "-o", "remount,size=2g", workspace], check=True)
+        assert command(workspace, "remove", "--unused").code == 0
+        assert (workspace / database).stat().st_size < 0.7 * size
+        check_whole(workspace)
+
+
 def read_only(bench: Bench) -> None:
     result = command(workspace := bench.fresh(), "run", bench.scores, "--json").json
     # Root ignores permission bits, unless it gives that right up.
@@ -222,6 +240,8 @@ def main() -> None:
             (bench.clips, k) for k in (100, 900, 2500)
         ]
         filled = sum(full_disk(bench, *own, real=real) for own in sizes)
+        if real:
+            removal_without_room(bench)
         read_only(bench)
         truncated_checkpoint(bench, trained)
         two_at_once(bench)

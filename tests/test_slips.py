@@ -152,14 +152,15 @@ def test_what_failed_runs_left_can_be_reclaimed(cli, refused, trained, workspace
 
 
 def test_a_removal_that_cannot_shrink_the_database_says_how_to_finish(
-    cli, refused, pair, monkeypatch
+    cli, refused, pair, workspace, monkeypatch
 ):
     def no_room(_):
+        (workspace / ".partial-0.duckdb.wal").touch()
         raise OSError(28, "No space left on device")
 
     cli(*pair, "--name", "a")
     with monkeypatch.context() as patch:
         patch.setattr(removal, "_copy_afresh", no_room)
         assert "remove --unused" in refused("remove", "a")
-    assert cli("list", "--json").json == []
+    assert cli("list", "--json").json == [] == list(workspace.glob(".partial-*"))
     assert cli("remove", "--unused").code == 0

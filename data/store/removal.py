@@ -81,26 +81,31 @@ def remove_unused(workspace: Workspace) -> None:
 
 
 def _compact(workspace: Workspace) -> None:
-    try:
-        _copy_afresh(workspace)
-    except (InputError, OSError, duckdb.Error) as error:
-        cause = explain(error).partition("\n")[0]
-        raise InputError(
-            f"the removal is done, but the database could not be shrunk ({cause}). That needs room "
-            "for a copy of it: run `streamcut remove --unused` once there is."
-        ) from None
+    """DuckDB never shrinks a file, so its content is copied to a new one."""
+    with workspace.lock("database"):
+        _discard_copies(workspace)
+        try:
+            _copy_afresh(workspace)
+        except (InputError, OSError, duckdb.Error) as error:
+            cause = explain(error).partition("\n")[0]
+            raise InputError(
+                f"the removal is done, but the database could not be shrunk ({cause}). That needs "
+                "room for two copies of it: run `streamcut remove --unused` once there is."
+            ) from None
+        finally:
+            _discard_copies(workspace)
+
+
+def _discard_copies(workspace: Workspace) -> None:
+    """Those that did not finish, and their write-ahead logs."""
+    for leftover in workspace.root.glob(f"{PARTIAL}*.duckdb*"):
+        delete(leftover)
 
 
 def _copy_afresh(workspace: Workspace) -> None:
-    """DuckDB never shrinks a file, so its content is copied to a new one."""
-    with workspace.lock("database"):
-        for leftover in workspace.root.glob(f"{PARTIAL}*"):
-            delete(leftover)
-        with workspace.connect() as connection:
-            connection.execute("checkpoint")
-        with staged(workspace.database) as partial, duckdb.connect(config=OFFLINE) as connection:
-            old, new = (str(path).replace("'", "''") for path in (workspace.database, partial))
-            connection.execute(
-                f"attach '{old}' as old_store (read_only); attach '{new}' as new_store"
-            )
-            connection.execute("copy from database old_store to new_store; checkpoint new_store")
+    with workspace.connect() as connection:
+        connection.execute("checkpoint")
+    with staged(workspace.database) as partial, duckdb.connect(config=OFFLINE) as connection:
+        old, new = (str(path).replace("'", "''") for path in (workspace.database, partial))
+        connection.execute(f"attach '{old}' as old_store (read_only); attach '{new}' as new_store")
+        connection.execute("copy from database old_store to new_store; checkpoint new_store")
