@@ -178,6 +178,7 @@ def main() -> None:
             if size == "clips":
                 results["seconds and MB"] = {
                     "--help": measured(workspace, "--help"),
+                    "example": measured(workspace, "example"),
                     "demo": measured(workspace, "demo", "--no-serve"),
                 }
                 results |= {f"{n} clips": clip_commands(folder / str(n), n) for n in (100, 3000)}

@@ -80,6 +80,13 @@ def staged(target: Path) -> Iterator[Path]:
         delete(partial)
 
 
+def discard_partials(*folders: Path, ending: str = "") -> None:
+    """Delete what `staged` left when it was killed. The caller must exclude other writers."""
+    for folder in folders:
+        for leftover in folder.glob(f"{PARTIAL}*{ending}"):
+            delete(leftover)
+
+
 def write_whole(target: Path, content: str | bytes) -> None:
     with staged(target) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)

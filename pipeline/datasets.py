@@ -110,7 +110,9 @@ def _unmatched(
     for column, levels in written:
         if absent := absent_levels(samples, column, levels):
             yield f"The study names {column} {examples(absent)}, which no clip has."
+    if folds:  # they leave the test side unused on purpose
+        return
     unused = np.setdiff1d(np.arange(len(samples)), np.append(divided[0].train, divided[0].test))
-    if len(unused) and not folds:
+    if len(unused):
         found = examples(samples.groups[split.by].take(unused).levels)
         yield f"Clips on neither side of the split: {len(unused):,} ({split.by} {found})."

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from data import limits
 from data.arrays import read_npz
-from data.files import PARTIAL, delete
+from data.files import delete, discard_partials
 from data.recipes import Card
 from data.store import writes
 from data.store.publishing import freeze, publish
@@ -88,9 +88,7 @@ def carry_out(
                 delete(leftover)
             report(task.name, 1, "done")
     publish(workspace, plan.study, plan.samples, source)
-    for folder in (workspace.work, workspace.all_weights):
-        for leftover in folder.glob(f"{PARTIAL}*"):
-            delete(leftover)
+    discard_partials(workspace.work, workspace.all_weights)
     return len(missing)
 
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import duckdb
 
 from data.errors import InputError, explain, unknown
-from data.files import DIGEST_LENGTH, PARTIAL, delete, staged
+from data.files import DIGEST_LENGTH, PARTIAL, delete, discard_partials, staged
 from data.store.records import Study
 from data.store.workspace import UPLOADED_SCORES, Workspace
 from data.tables import OFFLINE
 
+_DATABASE_OR_LOG = ".duckdb*"
 # Protocols and exposures stay, so that removing a study does not reset a verdict's status.
 _UNUSED = """
     delete from traces where timing not in (select timing from timings);
@@ -83,7 +84,7 @@ def remove_unused(workspace: Workspace) -> None:
 def _compact(workspace: Workspace) -> None:
     """DuckDB never shrinks a file, so its content is copied to a new one."""
     with workspace.lock("database"):
-        _discard_copies(workspace)
+        discard_partials(workspace.root, ending=_DATABASE_OR_LOG)
         try:
             _copy_afresh(workspace)
         except (InputError, OSError, duckdb.Error) as error:
@@ -93,13 +94,7 @@ def _compact(workspace: Workspace) -> None:
                 "room for two copies of it: run `streamcut remove --unused` once there is."
             ) from None
         finally:
-            _discard_copies(workspace)
-
-
-def _discard_copies(workspace: Workspace) -> None:
-    """Those that did not finish, and their write-ahead logs."""
-    for leftover in workspace.root.glob(f"{PARTIAL}*.duckdb*"):
-        delete(leftover)
+            discard_partials(workspace.root, ending=_DATABASE_OR_LOG)
 
 
 def _copy_afresh(workspace: Workspace) -> None:

@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
 from data.errors import DISK_FULL, InputError
-from data.files import PARTIAL, delete, staged
+from data.files import discard_partials, staged
 from data.store import migrations
 from data.tables import OFFLINE
 
@@ -153,9 +153,7 @@ class Workspace:
             waiting()
             lock.acquire(poll_interval=0.2)
         try:
-            for folder in (self.clips, self.engines):
-                for leftover in folder.glob(f"{PARTIAL}*"):
-                    delete(leftover)
+            discard_partials(self.clips, self.engines)
             yield
         finally:
             lock.release()

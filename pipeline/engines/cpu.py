@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from data.clips.clip import Frames
 from data.recipes import Precision
+from data.systems import Scores
 from pipeline.engines.base import Engine
 from pipeline.engines.onnx_graph import compile_onnx, openvino, to_onnx
 from pipeline.networks.base import Network
-
-Floats = NDArray[np.float32]
 
 
 class _Person(nn.Module):
@@ -63,7 +62,7 @@ class CpuEngine(Engine):
         self._fill(logits, clips, present)
         return torch.from_numpy(logits.sum(axis=1) / len(slots))
 
-    def _fill(self, logits: Floats, clips: Floats, people: Sequence[tuple[int, int]]) -> None:
+    def _fill(self, logits: Scores, clips: Frames, people: Sequence[tuple[int, int]]) -> None:
         if self._queue is None or len(people) < 2:
             for clip, slot in people:
                 self._clip[0], self._slot[0] = clips[clip], slot
@@ -76,5 +75,5 @@ class CpuEngine(Engine):
         self._queue.wait_all()
 
 
-def _keep_output(request: Any, row: Floats) -> None:
+def _keep_output(request: Any, row: Scores) -> None:
     row[:] = request.get_output_tensor().data
