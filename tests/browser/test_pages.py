@@ -1,10 +1,8 @@
-"""The dashboard, in Chromium against a real server."""
+"""Every page, the ways between them, and the server."""
 
 import http.client
-import json
 import os
 import re
-import shutil
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +16,8 @@ from benchmarks.files import STREAMS, write_scores
 from benchmarks.load import run_load
 from data.errors import InputError
 from pages.shared import actions
-from tests.conftest import edited, query, require
+from tests.browser.steps import AWKWARD, choose, go_to, verdict
+from tests.conftest import query
 
 PAGES = (
     "",
@@ -40,81 +39,6 @@ VIEWS = (
 )
 VIEWS += ("explore?explore=Weights&weight.joint=1e-9&weight.bone=0",)
 VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Cascade", "Calibration", "Seeds"))
-AWKWARD = (
-    '=**b** <img src=x onerror="window.ran=1"> [l](http://127.0.0.1:1) $x$ :red[r] :smile: '
-    '</script> "q" \\a'
-)
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require(driving.CHROMIUM, "needs Chromium on the PATH, or in $CHROMIUM")
-    with driving.chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def stocked(tmp_path_factory, trained_once):
-    """A workspace with the studies `clips`, `scores` and `awkward`, whose texts are markup."""
-    root = tmp_path_factory.mktemp("served")
-    workspace = shutil.copytree(trained_once[0].parent / "workspace", root / "workspace")
-    awkward = write_scores(root / "awkward", samples=300, seed=1)
-    names = json.dumps([f"{AWKWARD}{index}" for index in range(8)])
-    edited(
-        awkward,
-        "[scores]",
-        f"description = {json.dumps(AWKWARD)}\n[samples]\nclass_names = {names}\n[scores]",
-    )
-    assert command(workspace, "run", awkward, "--set", "name=awkward").code == 0
-    margin = "protocol.endpoints = [{ name = 'top1', metric = 'accuracy', margin_pp = -1.5 }]"
-    assert command(workspace, "run", write_scores(root / "scores"), "--set", margin).code == 0
-    return workspace
-
-
-@pytest.fixture(scope="module")
-def server(stocked):
-    with serving(stocked) as running:
-        yield running
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens an address in a new browser context. No page may fail or contact another host."""
-    pages, requested = [], []
-
-    def open_page(url):
-        page = browser.new_context(viewport={"width": 1440, "height": 1400}).new_page()
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(url)
-        pages.append(page)
-        if not url.startswith("file"):
-            settle(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        assert errors_on(page) == []
-        page.context.close()
-    assert {
-        url
-        for url in requested
-        if not re.match(r"data:|blob:|file:|http://127\.0\.0\.1:\d{4,}/", url)
-    } == set()
-
-
-def verdict(page):
-    return page.get_by_test_id("stAlert").first
-
-
-def go_to(page, title):
-    page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):

@@ -1,0 +1,72 @@
+"""One browser and one server for all these tests. A test that adds a study starts its own."""
+
+import json
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import driving
+from benchmarks.driving import command, errors_on, serving, settle
+from benchmarks.files import write_scores
+from tests.browser.steps import AWKWARD
+from tests.conftest import edited, require
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    require(driving.CHROMIUM, "needs Chromium on the PATH, or in $CHROMIUM")
+    with driving.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="package")
+def stocked(tmp_path_factory, trained_once):
+    """A workspace with the studies `clips`, `scores` and `awkward`, whose texts are markup."""
+    root = tmp_path_factory.mktemp("served")
+    workspace = shutil.copytree(trained_once[0].parent / "workspace", root / "workspace")
+    awkward = write_scores(root / "awkward", samples=300, seed=1)
+    names = json.dumps([f"{AWKWARD}{index}" for index in range(8)])
+    edited(
+        awkward,
+        "[scores]",
+        f"description = {json.dumps(AWKWARD)}\n[samples]\nclass_names = {names}\n[scores]",
+    )
+    assert command(workspace, "run", awkward, "--set", "name=awkward").code == 0
+    margin = "protocol.endpoints = [{ name = 'top1', metric = 'accuracy', margin_pp = -1.5 }]"
+    assert command(workspace, "run", write_scores(root / "scores"), "--set", margin).code == 0
+    return workspace
+
+
+@pytest.fixture(scope="package")
+def server(stocked):
+    with serving(stocked) as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address in a new browser context. No page may fail or contact another host."""
+    pages, requested = [], []
+
+    def open_page(url):
+        page = browser.new_context(viewport={"width": 1440, "height": 1400}).new_page()
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(url)
+        pages.append(page)
+        if not url.startswith("file"):
+            settle(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        assert errors_on(page) == []
+        page.context.close()
+    assert {
+        url
+        for url in requested
+        if not re.match(r"data:|blob:|file:|http://127\.0\.0\.1:\d{4,}/", url)
+    } == set()
