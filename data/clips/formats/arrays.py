@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from data import limits
 from data.arrays import read_npy, read_npz
 from data.clips.clip import Clip, Description, Frames, Skipped, tidy
+from data.clips.expected import expecting
 from data.clips.formats.base import Reading, Request
 from data.clips.sources import Member, find_members
 from data.errors import InputError, about, reading
@@ -25,11 +26,13 @@ from data.study_file.dataset import Split
 from data.tables import WHOLE_NUMBER
 
 Loader = Callable[[], NDArray[Any]]
+_SHAPES = "A clip is (frames, joints, 2 or 3), or (people, frames, joints, 2 or 3)."
 
 
 def load_array(content: bytes, suffix: str) -> NDArray[Any]:
     if suffix.lower() == ".npy":
-        return np.lib.format.read_array(io.BytesIO(content))
+        with expecting("a NumPy array of numbers"):
+            return np.lib.format.read_array(io.BytesIO(content))
     arrays = read_npz(io.BytesIO(content), limits.CLIP_BYTES)
     if len(arrays) != 1:
         raise InputError(f"holds {len(arrays)} arrays. Save one clip in each file.")
@@ -38,11 +41,15 @@ def load_array(content: bytes, suffix: str) -> NDArray[Any]:
 
 def as_frames(array: NDArray[Any]) -> Frames:
     if array.ndim not in (3, 4) or array.shape[-1] not in (2, 3) or array.dtype.kind not in "fiu":
-        raise InputError(
-            f"is {array.dtype} of shape {array.shape}. A clip is (frames, joints, 2 or 3), or "
-            "(people, frames, joints, 2 or 3)."
-        )
-    return tidy(array[:, None] if array.ndim == 3 else array.swapaxes(0, 1))
+        raise InputError(f"is {array.dtype} of shape {array.shape}. {_SHAPES}")
+    if array.ndim == 3:
+        return tidy(array[:, None])
+    # In another order of axes, frames or coordinates would pass for people.
+    if len(array) > max(2, array.shape[1]):
+        raise InputError(f"has shape {array.shape}, with more people than frames. {_SHAPES}")
+    if len(array) == 3 and array.shape[-1] == 2 and array.any() and not array[..., 1].any():
+        raise InputError(f"has shape {array.shape}, and its people seem to come last. {_SHAPES}")
+    return tidy(array.swapaxes(0, 1))
 
 
 def _load_member(member: Member) -> NDArray[Any]:
