@@ -23,6 +23,7 @@ def gather_bundle(entry: Entry, evidence: Evidence) -> Bundle:
     contents = Contents(
         study=study,
         origin=entry.freeze and (entry.freeze.status, entry.freeze.earlier_looks),
+        frozen=entry.freeze and entry.freeze.frozen,
         ids=samples.ids,
         labels=samples.labels.tolist(),
         groups={name: (g.levels, g.codes.tolist()) for name, g in samples.groups.items()},

@@ -54,7 +54,7 @@ class Freeze:
     status: Status
     earlier_looks: int
     first_study: str
-    created: datetime
+    frozen: datetime | None  # None if it came in a bundle that does not say
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import zipfile
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -17,7 +18,7 @@ from data.model import Digest, Model
 from data.protocol import MOST_STORED_CLUSTERS, Draws
 from data.samples import Grouping, Samples
 from data.store import writes
-from data.store.publishing import freeze_protocol, publish_study
+from data.store.publishing import freeze_protocol, keep_freeze_time, publish_study
 from data.store.records import Note, Status, Study, TimingFile
 from data.store.workspace import Workspace
 from data.systems import Scores
@@ -28,9 +29,10 @@ _MANIFEST, _SEAL = "manifest.json", "manifest.sha256"
 class Contents(Model):
     """All but the large arrays."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     study: Study
     origin: tuple[Status, int] | None  # the verdict's status, and the earlier looks
+    frozen: datetime | None = None  # when the protocol was; format 1 does not say
     ids: list[str]
     labels: list[int]
     groups: dict[str, tuple[list[str], list[int]]]
@@ -136,6 +138,7 @@ def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
     contents = bundle.contents
     study, samples = contents.study, contents.samples
     with workspace.write() as connection:
+        keep_freeze_time(connection, study, contents.frozen)
         freeze_protocol(connection, study, bundle.draws, contents.origin)
         for index, rows in enumerate(_parts(study)):
             writes.add_samples(connection, samples.take(rows))

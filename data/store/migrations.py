@@ -1,15 +1,24 @@
 """The format version of a workspace, and the steps from each version to the next."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from data.errors import InputError
+from data.store.backfill import fill_format_2
+
+
+def _sql(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text(encoding="utf-8")
+
 
 # STEPS[n - 1] is the SQL that takes version n to n + 1. schema.sql stays at version 1, so a new
 # workspace and an upgraded one are built by the same statements.
-STEPS: list[str] = []
+STEPS: list[str] = [_sql("format2")]
+# What SQL cannot do, by the version whose step it follows. Each is given the workspace's folder.
+_BACKFILLS: dict[int, Callable[[Connection, Path], None]] = {2: fill_format_2}
 
 
 def current_version() -> int:
@@ -17,7 +26,7 @@ def current_version() -> int:
 
 
 def create(connection: Connection) -> None:
-    connection.execute(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+    connection.execute(_sql("schema"))
     connection.execute("insert into meta values (1)")
 
 
@@ -40,6 +49,8 @@ def is_current(connection: Connection, path: Path) -> bool:
 
 def upgrade(connection: Connection, path: Path) -> None:
     """Call within a transaction, so that a failed step leaves the old version whole."""
-    for step in STEPS[stored_version(connection, path) - 1 :]:
-        connection.execute(step)
-        connection.execute("update meta set format_version = format_version + 1")
+    for version in range(stored_version(connection, path) + 1, current_version() + 1):
+        connection.execute(STEPS[version - 2])
+        if backfill := _BACKFILLS.get(version):
+            backfill(connection, path.parent)
+        connection.execute("update meta set format_version = ?", [version])

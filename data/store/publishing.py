@@ -1,5 +1,6 @@
 """A study's two steps: its protocol is frozen before its scores, and it shows only when whole."""
 
+from datetime import datetime
 from itertools import accumulate
 
 from duckdb import DuckDBPyConnection as Connection
@@ -57,6 +58,15 @@ def freeze_protocol(
         connection.execute("insert into protocols values (?, ?, ?, ?, ?, ?, ?)", row)
     if draws is not None and not has(connection, "draws", protocol=key):
         append(connection, "draws", key, numbered_rows(draws))
+
+
+def keep_freeze_time(connection: Connection, study: Study, frozen: datetime | None) -> None:
+    """Call before a bundle's protocol is stored. A time that is known here already stands."""
+    if key := study.protocol_key:
+        if not has(connection, "protocols", protocol=key):
+            connection.execute("insert into bundled_protocols values (?, null)", [key])
+        fill = "update bundled_protocols set frozen = ? where protocol = ? and frozen is null"
+        connection.execute(fill, [frozen, key])
 
 
 def publish_study(connection: Connection, study: Study, source: str) -> None:

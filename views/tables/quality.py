@@ -99,7 +99,9 @@ def history(versions: Sequence[tuple[Entry, Verdict | None]]) -> Table:
                     "Margins (pp)": ", ".join(
                         f"{e.name} {e.margin_pp:g}" for e in protocol.endpoints
                     ),
-                    "Frozen (UTC)": f"{freeze.created:%Y-%m-%d %H:%M}",
+                    "Frozen (UTC)": f"{freeze.frozen:%Y-%m-%d %H:%M}"
+                    if freeze.frozen
+                    else "Not recorded",
                     "Digest": freeze.digest[:12],
                 }
             )
