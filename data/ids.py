@@ -24,9 +24,10 @@ class Naming:
 
     def read(self, ids: Sequence[str]) -> tuple[Integers, dict[str, Grouping]] | None:
         """Labels and groups, if every id has this form."""
-        if not re.fullmatch(self.pattern, ids[0]):
+        in_file_name = rf"^(?:.*[/\\])?{self.pattern}(?:[._-].*)?$"
+        if not re.match(in_file_name, ids[0]):
             return None
-        found = pc.extract_regex(pa.array(ids), f"^{self.pattern}$")
+        found = pc.extract_regex(pa.array(ids), in_file_name)
         if found.null_count:
             return None
         numbers = {f.name: found.field(f.name).cast(pa.int64()).to_numpy() for f in found.type}
@@ -47,6 +48,7 @@ NUCLA = Naming(
     r"a(?P<action>\d\d)_s(?P<subject>\d\d)_e(?P<take>\d\d)_v(?P<view>\d\d)", first_action=1
 )
 UTD_MHAD = Naming(r"a(?P<action>\d\d?)_s(?P<subject>\d)_t(?P<take>\d)(?:_skeleton)?", 1)
+NAMINGS = (NTU, UAV_HUMAN, NUCLA, UTD_MHAD)
 
 
 def clean_ids(ids: Sequence[object]) -> list[str]:
@@ -71,7 +73,7 @@ def row_numbers(ids: Sequence[str]) -> Integers | None:
 def groups_in(ids: Sequence[str], patterns: Mapping[str, str]) -> dict[str, Grouping]:
     """The groups of a known naming, and those that the user's patterns capture."""
     groups: dict[str, Grouping] = {}
-    for naming in (NTU, UAV_HUMAN, NUCLA, UTD_MHAD):
+    for naming in NAMINGS:
         if found := naming.read(ids):
             groups = found[1]
     for name, pattern in patterns.items():

@@ -1,6 +1,7 @@
 """The samples that a study is judged on: ids, labels and groups."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,23 @@ from data.files import digest
 from data.systems import Integers
 
 _NUMBER = re.compile(r"([0-9]+)")
+_DECIMAL_ZEROS = re.compile(r"^(-?[0-9]+)\.0+$")
+
+
+def level_key(level: str) -> str:
+    """Equal for texts that differ in case, Unicode form, spacing or a number's leading zeros."""
+    text = " ".join(unicodedata.normalize("NFKC", level).casefold().split())
+    return text.lstrip("0") or "0" if text.isdecimal() else text
+
+
+def same_partition(first: Integers, second: Integers) -> bool:
+    """Whether two columns of codes from 0 divide the samples in the same way."""
+    for codes, other in ((first, second), (second, first)):
+        partner = np.zeros(codes.max() + 1, np.int64)
+        partner[codes] = other
+        if (partner[codes] != other).any():
+            return False
+    return True
 
 
 def natural_key(text: str) -> str:
@@ -35,10 +53,14 @@ class Grouping:
 
     @classmethod
     def of(cls, values: Sequence[object] | Integers) -> "Grouping":
-        encoded = pa.array(values).cast(pa.string()).dictionary_encode()
-        levels = encoded.dictionary.to_pylist()
-        order = natural_order(levels)
-        return cls([levels[i] for i in order], np.argsort(order)[encoded.indices.to_numpy()])
+        """Spellings of one level, such as Anna and anna or 7 and 7.0, are one level."""
+        encoded = pa.array(values).cast(pa.string()).fill_null("").dictionary_encode()
+        texts = [_DECIMAL_ZEROS.sub(r"\1", text.strip()) for text in encoded.dictionary.to_pylist()]
+        spelling = {level_key(text): text for text in sorted(texts, reverse=True)}
+        levels = sorted(spelling.values(), key=natural_key)
+        code = {level_key(level): index for index, level in enumerate(levels)}
+        codes = np.array([code[level_key(text)] for text in texts], dtype=np.int64)
+        return cls(levels, codes[encoded.indices.to_numpy()])
 
     def take(self, rows: Integers) -> "Grouping":
         used, codes = np.unique(self.codes[rows], return_inverse=True)

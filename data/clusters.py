@@ -1,0 +1,79 @@
+"""Which group is resampled. docs/statistics.md gives the rule."""
+
+import numpy as np
+
+from data.errors import InputError
+from data.headings import column_name, meaning_of
+from data.ids import NAMINGS, NTU
+from data.protocol import Protocol
+from data.samples import Grouping, Samples, same_partition
+from data.systems import Integers
+
+INDEPENDENT = "none"
+
+
+def possible_clusters(samples: Samples) -> list[str]:
+    """The groups within which samples may depend on each other, each partition once."""
+    kept: dict[str, Grouping] = {}
+    by_heading = sorted(samples.groups, key=lambda name: meaning_of(name) != "group")
+    for name in by_heading:
+        grouping, meaning = samples.groups[name], meaning_of(name)
+        if (
+            1 < len(grouping.levels) < len(samples)
+            and meaning not in ("division", "prediction", "measure")
+            and (meaning == "group" or not _restates(grouping, samples.labels))
+            and not {level.casefold() for level in grouping.levels} <= {"train", "val", "test"}
+            and not any(same_partition(grouping.codes, other.codes) for other in kept.values())
+        ):
+            kept[name] = grouping
+    return list(kept)
+
+
+def _restates(grouping: Grouping, labels: Integers) -> bool:
+    """Whether a group is the label under another name, or some model's guess at it."""
+    if same_partition(grouping.codes, labels):
+        return True
+    if not all(level.isascii() and level.isdecimal() for level in grouping.levels):
+        return False
+    numbers = np.array([float(level) for level in grouping.levels])[grouping.codes]
+    by_chance = np.bincount(labels).max() / len(labels)
+    return any((numbers == labels + base).mean() > (1 + by_chance) / 2 for base in (0, 1))
+
+
+def default_clusters(samples: Samples, held_out: str | None = None) -> list[str]:
+    """The one cluster that the data suggests, or none, or several where it is ambiguous.
+
+    `held_out` is the group that divides training from test clips, where that is known.
+    """
+    possible = possible_clusters(samples)
+    for naming in NAMINGS:
+        if named := naming.read(samples.ids):
+            # NTU's XSet tests on the odd setups, and its development folds are even ones.
+            parities = (
+                {int(level) % 2 for level in named[1]["setup"].levels} if naming is NTU else ()
+            )
+            held_out = "setup" if len(parities) == 1 and "setup" in possible else "subject"
+    unit = samples.groups.get(held_out or "")
+    if unit and any(same_partition(unit.codes, samples.groups[name].codes) for name in possible):
+        return [held_out] if held_out and meaning_of(held_out) != "division" else possible
+    return possible
+
+
+def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = None) -> Protocol:
+    """The protocol as it is stored: its cluster is a group, or None for independent samples."""
+    if (stated := protocol.cluster) is not None:
+        spellings = [name for name in samples.groups if column_name(name) == column_name(stated)]
+        if stated not in samples.groups and spellings:
+            return protocol.replace(cluster=spellings[0])
+        return protocol.replace(cluster=None) if stated.lower() == INDEPENDENT else protocol
+    choices = default_clusters(samples, held_out)
+    if len(choices) > 1:
+        listed = ", ".join(
+            f"{name} ({len(samples.groups[name].levels):,} levels)" for name in choices
+        )
+        raise InputError(
+            f"several groups could be the cluster: {listed}. Name the one that new data would "
+            "bring new levels of, such as the subject, as cluster under [protocol] (--cluster). "
+            f"{INDEPENDENT!r} treats the samples as independent."
+        )
+    return protocol.replace(cluster=choices[0] if choices else None)
