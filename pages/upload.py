@@ -5,13 +5,16 @@ from typing import Any
 
 import streamlit as st
 
+from data.errors import InputError
 from data.imports import label_files, score_files
 from data.imports.compose import Removal, as_name
 from data.store.workspace import UPLOADED_SCORES
 from data.tables import TEXT_SUFFIXES
-from pages.shared import actions, navigation, state
+from pages.shared import actions, navigation, state, typed
 from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
+
+LOSS, DROP, AT_CHANCE = "Acceptable loss (pp)", "Streams to drop", "Allow at chance level"
 
 state.heading("Judge your own scores")
 st.caption(
@@ -30,21 +33,21 @@ extras = {
     "class_names": right.file_uploader("Class names (optional)", TEXT_SUFFIXES),
 }
 with st.container(horizontal=True):
-    streams = [
-        as_name(
-            st.text_input(
-                f"Stream in {escaped(own.name)}",
-                as_name(Path(own.name).stem),
-                key=f"_stream.{own.file_id}",
-            )
-        )
-        for own in uploads
+    stream_texts = [
+        st.text_input(
+            f"Stream in {escaped(upload.name)}",
+            as_name(Path(upload.name).stem),
+            key=f"_stream.{upload.file_id}",
+        ).strip()
+        for upload in uploads
     ]
+    streams = [as_name(text) for text in stream_texts if text]
 with st.container(horizontal=True):
     name = st.text_input("Study name", "uploaded")
-    drop = st.multiselect("Streams to drop", dict.fromkeys(streams), streams[-1:])
-    margin = st.number_input(
-        "Acceptable loss (pp)", 0.0, 50.0, None, 0.25, placeholder="1 for top-1, 1.5 for macro-F1"
+    # No default: it would follow the order of the files, and a verdict is stored for good.
+    drop = typed.names(DROP, streams, key="_drop")
+    loss = st.text_input(
+        LOSS, placeholder="1 for top-1, 1.5 for macro-F1", help="0.2 and -0.2 mean the same."
     )
 with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
     cluster = st.text_input(
@@ -55,32 +58,57 @@ with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
         placeholder="^(signer\\d+)_",
         help="A regular expression with one group in brackets.",
     )
-    base = st.selectbox("Labels count from", (0, 1), None, placeholder="0, unless the format says")
-    space = st.selectbox(
-        "Fuse as", ("logits", "probabilities"), None, placeholder="What the files hold"
+    base = st.selectbox(
+        "Labels count from", (0, 1), None, placeholder="0, unless the format says", filter_mode=None
     )
-    useless = st.multiselect("Allow at chance level", dict.fromkeys(streams))
+    space = st.selectbox(
+        "Fuse as",
+        ("logits", "probabilities"),
+        None,
+        placeholder="What the files hold",
+        filter_mode=None,
+    )
+    at_chance = typed.names(AT_CHANCE, streams, key="_at_chance")
+
+
+def check_streams() -> None:
+    if len(streams) < len(uploads):
+        raise InputError("A stream has no name. Give it one.")
+    if len(set(map(str.casefold, streams))) < len(streams):  # they become file names
+        raise InputError("Two streams have the same name. Rename one.")
+    for label, chosen in ((DROP, drop), (AT_CHANCE, at_chance)):
+        if gone := [stream for stream in chosen if stream not in streams]:
+            raise InputError(f"{label} has {gone[0]}, but no stream has that name. Choose again.")
+    if not 0 < len(drop) < len(streams):
+        raise InputError(f"Under {DROP}, choose at least one stream, and not all.")
+
+
+def compare() -> None:
+    check_streams()
+    margin = typed.number(LOSS, loss, -50, 50) if loss.strip() else None
+    # The server names every file itself; a suffix has been checked against the allowed ones.
+    named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
+    named |= {role: upload for role, upload in extras.items() if upload}
+    paths = {stem: Path(stem + Path(upload.name).suffix) for stem, upload in named.items()}
+    column = cluster.strip() or ("group" if pattern else None)
+    samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
+    samples |= {"label_base": base, "groups": {column: pattern} if pattern else {}}
+    files = {stream: paths[UPLOADED_SCORES + stream] for stream in streams}
+    removal = Removal(files, drop, name.strip(), samples, None, column, margin, space, at_chance)
+    actions.start_upload(removal, {paths[stem]: file.getvalue() for stem, file in named.items()})
+
 
 start = st.container()
 status = actions.job_status("upload")
-if len(set(streams)) < len(streams):
-    st.error("Two streams have the same name. Rename one.")
-elif start.button(
-    "Compare", type="primary", disabled=len(uploads) < 2 or bool(status and status[1] == "running")
-):
-    # The server names every file itself; a suffix has been checked against the allowed ones.
-    named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
-    named |= {role: own for role, own in extras.items() if own}
-    paths = {stem: Path(stem + Path(own.name).suffix) for stem, own in named.items()}
-    cluster = cluster.strip() or ("group" if pattern else "")
-    samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
-    samples |= {"label_base": base, "groups": {cluster: pattern} if pattern else {}}
-    files = {stream: paths[UPLOADED_SCORES + stream] for stream in streams}
-    removal = Removal(
-        files, drop, name.strip(), samples, None, cluster or None, margin, space, useless
-    )
-    actions.start_upload(removal, {paths[stem]: own.getvalue() for stem, own in named.items()})
-    st.rerun()
 if status and status[1] == "done":
-    state.show_study(status[0].study)
-    st.switch_page(navigation.script("verdict"))
+    actions.forget_job("upload")
+    if uploads:  # else the visitor left while it ran, and has come back for another
+        state.show_study(status[0].study)
+        st.switch_page(navigation.script("verdict"))
+    st.success(escaped(f"Your last upload was stored as {status[0].study}."))
+running = bool(status and status[1] == "running")
+with start:
+    if st.button("Compare", type="primary", disabled=len(uploads) < 2 or running):
+        with typed.refusing("Nothing was stored"):
+            compare()
+            st.rerun()

@@ -26,27 +26,45 @@ def _require_permission() -> None:
         raise InputError("This server is read-only.")
 
 
+def _started_jobs() -> dict[str, str]:
+    """The id of this visitor's last job of each kind.
+
+    A second click ends the script at its next use of Streamlit, so get this before a launch.
+    """
+    started: dict[str, str] = st.session_state.setdefault("_jobs", {})
+    return started
+
+
+def forget_job(kind: jobs.Kind) -> None:
+    _started_jobs().pop(kind, None)
+
+
 def start_timing(request: jobs.TimingRequest) -> None:
     _require_permission()
-    st.session_state["_job"] = jobs.launch(state.workspace(), "timing", request.study, request).id
+    started = _started_jobs()
+    started["timing"] = jobs.launch(state.workspace(), "timing", request.study, request).id
 
 
 def start_upload(removal: Removal, files: Mapping[Path, bytes]) -> None:
     _require_permission()
     text = tomli_w.dumps(removal.study_table())
-    name, workspace = parse_study(text).name, state.workspace()
-    if name.casefold() in map(str.casefold, state.studies()):  # as some file systems compare them
-        raise InputError(f"A study named {name} exists already. Choose another name.")
-    if any(own == "running" for _, own in _jobs_of("upload")):
-        raise InputError("Another upload is being read. Wait for it, or cancel it.")
-    discard_upload(workspace, name)  # what an interrupted one left
-    if (workspace.studies / name).exists():
-        raise InputError(f"The workspace keeps a study file under {name}. Choose another name.")
-    with staged(workspace.studies / name) as folder:
-        folder.mkdir()
-        for path, content in {**files, Path("study.toml"): text.encode()}.items():
-            (folder / path.name).write_bytes(content)
-    st.session_state["_job"] = jobs.launch(workspace, "upload", name).id
+    name, workspace, started = parse_study(text).name, state.workspace(), _started_jobs()
+    workspace.require_writable()
+    with workspace.lock("upload"):
+        if running := [job.id for job, status in _jobs_of("upload") if status == "running"]:
+            if started.get("upload") in running:  # the second half of a double click
+                return
+            raise InputError("Another upload is being read. Wait for it, or cancel it.")
+        if name.casefold() in map(str.casefold, state.studies()):  # as some file systems do
+            raise InputError(f"A study named {name} exists already. Choose another name.")
+        discard_upload(workspace, name)  # what an interrupted one left
+        if (workspace.studies / name).exists():
+            raise InputError(f"The workspace keeps a study file under {name}. Choose another name.")
+        with staged(workspace.studies / name) as folder:
+            folder.mkdir()
+            for path, content in {**files, Path("study.toml"): text.encode()}.items():
+                (folder / path.name).write_bytes(content)
+        started["upload"] = jobs.launch(workspace, "upload", name).id
 
 
 def add_note(study: str, sample_id: str | None, text: str) -> None:
@@ -87,7 +105,7 @@ def job_status(
         if own == "running":
             _follow(job.id)
             return job, own
-    mine = st.session_state.get("_job")
+    mine = _started_jobs().get(kind)
     for job, own in found:
         if job.study == study or job.id == mine:
             if own == "failed":

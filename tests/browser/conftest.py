@@ -1,4 +1,4 @@
-"""One browser and one server for all these tests. A test that adds a study starts its own."""
+"""The browser and the servers that all these tests share."""
 
 import json
 import re
@@ -44,6 +44,18 @@ def stocked(tmp_path_factory, trained_once):
 @pytest.fixture(scope="package")
 def server(stocked):
     with serving(stocked) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def scratch_workspace(tmp_path_factory):
+    """For tests that add, change or remove studies, each under names of its own."""
+    return tmp_path_factory.mktemp("scratch") / "workspace"
+
+
+@pytest.fixture(scope="package")
+def scratch_server(scratch_workspace):
+    with serving(scratch_workspace) as running:
         yield running
 
 

@@ -197,6 +197,8 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         )
         expect(page.get_by_role("textbox").nth(3)).to_be_visible()
         settle(page)
+        choose(page, "Streams to drop", "bone_motion")
+        page.keyboard.press("Escape")
         page.get_by_role("button", name="Compare").click()
         expect(verdict(page)).to_contain_text("Dropping bone_motion")
         go_to(page, "Latency")

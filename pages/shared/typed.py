@@ -1,0 +1,47 @@
+"""Inputs that an action reads. What was typed is used or refused, and never dropped.
+
+`st.number_input` discards a value that is out of range, and a list discards a search that was not
+confirmed. So numbers are typed as text, and such lists take `filter_mode=None`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from data.errors import InputError, explain
+from pages.shared.widgets import escaped
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def number(label: str, text: str, lowest: float, highest: float) -> float:
+    plain = text.strip().replace("−", "-")
+    if not _NUMBER.fullmatch(plain) or not lowest <= float(plain) <= highest:
+        raise InputError(
+            f"{label} is {text.strip()!r}. Type a number from {lowest:g} to {highest:g}, with a "
+            "point before any decimals and no unit."
+        )
+    return float(plain)
+
+
+def whole_number(label: str, text: str, lowest: int, highest: int) -> int:
+    if not (value := number(label, text, lowest, highest)).is_integer():
+        raise InputError(f"{label} is {text.strip()!r}. Type a whole number.")
+    return int(value)
+
+
+def names(label: str, offered: Iterable[str], *, key: str) -> list[str]:
+    """A name stays chosen when it is no longer offered, for the action to refuse."""
+    options = dict.fromkeys([*offered, *st.session_state.get(key, [])])
+    return st.multiselect(label, options, key=key, filter_mode=None, select_all=False)
+
+
+@contextmanager
+def refusing(title: str) -> Iterator[None]:
+    """Show a refusal in place and go on, since inputs that are not drawn lose their values."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        st.error(escaped(explain(error)), title=title)

@@ -1,0 +1,109 @@
+"""Upload stores what was chosen and typed, or nothing."""
+
+import shutil
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driving import settle
+from benchmarks.files import write_scores
+from data.errors import InputError
+from pages.shared import typed
+from tests.browser.steps import choose, go_to, verdict
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_scores(tmp_path / "files", samples=300).parent
+
+
+def name_of(page, stream):
+    field = page.get_by_test_id("stTextInput").filter(has_text=f"Stream in {stream}.npz")
+    return field.get_by_role("textbox")
+
+
+def add(page, folder, *streams):
+    page.locator("input[type=file]").first.set_input_files([folder / f"{s}.npz" for s in streams])
+    for stream in streams:
+        expect(name_of(page, stream)).to_be_visible()
+    settle(page)
+
+
+def remove(page, stream):
+    page.get_by_role("button", name=f"Remove {stream}.npz").click()
+    expect(name_of(page, stream)).to_have_count(0)
+    settle(page)
+
+
+def drop(page, stream):
+    choose(page, "Streams to drop", stream)
+    page.keyboard.press("Escape")
+
+
+def expect_refusal(page, cause):
+    page.get_by_role("button", name="Compare").click()
+    expect(page.get_by_test_id("stAlert").filter(has_text=cause)).to_be_visible()
+    settle(page)
+
+
+def stored(workspace, name):
+    return tomllib.loads((workspace / "studies" / name / "study.toml").read_text())
+
+
+def test_choices_outlast_changes_to_the_files(visit, scratch_server, scratch_workspace, folder):
+    page = visit(f"{scratch_server.url}/upload")
+    add(page, folder, "bone_motion", "joint", "bone")
+    page.get_by_label("Study name").fill("replaced")
+    expect_refusal(page, "choose at least one stream")
+    drop(page, "bone_motion")
+    remove(page, "joint")
+    add(page, folder, "joint")
+    remove(page, "bone_motion")
+    expect_refusal(page, "has bone_motion, but no stream has that name")
+    add(page, folder, "bone_motion", "joint_motion")
+    name_of(page, "bone").fill("Joint")
+    expect_refusal(page, "the same name")
+    name_of(page, "bone").fill("limbs")
+    page.get_by_role("textbox", name="Acceptable loss").fill("-0.2")  # and no Enter
+    page.get_by_role("button", name="Compare").dblclick()
+    expect(verdict(page)).to_contain_text("Dropping bone_motion")
+    study = stored(scratch_workspace, "replaced")
+    assert set(study["systems"]["without_bone_motion"]) == {"joint", "limbs", "joint_motion"}
+    assert [endpoint["margin_pp"] for endpoint in study["protocol"]["endpoints"]] == [-0.2, -0.2]
+
+    go_to(page, "Upload")
+    add(page, folder, "joint", "bone")
+    assert "/upload" in page.url
+
+
+def test_a_refusal_keeps_the_form(visit, scratch_server, scratch_workspace, folder):
+    shutil.copy(folder / "study.toml", folder / "broken.npz")
+    page = visit(f"{scratch_server.url}/upload")
+    add(page, folder, "joint", "bone", "broken")
+    drop(page, "bone")
+    name_of(page, "joint").fill("points")
+    page.get_by_label("Study name").fill("retried/")
+    page.get_by_role("textbox", name="Acceptable loss").fill("70")
+    expect_refusal(page, "Acceptable loss (pp) is '70'")
+    page.get_by_role("textbox", name="Acceptable loss").fill("7")
+    expect_refusal(page, "cannot be a name")
+    page.get_by_label("Study name").fill("retried")
+    expect_refusal(page, "The last upload failed")
+    remove(page, "broken")
+    page.get_by_role("button", name="Compare").click()
+    expect(verdict(page)).to_contain_text("Dropping bone ")
+    study = stored(scratch_workspace, "retried")
+    assert study["systems"]["without_bone"] == {"points": 1}
+    assert study["protocol"]["endpoints"][0]["margin_pp"] == -7
+
+
+@pytest.mark.parametrize(("text", "value"), [(" −0.2 ", -0.2), (".5", 0.5), ("1e-1", 0.1)])
+def test_a_typed_number(text, value):
+    assert typed.number("Loss", text, -50, 50) == value
+
+
+@pytest.mark.parametrize("text", ["1,5", "1_0", "nan", "1 pp", "51", "", "1e999", "2.5"])
+def test_what_is_not_a_whole_number_in_range(text):
+    with pytest.raises(InputError, match=f"Frames is '{text}'"):
+        typed.whole_number("Frames", text, 0, 50)
