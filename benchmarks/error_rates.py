@@ -3,11 +3,14 @@
     python -m benchmarks.error_rates [--studies 4000] [--out FILE]
 
 Studies are simulated and judged by the product's own code: 10 classes, a margin of -1 pp, and
-a nominal 1.67% for each endpoint. A cluster's size varies within 3:1.
+a nominal 1.67% for each endpoint. A cluster's size varies within 3:1. Cases with a few
+clusters and exponential effects take five times the studies: their rates lie close to the 3.5%
+that the README states.
 """
 
 import argparse
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +25,7 @@ from queries.resampling import multiplicities
 from queries.verdict import estimate
 
 CLASSES, MARGIN, REPLICATES = 10, -0.01, 2000
-FLIP, WRONG, EFFECT_SD = 0.01, 0.1, 0.004  # the mean chance of a gain, of both being wrong
+FLIP, WRONG = 0.01, 0.1  # the mean chance of a gain, of both being wrong
 PROTOCOL = Protocol(reference="", candidate="", alpha=2 * 0.05 / 3)
 
 
@@ -31,6 +34,7 @@ class Case:
     clusters: int
     size: int
     kind: str = "normal"
+    effect_sd: float = 0.004
 
 
 def population(case: Case, loss: float) -> tuple[np.ndarray, np.ndarray]:
@@ -56,10 +60,12 @@ def true_differences(case: Case, loss: float) -> tuple[float, float]:
 
 def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[Pair, Grouping]:
     count, (shares, losses) = case.clusters, population(case, loss)
+    skewed = case.effect_sd * (rng.exponential(size=count) - 1)
     effects = {
-        "skewed": EFFECT_SD * 2 * (rng.exponential(size=count) - 1),
+        "exponential": skewed,
+        "exponential, large": skewed,
         "one bad cluster in ten": loss * (10 * (rng.random(count) < 0.1) - 1),
-    }.get(case.kind, rng.normal(0, EFFECT_SD, count))
+    }.get(case.kind, rng.normal(0, case.effect_sd, count))
     sizes = np.maximum(1, np.rint(case.size * rng.uniform(0.5, 1.5, count))).astype(int)
     codes = np.repeat(np.arange(count), sizes)
     labels = rng.choice(CLASSES, len(codes), p=shares)
@@ -83,10 +89,10 @@ def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:
     margins = true_differences(case, loss) if at_margin else (MARGIN, MARGIN)
     passes = np.zeros((2, 2))
     for _ in range(studies):
-        found = estimate(*simulate(case, loss, rng), PROTOCOL, weights)
+        estimates = estimate(*simulate(case, loss, rng), PROTOCOL, weights)
         passes += [
             (e.bootstrap_bound > m, e.verdict(m) == "met")
-            for e, m in zip(found, margins, strict=True)
+            for e, m in zip(estimates, margins, strict=True)
         ]
     names = ("accuracy_bootstrap", "accuracy_met", "macro_f1_bootstrap", "macro_f1_met")
     return dict(zip(names, (100 * passes.ravel() / studies).tolist(), strict=True))
@@ -94,7 +100,11 @@ def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:
 
 def run_case(case: Case, studies: int) -> dict[str, object]:
     power = pass_rates(case, studies // 4, at_margin=False) if case.kind == "normal" else None
-    return {**vars(case), "false_passes": pass_rates(case, studies, at_margin=True), "power": power}
+    studies *= 5 if case.kind == "exponential" and case.clusters <= 7 else 1
+    false_passes = pass_rates(case, studies, at_margin=True)
+    row = {**vars(case), "studies": studies, "false_passes": false_passes, "power": power}
+    print(row, file=sys.stderr)
+    return row
 
 
 def main() -> None:
@@ -102,13 +112,16 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=4000)
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
-    cases = [Case(clusters, size) for clusters in (3, 7, 16, 30) for size in (15, 100, 4000)]
-    cases += [Case(16, 500), Case(7, 4000, "skewed"), Case(16, 4000, "skewed")]
+    cases = [Case(clusters, 4000, "exponential", 0.008) for clusters in (3, 4, 5, 7, 16, 30)]
+    cases += [Case(clusters, size) for clusters in (3, 7, 16, 30) for size in (15, 100, 4000)]
+    cases += [Case(16, 500)]
+    # In large clusters no sampling noise dilutes the skew, which is the allowance's hardest case.
+    cases += [Case(3, 40_000, "exponential, large", 0.008)]
     cases += [Case(16, 4000, "one bad cluster in ten"), Case(16, 500, "rare class")]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with process_pool(cores()) as pool:
         rows = list(pool.map(run_case, cases, [options.studies] * len(cases)))
-    publish({"studies": options.studies, "cases": rows}, options.out)
+    publish({"cases": rows}, options.out)
 
 
 if __name__ == "__main__":

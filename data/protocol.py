@@ -34,7 +34,7 @@ class Endpoint(Model):
                 "percentage points, so write it as 0 or below, such as -1.0."
             )
         if self.metric == "macro_f1" and self.classes is not None:
-            raise ValueError("macro_f1 covers all classes. Remove classes, or use accuracy.")
+            raise ValueError("macro_f1 takes no classes. Remove classes, or use accuracy.")
         return self
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from data.protocol import Endpoint
-from queries.counts import Floats
+from queries.counts import ClassMask, Floats
 from queries.pairs import Pair
 
 
@@ -19,13 +19,34 @@ def bootstrap_bound(estimate: float, replicates: Floats, alpha: float) -> float:
     return estimate - float(np.quantile(replicates - estimate, 1 - alpha, method="higher"))
 
 
-def jackknife_distance(estimate: float, left_out: Floats, alpha: float) -> float | None:
+def skew_allowance(clusters: int, alpha: float) -> float:
+    """What the t quantile lacks if a loss sits in few clusters: Edgeworth's term at skewness 2.
+
+    >>> round(skew_allowance(16, alpha=0.05 / 3), 4)
+    0.8381
+    """
+    return (2 * float(ndtri(1 - alpha)) ** 2 + 1) / (3 * math.sqrt(clusters))
+
+
+def missed_share(clusters: int, alpha: float) -> float:
+    """A kind of cluster that is rarer than this is absent from more than `alpha` of all studies.
+
+    >>> round(missed_share(16, alpha=0.05 / 3), 2)
+    0.23
+    """
+    return -math.expm1(math.log(alpha) / clusters)
+
+
+def jackknife_distance(
+    estimate: float, left_out: Floats, alpha: float, *, for_skew: bool = False
+) -> float | None:
     """How far the jackknife bound lies from the estimate. None with fewer than two clusters."""
     values = left_out[~np.isnan(left_out)]
     if (count := len(values)) < 2:
         return None
     error = math.sqrt((count - 1) / count * np.square(values - estimate).sum())
-    return float(stdtrit(count - 1, 1 - alpha)) * error
+    allowance = skew_allowance(count, alpha) if for_skew else 0
+    return (float(stdtrit(count - 1, 1 - alpha)) + allowance) * error
 
 
 def score_bound(lost: float, gained: float, samples: float, alpha: float) -> float:
@@ -47,16 +68,19 @@ def score_bound(lost: float, gained: float, samples: float, alpha: float) -> flo
     return low
 
 
-def score_distances(pair: Pair, endpoint: Endpoint, alpha: float) -> tuple[float, float]:
+def score_distances(
+    pair: Pair, endpoint: Endpoint, classes: ClassMask, alpha: float
+) -> tuple[float, float]:
     """How far the score bounds lie below and above the estimate."""
     by_class = pair.by_class
-    samples, lost, gained = (by_class[name].to_numpy() for name in ("samples", "lost", "gained"))
+    samples, lost, gained = (
+        by_class[name].to_numpy()[classes] for name in ("samples", "lost", "gained")
+    )
     if endpoint.metric == "accuracy":
-        covered = endpoint.covered(pair.classes)
-        n, down, up = (float(column[covered].sum()) for column in (samples, lost, gained))
+        n, down, up = (float(column.sum()) for column in (samples, lost, gained))
     else:
         sizes = np.maximum(samples, pair.repeats)
-        n = pair.classes**2 / (1 / sizes).sum()
+        n = len(sizes) ** 2 / (1 / sizes).sum()
         down, up = n * (lost / sizes).mean(), n * (gained / sizes).mean()
     # A clip that is scored under several seeds is still one clip.
     n, down, up = n / pair.repeats, down / pair.repeats, up / pair.repeats

@@ -7,34 +7,51 @@ from scipy import sparse
 from data.protocol import Endpoint
 from data.samples import Grouping
 from queries.pairs import Pair
+from queries.rules import TODAY, Rules
 
 Floats = NDArray[np.float64]
 Counts = sparse.csr_array  # (clusters, columns)
+ClassMask = NDArray[np.bool_]  # (classes,)
 
 
-def cluster_counts(pair: Pair, endpoint: Endpoint, clusters: Grouping) -> Counts:
+def counted_classes(pair: Pair, endpoint: Endpoint, rules: Rules = TODAY) -> ClassMask:
+    """The classes that an endpoint covers. All samples settle them, so no resample has fewer."""
+    covered = endpoint.covered(pair.classes)
+    if rules.averages_classes_without_samples:
+        return covered
+    return covered & (np.bincount(pair.labels, minlength=pair.classes) > 0)
+
+
+def cluster_counts(
+    pair: Pair, endpoint: Endpoint, classes: ClassMask, clusters: Grouping
+) -> Counts:
     """Accuracy has three columns: samples, and each system's correct ones.
 
-    Macro-F1 has four for each class: each system's true positives, then its true plus predicted.
+    Macro-F1 has four for each of `classes`: each system's true positives, then its true plus
+    predicted. To predict any other class is only to miss the true one.
     """
-    labels, codes, k = pair.labels, clusters.codes, pair.classes
+    labels, codes = pair.labels, clusters.codes
     if endpoint.metric == "accuracy":
-        counted = endpoint.covered(k)[labels]
+        counted = classes[labels]
         masks = (counted, counted & pair.reference_right, counted & pair.candidate_right)
         columns = [np.bincount(codes[mask], minlength=len(clusters.levels)) for mask in masks]
         return sparse.csr_array(np.stack(columns, axis=1).astype(np.float64))
+    k, column = int(classes.sum()), np.cumsum(classes) - 1
     cells = codes * (4 * k)
+    true = cells + column[labels]
     entries = np.concatenate(
         [
-            (cells + labels)[pair.reference_right],
-            (cells + labels + k)[pair.candidate_right],
-            *(cells + 2 * k + side for side in (labels, pair.reference)),
-            *(cells + 3 * k + side for side in (labels, pair.candidate)),
+            true[pair.reference_right],
+            true[pair.candidate_right] + k,
+            true + 2 * k,
+            (cells + column[pair.reference])[classes[pair.reference]] + 2 * k,
+            true + 3 * k,
+            (cells + column[pair.candidate])[classes[pair.candidate]] + 3 * k,
         ]
     )
-    found, times = np.unique(entries, return_counts=True)
+    filled, times = np.unique(entries, return_counts=True)
     shape = len(clusters.levels), 4 * k
-    return sparse.csr_array((times.astype(np.float64), np.divmod(found, 4 * k)), shape=shape)
+    return sparse.csr_array((times.astype(np.float64), np.divmod(filled, 4 * k)), shape=shape)
 
 
 def values(endpoint: Endpoint, totals: Floats) -> tuple[Floats, Floats]:

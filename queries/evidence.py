@@ -1,5 +1,6 @@
 """One version of a study, loaded: its samples, its scores, and what has been worked out so far."""
 
+import math
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from data.protocol import Endpoint, Protocol, usual_cluster
 from data.samples import Grouping, Samples
 from data.store.records import Study
 from data.store.workspace import Workspace
-from data.systems import Integers, Scores, System, decide
+from data.systems import Integers, Scores, System, decide, fusion_space
 from queries import catalogue
 from queries.counts import Floats
 from queries.pairs import Pair
@@ -18,6 +19,7 @@ from queries.verdict import Estimate, estimate
 
 T = TypeVar("T")
 _REMEMBERED = 48
+_WEIGHT_ROUNDING = 1e-3  # rescaled weights are often typed with four digits
 
 
 class Evidence:
@@ -140,3 +142,17 @@ class Comparison:
     @property
     def removed(self) -> list[str]:
         return [name for name in self.reference.streams if name not in self.candidate.streams]
+
+    @property
+    def only_drops_streams(self) -> bool:
+        """Whether the candidate is the reference less some streams, and the same in all else."""
+        reference, candidate, spaces = self.reference, self.candidate, self.study.spaces
+        kept = candidate.streams
+        if reference.first or candidate.first or not set(kept) < set(reference.streams):
+            return False
+        factors = [candidate.weights[name] / reference.weights[name] for name in kept]
+        # A lone stream decides alike in either space.
+        return len(kept) == 1 or (
+            math.isclose(min(factors), max(factors), rel_tol=_WEIGHT_ROUNDING)
+            and fusion_space(reference, spaces) == fusion_space(candidate, spaces)
+        )

@@ -11,6 +11,7 @@ from queries import explore, slices, systems, timings
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
 from queries.latency import PAPER_REQUIREMENT, Summary
+from queries.notices import result_notices
 from queries.pairs import Paired
 from queries.verdict import Estimate, Verdict, worst
 
@@ -58,15 +59,17 @@ def _records(table: pd.DataFrame) -> list[Any]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _endpoint(estimate: Estimate) -> dict[str, Any]:
+def _endpoint(estimate: Estimate, class_names: tuple[str, ...]) -> dict[str, Any]:
     endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
-    values = "reference", "candidate", "delta", "samples", "clusters"
-    bounds = "bootstrap_bound", "jackknife_bound", "score_bound", "cautious_bound", "upper_bound"
+    values = "reference", "candidate", "delta", "samples", "clusters", "missed_share"
+    bounds = ("bootstrap", "jackknife", "skew", "score", "cautious", "upper")
     return {
         "name": endpoint.name,
         "metric": endpoint.metric,
         "margin": endpoint.margin,
-        **{name: getattr(estimate, name) for name in values + bounds},
+        **{name: getattr(estimate, name) for name in values},
+        **{f"{name}_bound": getattr(estimate, f"{name}_bound") for name in bounds},
+        "classes_left_out": [class_names[index] for index in estimate.classes_left_out],
         "leave_one_out": [float(left_out.min()), float(left_out.max())] if len(left_out) else None,
         "p_adjusted": estimate.p_adjusted(endpoint.margin),
         "bootstrap_rule_met": estimate.bootstrap_bound > endpoint.margin,
@@ -84,7 +87,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         "status": None,
         "samples": study.size,
         "simulated": study.simulated,
-        "notices": list(study.notices),
+        "notices": result_notices(Comparison.frozen(evidence)),
         "streams": {name: {"accuracy": evidence.accuracy(own)} for name, own in alone.items()},
         "systems": {row.pop("name"): row for row in _records(systems.overview(evidence))},
         "paired": None,
@@ -108,7 +111,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         "paired": {name: getattr(paired, name) for name in counts},
         "wrong_to_other_wrong": paired.other_wrong,
         "rates": {name: {"count": n, "of": of} for name, (n, of) in paired.rates.items()},
-        "endpoints": [_endpoint(estimate) for estimate in comparison.estimates],
+        "endpoints": [_endpoint(estimate, study.class_names) for estimate in comparison.estimates],
         "latency": summary and timing_result(summary, required_saving(evidence)),
         "normalisation_disagreements": explore.normalisation_disagreements(
             evidence, comparison.reference, comparison.candidate

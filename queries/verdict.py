@@ -10,21 +10,24 @@ from scipy.special import ndtri
 from data.protocol import Endpoint, Protocol
 from data.samples import Grouping
 from queries import bounds, counts, resampling
-from queries.counts import Floats
+from queries.counts import ClassMask, Floats
 from queries.pairs import Pair
+from queries.rules import TODAY, Rules
 
 Verdict = Literal["met", "inconclusive", "not_met"]
 _BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Estimate:
     """Candidate minus reference on one endpoint. Nothing here depends on the margin."""
 
     endpoint: Endpoint
     endpoints: int
     samples: int
+    classes: ClassMask  # those that it covers and that have a sample
     clusters: int
+    missed_share: float  # a kind of cluster that is rarer may not have been sampled
     reference: float
     candidate: float
     delta: float
@@ -32,12 +35,18 @@ class Estimate:
     left_out: Floats
     bootstrap_bound: float
     jackknife_bound: float | None
+    skew_bound: float | None  # the jackknife bound with the allowance for skew
     score_bound: float
-    upper_bound: float | None  # the highest of the three bounds from above
+    upper_bound: float | None  # the higher of the bootstrap and cautious bounds from above
 
     @property
     def cautious_bound(self) -> float | None:
-        return None if self.jackknife_bound is None else min(self.jackknife_bound, self.score_bound)
+        return None if self.skew_bound is None else min(self.skew_bound, self.score_bound)
+
+    @property
+    def classes_left_out(self) -> list[int]:
+        """Those that the endpoint names, but that have no sample."""
+        return np.flatnonzero(self.endpoint.covered(len(self.classes)) & ~self.classes).tolist()
 
     def verdict(self, margin: float) -> Verdict:
         if self.cautious_bound is None:
@@ -65,35 +74,45 @@ def estimate(
     weights: Floats | None,
     *,
     only: Sequence[Endpoint] = (),
+    rules: Rules = TODAY,
 ) -> list[Estimate]:
     """`weights` are the draws' multiplicities, or None where there are too many clusters."""
     endpoints, alpha = only or protocol.endpoints, protocol.endpoint_alpha
-    tallies = [counts.cluster_counts(pair, endpoint, clusters) for endpoint in endpoints]
+    masks = [counts.counted_classes(pair, endpoint, rules) for endpoint in endpoints]
+    tallies = [
+        counts.cluster_counts(pair, endpoint, classes, clusters)
+        for endpoint, classes in zip(endpoints, masks, strict=True)
+    ]
     if weights is None:
         resampled = resampling.bootstrap_many(
             endpoints, tallies, protocol.replicates, protocol.seed
         )
     else:
         resampled = [
-            resampling.bootstrap(*own, weights) for own in zip(endpoints, tallies, strict=True)
+            resampling.bootstrap(endpoint, tally, weights)
+            for endpoint, tally in zip(endpoints, tallies, strict=True)
         ]
     estimates = []
-    for endpoint, tally, replicates in zip(endpoints, tallies, resampled, strict=True):
+    for endpoint, classes, tally, replicates in zip(
+        endpoints, masks, tallies, resampled, strict=True
+    ):
         total = tally.sum(axis=0)[None]
         delta = float(counts.differences(endpoint, total)[0])
         reference, candidate = counts.values(endpoint, total)
         left_out = resampling.leave_one_out(endpoint, tally)
         jackknife = bounds.jackknife_distance(delta, left_out, alpha)
-        below, above = bounds.score_distances(pair, endpoint, alpha)
+        skewed = bounds.jackknife_distance(delta, left_out, alpha, for_skew=rules.allows_for_skew)
+        below, above = bounds.score_distances(pair, endpoint, classes, alpha)
         upper = -bounds.bootstrap_bound(-delta, -replicates, alpha)
+        supporting = int(counts.support(endpoint, tally).sum())
         estimates.append(
             Estimate(
                 endpoint=endpoint,
                 endpoints=len(protocol.endpoints),
-                samples=int(
-                    pair.by_class["samples"].to_numpy()[endpoint.covered(pair.classes)].sum()
-                ),
-                clusters=int(counts.support(endpoint, tally).sum()),
+                samples=int(pair.by_class["samples"].to_numpy()[classes].sum()),
+                classes=classes,
+                clusters=supporting,
+                missed_share=bounds.missed_share(supporting, alpha),
                 reference=float(reference[0]),
                 candidate=float(candidate[0]),
                 delta=delta,
@@ -101,13 +120,22 @@ def estimate(
                 left_out=left_out,
                 bootstrap_bound=bounds.bootstrap_bound(delta, replicates, alpha),
                 jackknife_bound=None if jackknife is None else delta - jackknife,
+                skew_bound=None if skewed is None else delta - skewed,
                 score_bound=delta - below,
-                upper_bound=None
-                if jackknife is None
-                else max(upper, delta + max(jackknife, above)),
+                # A gain can sit in few clusters as a loss can, so the allowance holds above too.
+                upper_bound=None if skewed is None else max(upper, delta + max(skewed, above)),
             )
         )
     return estimates
+
+
+def skew_bound(pair: Pair, endpoint: Endpoint, clusters: Grouping, alpha: float) -> float | None:
+    """An estimate's bound of that name, at none of the bootstrap's cost."""
+    tally = counts.cluster_counts(pair, endpoint, counts.counted_classes(pair, endpoint), clusters)
+    delta = float(counts.differences(endpoint, tally.sum(axis=0)[None])[0])
+    left_out = resampling.leave_one_out(endpoint, tally)
+    distance = bounds.jackknife_distance(delta, left_out, alpha, for_skew=True)
+    return None if distance is None else delta - distance
 
 
 def samples_needed(margin: float, alpha: float) -> int | None:

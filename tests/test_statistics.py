@@ -4,7 +4,7 @@ import doctest
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import optimize, stats
@@ -50,14 +50,14 @@ def estimates(pair, codes, endpoints=ENDPOINTS, *, replicates=100, stored=True):
 def literal_differences(pair, rows):
     def metrics(said):
         true, said = pair.labels[rows], said[rows]
-        f1 = f1_score(true, said, labels=range(pair.classes), average="macro", zero_division=0)
+        f1 = f1_score(true, said, labels=np.unique(pair.labels), average="macro", zero_division=0)
         rare = (said[true == 0] == 0).mean() if (true == 0).any() else np.nan
         return np.array([accuracy_score(true, said), rare, f1])
 
     return metrics(pair.candidate) - metrics(pair.reference)
 
 
-@settings(max_examples=10)
+@settings(max_examples=10, phases=[Phase.generate])  # shrinking a failure takes minutes
 @given(st.integers(0, 10**6), st.integers(12, 90), st.integers(3, 9), st.integers(2, 11))
 def test_fast_bootstrap_equals_literal_resampling(seed, samples, classes, count):
     pair, codes = random_pair(seed, samples, classes), np.arange(samples) % count
@@ -80,7 +80,10 @@ def test_fast_bootstrap_equals_literal_resampling(seed, samples, classes, count)
         supports = [index != 1 or (pair.labels[rows] == 0).any() for rows in members]
         if (g := sum(supports)) > 1:
             error = np.sqrt((g - 1) / g * ((without[supports, index] - delta) ** 2).sum())
-            assert found.jackknife_bound == approx(delta - stats.t.ppf(1 - 0.05 / 3, g - 1) * error)
+            t, z = stats.t.ppf(1 - 0.05 / 3, g - 1), stats.norm.ppf(1 - 0.05 / 3)
+            assert found.jackknife_bound == approx(delta - t * error)
+            for_skew = delta - (t + (2 * z**2 + 1) / (3 * np.sqrt(g))) * error
+            assert found.cautious_bound == approx(min(for_skew, found.score_bound))
         else:
             assert (found.cautious_bound, found.verdict(-0.9)) == (None, "inconclusive")
 

@@ -6,6 +6,7 @@ GLOSSARY = {
     "Reference": "The system that you have now.",
     "Candidate": "The cheaper system that would replace the reference.",
     "Endpoint": "A measure of quality on which the candidate must not fall too far.",
+    "Macro-F1": "The mean F1 score of the classes that have a test sample.",
     "Difference": "Candidate minus reference, in percentage points (pp). Below 0 is a loss.",
     "Margin": "The largest loss that is acceptable, written as a negative difference.",
     "Cluster": "A group of samples that belong together, such as one setup or one subject. "
@@ -13,8 +14,10 @@ GLOSSARY = {
     "Bootstrap bound": "The paper's lower confidence bound on the difference, from resampling the "
     "clusters. It passes too easily when clusters or changed decisions are few.",
     "Jackknife": "A lower bound from leaving out each cluster in turn. It allows for few clusters.",
+    "With skew": "The jackknife bound, lowered because a loss often sits in a few clusters.",
     "Score": "Tango's lower bound for paired counts. It allows for few samples.",
-    "Cautious bound": "The lower of the jackknife bound and the score bound.",
+    "Cautious bound": "The lower of the score bound and the jackknife bound with its allowance "
+    "for skew. It guards against few samples and few clusters.",
     "Adjusted p": "How often resampling would look this good if the true loss equalled the margin, "
     "multiplied by the number of endpoints.",
     "Verdict": "Met: both bounds are above the margin. Inconclusive: only the bootstrap bound is, "

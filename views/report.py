@@ -13,6 +13,7 @@ from data import VERSION
 from queries import catalogue, slices, systems, timings
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
+from queries.notices import result_notices
 from queries.pairs import Paired, transitions
 from queries.result import overall_verdict, required_saving
 from queries.verdict import Verdict
@@ -30,8 +31,7 @@ _TRANSITIONS = 25
 _METHOD = (
     "Both systems decide on the same samples, from the same stored scores. For each endpoint the "
     "clusters are resampled with replacement, and the family's error rate is divided among the "
-    "endpoints. The bounds hold for these trained networks, and no bound can see a kind of cluster "
-    "that was not sampled."
+    "endpoints. The bounds hold for these trained networks, and not for a retraining."
 )
 
 
@@ -40,6 +40,7 @@ class Report:
     entry: Entry
     verdict: str | None
     lead: str
+    notices: list[str]
     sections: dict[str, list[Block]]
 
     @property
@@ -53,7 +54,7 @@ class Report:
         return environment.get_template("report.html").render(
             report=self,
             words=words,
-            notices=about_study.notices(self.entry.study),
+            notices=self.notices,
             glossary=GLOSSARY,
             version=VERSION,
             plotly=Markup(get_plotlyjs()),
@@ -74,6 +75,7 @@ def _verdict(entry: Entry, comparison: Comparison) -> list[Block]:
         quality.endpoints(comparison),
         quality_figures.bounds(estimates, margins),
         about_verdict.paper_rule(estimates, margins),
+        about_verdict.missed(comparison),
         *(
             f"{e.endpoint.name}: {about_verdict.endpoint(e.endpoint, names)}. "
             f"{about_verdict.reason(e, e.endpoint.margin, alpha)} {about_verdict.tipping(e)}"
@@ -158,13 +160,15 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
     ]
     notes = catalogue.load_notes(workspace, study.name)
     sections["Notes"] = [inventory.notes(notes) if notes else "There are no notes."]
+    notices = [words.SIMULATED] * study.simulated + result_notices(comparison)
     if entry.freeze is None or not judged:
-        return Report(
-            entry, None, "No protocol judges this pair, so there is no verdict.", sections
-        )
+        unjudged = "No protocol judges this pair, so there is no verdict."
+        return Report(entry, None, unjudged, notices, sections)
     lead = [
         about_verdict.answer(comparison),
         about_time.saving(comparison),
         about_verdict.status(entry.freeze),
     ]
-    return Report(entry, overall_verdict(comparison), " ".join(filter(None, lead)), sections)
+    return Report(
+        entry, overall_verdict(comparison), " ".join(filter(None, lead)), notices, sections
+    )

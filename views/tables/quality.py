@@ -40,11 +40,12 @@ def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
         "Difference (pp)": percent([e.delta for e in estimates]),
         "Bootstrap (pp)": percent([e.bootstrap_bound for e in estimates]),
         "Jackknife (pp)": percent([e.jackknife_bound for e in estimates]),
+        "With skew (pp)": percent([e.skew_bound for e in estimates]),
         "Score (pp)": percent([e.score_bound for e in estimates]),
         "Margin (pp)": percent([e.endpoint.margin for e in estimates]),
         "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
     }
-    return Table(name, "The three lower bounds", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
+    return Table(name, "The lower bounds", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
 
 
 def margin_sweep(estimates: Sequence[Estimate]) -> Table:

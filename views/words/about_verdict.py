@@ -12,12 +12,7 @@ from views.words import counted, pp
 
 
 def change(comparison: Comparison) -> str:
-    reference, candidate = comparison.reference, comparison.candidate
-    if (
-        comparison.removed
-        and set(candidate.streams) < set(reference.streams)
-        and not candidate.first
-    ):
+    if comparison.only_drops_streams:
         return f"Dropping {' and '.join(comparison.removed)}"
     return f"Replacing {comparison.reference_name} with {comparison.candidate_name}"
 
@@ -91,7 +86,7 @@ def paper_rule(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
 def endpoint(own: Endpoint, names: Sequence[str]) -> str:
     covered = own.covered(len(names))
     if own.metric == "macro_f1":
-        return f"Macro-F1 over all {len(names)} classes"
+        return "Macro-F1 over the classes that have test samples"
     if covered.sum() == 1:
         return (
             f"Recall of {names[int(covered.argmax())]}, a guardrail that needs hundreds of "
@@ -100,6 +95,29 @@ def endpoint(own: Endpoint, names: Sequence[str]) -> str:
     return (
         f"Top-1 accuracy on {'all' if covered.all() else f'{covered.sum()} of the'} "
         f"{len(names)} classes"
+    )
+
+
+def missed(comparison: Comparison) -> str:
+    """How common a kind of cluster can be, and still be absent from the test samples."""
+    by_count: dict[int, list[Estimate]] = {}
+    for estimate in comparison.estimates:
+        by_count.setdefault(estimate.clusters, []).append(estimate)
+    unit = "cluster" if comparison.evidence.protocol.cluster else "sample"
+
+    def share(count: int) -> str:
+        fraction = by_count[count][0].missed_share
+        return f"{fraction:.0%}" if fraction >= 0.1 else f"{100 * fraction:.2g}%"
+
+    most, *fewer = sorted(by_count, reverse=True)
+    others = "; ".join(
+        f"{share(count)} for {' and '.join(e.endpoint.name for e in by_count[count])}, "
+        f"which has {count:,}"
+        for count in fewer
+    )
+    return (
+        f"With {counted(most, unit)}, a kind of {unit} that makes up less than {share(most)} of "
+        f"all may have been missed{f' ({others})' if others else ''}. No bound can see it."
     )
 
 
@@ -118,10 +136,7 @@ def resampling(comparison: Comparison) -> str:
     protocol = comparison.evidence.protocol
     level = f"Each bound is one-sided at {100 * (1 - protocol.endpoint_alpha):.2f}%"
     if protocol.cluster is None:
-        return (
-            f"{level}. There is no cluster column, so each sample is its own cluster. If samples "
-            "share a subject or a setup, the bounds are too optimistic."
-        )
+        return f"{level}, from {protocol.replicates:,} resamples of single samples."
     count = len(comparison.evidence.samples.groups[protocol.cluster].levels)
     return (
         f"{level}, from {protocol.replicates:,} resamples of {counted(count, 'cluster')} by "
