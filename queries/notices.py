@@ -153,5 +153,5 @@ def _classes_left_out(comparison: Comparison) -> Iterator[str]:
     if macro_f1 and (left_out := macro_f1.classes_left_out):
         yield (
             f"Macro-F1 leaves out the classes without a test sample, {len(left_out):,} of "
-            f"{len(names):,}: {examples(names[index] for index in left_out)}."
+            f"{len(names):,} ({examples(names[index] for index in left_out)})."
         )
