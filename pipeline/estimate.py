@@ -10,6 +10,7 @@ from pipeline import devices
 from pipeline.batches import TrainingBatches
 from pipeline.learner import Learner
 from pipeline.networks import build_network
+from pipeline.precision import require_trainable
 from pipeline.steps import Stepper
 from pipeline.tasks import Task, TrainingJob
 from pipeline.team import Team
@@ -38,6 +39,7 @@ def _seconds_per_clip(job: TrainingJob, device: torch.device) -> float:
 def estimate_seconds(tasks: list[Task], device_name: str) -> list[float | None]:
     """For each task alone on the device. None for one that only scores."""
     device = devices.pick_device(device_name)
+    require_trainable(tasks, device)
     devices.claim(device, cores())
     measured: dict[str, float] = {}
     estimates: list[float | None] = []

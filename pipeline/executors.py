@@ -17,6 +17,7 @@ from pipeline.team import Team
 from pipeline.worker import perform, progress_file
 
 _POLL_S = 0.2
+_SACCT_EVERY_S = 600  # at most, as in submitit; a finished job is seen at once by its result
 _MOST_CPU_WORKERS = 4
 
 
@@ -124,6 +125,8 @@ def _through_submitit(
     except ImportError:
         raise InputError('--submitit needs an extra. Run pip install ".[slurm]".') from None
 
+    from pipeline.slurm import Watcher
+
     os.environ.update(child_environment())
     try:
         executor = submitit.AutoExecutor(
@@ -133,6 +136,10 @@ def _through_submitit(
         running = {executor.submit(_Requeued(t, workspace, placement.resources)): t for t in tasks}
     except (RuntimeError, NameError, ValueError, AssertionError) as error:
         raise InputError(f"the jobs were not submitted: {error}") from None
+    if placement.submitit == "slurm":
+        watcher = Watcher(delay_s=_SACCT_EVERY_S)
+        for job in running:
+            job.watcher = watcher
     try:
         while running:
             time.sleep(_POLL_S)

@@ -35,7 +35,7 @@ def score(
     mine = range(team.rank, len(batches.batches), team.size)
     outputs, reads = [], 0
     for clips, read in load(batches, mine, device):
-        outputs.append(engine(form(clips.to(device, non_blocking=True))))
+        outputs.append(engine(form(devices.send(clips, device))))
         reads += read
         progress(len(outputs) / len(mine), "scoring")
     shares = team.gather(([output.cpu().numpy() for output in outputs], reads))

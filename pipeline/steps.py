@@ -52,9 +52,7 @@ class Stepper:
     def step(self, clips: Sequence[Tensor], labels: Tensor, swaps: Tensor, rate: float) -> Tensor:
         """Takes tensors on the CPU, and returns (targets, metrics) on the device."""
         sharing = share_absent(clips[0], _ROW_MULTIPLE if self.replays else 1)
-        inputs = [
-            x.to(self.device, non_blocking=True) for x in (labels, swaps, *clips, *(sharing or ()))
-        ]
+        inputs = [devices.send(x, self.device) for x in (labels, swaps, *clips, *(sharing or ()))]
         for group in self.optimiser.param_groups:
             group["lr"] = self._rate.fill_(rate) if self.replays else rate
         return self._replay(inputs) if self.replays else self._descend(inputs)

@@ -27,6 +27,7 @@ def perform(
     import torch
 
     from pipeline import devices
+    from pipeline.precision import require_runnable
     from pipeline.scoring import score
     from pipeline.training import train
 
@@ -36,6 +37,7 @@ def perform(
     # A job that is still on a cluster may meet its own resubmission.
     lock = FileLock(workspace.work / f"{task.key}.lock") if team.leads else nullcontext()
     with about(task.name), lock:
+        require_runnable([task], device, resources.engine)
         job = task.training
         needed = job and not all(workspace.weights(t.weights).exists() for t in job.targets)
         try:

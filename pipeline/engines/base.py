@@ -13,13 +13,15 @@ from pipeline.networks.base import Network
 
 @contextmanager
 def true_float32() -> Iterator[None]:
-    """cuDNN would otherwise round a convolution's inputs to TF32's 10 bits."""
-    before = torch.backends.cudnn.allow_tf32
-    torch.backends.cudnn.allow_tf32 = False
+    """A GPU may otherwise round the inputs of convolutions and products to TF32's 10 bits."""
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    # Reading matmul.allow_tf32 raises once a program has set fp32_precision; setting it sets both.
+    before = cudnn.allow_tf32, matmul.fp32_precision == "tf32"
+    cudnn.allow_tf32 = matmul.allow_tf32 = False
     try:
         yield
     finally:
-        torch.backends.cudnn.allow_tf32 = before
+        cudnn.allow_tf32, matmul.allow_tf32 = before
 
 
 class Engine:
@@ -28,6 +30,8 @@ class Engine:
     name = f"eager PyTorch {torch.__version__}"
 
     def __init__(self, network: Network, device: torch.device, precision: Precision) -> None:
+        if precision == "bfloat16":
+            devices.require_autocast(device)
         self.network = network.to(device).eval().requires_grad_(False)
         self.device, self.precision = device, precision
 

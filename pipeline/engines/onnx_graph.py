@@ -4,12 +4,13 @@ import io
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from data.errors import InputError
 from data.recipes import Precision
 
 
@@ -49,12 +50,21 @@ def openvino() -> Any:
 
 def compile_onnx(graph: bytes, threads: int, precision: Precision = "float32") -> Any:
     """Each thread runs requests of its own, which is faster than splitting one between them."""
-    core = openvino().Core()
+    core, wanted = openvino().Core(), "f32" if precision == "float32" else "bf16"
     settings = {
         # Left alone, OpenVINO picks a 16-bit type on processors that have one.
-        "INFERENCE_PRECISION_HINT": "f32" if precision == "float32" else "bf16",
+        "INFERENCE_PRECISION_HINT": wanted,
         "NUM_STREAMS": threads,
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
-    return core.compile_model(core.read_model(graph), "CPU", settings)
+    model = core.read_model(graph)
+    # Without bfloat16, OpenVINO either finds no kernel or takes the hint for float32 in silence.
+    with suppress(RuntimeError) if precision == "bfloat16" else nullcontext():
+        compiled = core.compile_model(model, "CPU", settings)
+        if compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name() == wanted:
+            return compiled
+    raise InputError(
+        f"the fast engine cannot compute in {precision} on this processor. Use another device, "
+        "or --engine eager, which emulates it slowly."
+    )

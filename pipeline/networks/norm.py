@@ -12,6 +12,7 @@ from pipeline.networks.sharing import Sharing
 Norm = nn.BatchNorm1d | nn.BatchNorm2d
 EPS = 1e-5
 MOMENTUM = 0.1
+_HAVE_MOMENTS_KERNEL = ("cpu", "cuda")
 
 
 def joined(modules: Sequence[nn.Module], name: str) -> Tensor:
@@ -43,6 +44,15 @@ def normalise(x: Tensor, norms: Sequence[Norm], sharing: Sharing | None) -> Tens
     return y
 
 
+def _moments(x: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Each channel's mean and variance, in the weight's type even under mixed precision."""
+    if x.device.type not in _HAVE_MOMENTS_KERNEL:
+        variance, mean = torch.var_mean(x.to(weight.dtype), dim=(0, 2, 3), correction=0)
+        return mean, variance
+    buffers = weight.new_zeros(2, len(weight))  # the kernel accumulates in their type
+    return torch.batch_norm_update_stats(x, buffers[0], buffers[1], 0.0)
+
+
 class _WeightedNorm(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -55,9 +65,7 @@ class _WeightedNorm(torch.autograd.Function):
         sharing: Sharing,
     ) -> Tensor:
         # The moments of the kept rows, and those of each shared row for its further copies, pool.
-        # Passing buffers makes the kernel accumulate in their type under mixed precision.
-        buffers = weight.new_zeros(2, len(weight))
-        mean, variance = torch.batch_norm_update_stats(x, buffers[0], buffers[1], 0.0)
+        mean, variance = _moments(x, weight)
         shared = x[-len(sharing.counts) :].to(weight.dtype)
         own_mean = shared.mean(dim=(2, 3), keepdim=True)
         own_variance = (shared - own_mean).square_().mean(dim=(2, 3))
