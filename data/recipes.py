@@ -19,14 +19,8 @@ FORMS: tuple[Form, ...] = get_args(Form)
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-def form_named(name: str) -> Form:
-    """The form that a stream's or a file's name mentions; joint where it mentions none."""
-    words = name.lower()
-    if "hybrid" in words:
-        return "hybrid"
-    if "motion" in words or "_vel" in words:
-        return "bone_motion" if "bone" in words else "joint_motion"
-    return "bone" if "bone" in words else "joint"
+def channel_names(coordinates: int, confidence: bool) -> tuple[str, ...]:
+    return ("x", "y", "z")[:coordinates] + ("confidence",) * confidence
 
 
 class Architecture(Model):
@@ -138,12 +132,18 @@ class Card(Model):
     classes: int = Field(ge=2, le=limits.CLASSES)
     people: int = Field(ge=1, le=2)
     coordinates: int = Field(ge=2, le=3)
+    confidence: bool = False  # a further channel, after x and y
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """Of a clip."""
+        return channel_names(self.coordinates, self.confidence)
 
     @property
     def input_channels(self) -> int:
-        return self.coordinates * (2 if self.form == "hybrid" else 1)
+        return len(self.channels) * (2 if self.form == "hybrid" else 1)
 
     @property
     def clip_shape(self) -> tuple[int, int, int, int]:
         """(C, T, V, M) of a prepared clip, before its form is taken."""
-        return self.coordinates, self.preprocessing.frames, self.layout.joints, self.people
+        return len(self.channels), self.preprocessing.frames, self.layout.joints, self.people

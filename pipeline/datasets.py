@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from data.clips.formats.base import Request
+from data.clips.people import crowding
 from data.clips.splits import Partition, absent_levels, partition, resolve_split
 from data.clips.store import ClipIndex, ClipStore, stored_clips
 from data.errors import InputError, examples
@@ -51,6 +52,7 @@ def open_clips(
         table=folder / dataset.table if dataset.table else None,
         label_base=file.samples.label_base,
         class_names=tuple(names) if names else None,
+        third_channel=dataset.third_channel,
     )
     stores = {
         rule: stored_clips(
@@ -93,6 +95,8 @@ def _left_out(dataset: Dataset, index: ClipIndex, repeated: int) -> Iterator[str
             f"Files skipped: {len(skipped):,} ({examples(entry.file for entry in skipped)}). "
             "`streamcut data check` gives the reasons."
         )
+    if crowded := index.summary.crowded:
+        yield crowding(crowded)
     if repeated:
         fate = "left out" if dataset.duplicates == "exclude" else "kept, as the study asks"
         yield f"Test clips identical to a training clip: {repeated:,}. They were {fate}."

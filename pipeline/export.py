@@ -50,12 +50,13 @@ def export_system(study: Study, name: str, networks: Mapping[str, Network], out:
             f"{name} has reduced precision, and the file is float32. Export its original."
         )
     module = _Fused(system, networks, spaces).eval().requires_grad_(False)
-    clips = probe(first)[:, : first.card.coordinates]
+    clips = probe(first)[:, : len(first.card.channels)]
     model = onnx.load_from_string(to_onnx(module, {"clips": clips[:2]}, any_batch=True))
     described = {
         "system": system.model_dump_json(),
         "preprocessing": first.card.preprocessing.model_dump_json(),
         "layout": first.card.layout.model_dump_json(),
+        "channels": json.dumps(first.card.channels),
         "class_names": json.dumps(study.class_names),
     }
     onnx.helper.set_model_props(model, described)

@@ -11,8 +11,9 @@ from torch import Tensor
 from data import limits
 from data.errors import InputError, about, examples, reading
 from data.files import digest, file_digest, preset
+from data.form_names import checkpoint_form
 from data.layouts import Layout
-from data.recipes import Card, NetworkName, form_named, load_recipe, named_preprocessing
+from data.recipes import Card, NetworkName, load_recipe, named_preprocessing
 from data.store.workspace import Workspace
 from data.study_file.scores import Checkpoint
 from pipeline.networks import build_network
@@ -38,7 +39,7 @@ def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> N
         return network
     with about(path), reading("a checkpoint"):
         state = _state_dict(path)
-        network = build_network(_card(checkpoint, state, stream or path.stem))
+        network = build_network(_card(checkpoint, state, path, stream))
         missing, unexpected = network.load_state_dict(state, strict=False)
         # A CTR-GCN without an adaptive graph stores no PA, and keeps the skeleton's.
         if wrong := [key for key in missing + unexpected if not key.endswith(".PA")]:
@@ -86,7 +87,7 @@ def _state_dict(path: Path) -> dict[str, Tensor]:
     return {key.removeprefix("module."): value for key, value in state.items()}
 
 
-def _card(checkpoint: Checkpoint, state: dict[str, Tensor], name: str) -> Card:
+def _card(checkpoint: Checkpoint, state: dict[str, Tensor], path: Path, stream: str) -> Card:
     network = next((kind for kind, (key, _) in _FIRST_LAYER.items() if key in state), None)
     if network is None or checkpoint.network not in (None, network):
         raise InputError(
@@ -95,7 +96,7 @@ def _card(checkpoint: Checkpoint, state: dict[str, Tensor], name: str) -> Card:
         )
     key, axis = _FIRST_LAYER[network]
     channels = state[key].shape[axis] // (13 if network == "msg3d" else 1)
-    form = checkpoint.form or ("hybrid" if channels > 3 else form_named(name))
+    form = checkpoint.form or ("hybrid" if channels > 3 else checkpoint_form(path, stream))
     nodes, classes = len(state["data_bn.weight"]) // channels, len(state["fc.weight"])
     if checkpoint.layout is None and nodes not in _LAYOUTS:
         raise InputError(f"takes {nodes} people x joints. Name its layout.")

@@ -32,9 +32,9 @@ def tilted(clip: Frames, angles: Matrix) -> Frames:
 
 
 def viewed_from(clip: Frames, about_x: float, about_y: float) -> Frames:
-    """N-UCLA's turn, by Ry·Rx on row vectors. A 2-D clip has no other view."""
+    """N-UCLA's turn, by Ry·Rx on row vectors."""
     matrix = axis_rotation(1, about_y) @ axis_rotation(0, about_x)
-    return rotated(clip, matrix.T) if clip.shape[-1] == 3 else clip
+    return rotated(clip, matrix.T)
 
 
 def first_seen(clip: Frames) -> int:

@@ -25,6 +25,8 @@ class Plan:
     samples: Samples  # the study's rows
     sample_sets: dict[str, Samples]
     tasks: list[Task]
+    clips: StudyClips
+    may_be_at_chance: frozenset[str]  # streams
 
 
 def job_seed(base: int, fold: int | None, form: Form) -> int:
@@ -86,6 +88,7 @@ class _PartPlanner:
             classes=len(store.index.summary.description.class_names),
             people=int(store.index.people.max()),
             coordinates=store.index.summary.coordinates,
+            confidence=store.index.summary.confidence,
         )
         forms = training.streams if online else (form,)
         seeds = {own: job_seed(self.seed, self.partition.fold, own) for own in forms}
@@ -113,23 +116,30 @@ class _PartPlanner:
             self.tasks.setdefault(target.weights, task)
         return targets[forms.index(form)].weights, card
 
-    def scoring(self, stream: str, precision: Precision) -> ScoringJob:
+    def scoring(self, stream: str, precision: Precision, void_runs: frozenset[str]) -> ScoringJob:
         weights, card = self.weights(stream)
         rule, test = card.preprocessing.tracks, self.test
         data, folder = self.clips.content_digest(rule, test), self.clips.stores[rule].folder
         run = digest(weights, data, precision)
+        run = digest(run) if run in void_runs else run  # a run is never replaced
         job = ScoringJob(run, weights, card, folder, test.ids, test.digest, data, precision)
         if all(other.run != run for other in self.tasks[weights].scoring):
             self.tasks[weights].scoring.append(job)
         return job
 
 
-def plan_study(file: StudyFile, clips: StudyClips, adopted: Mapping[str, tuple[str, Card]]) -> Plan:
+def plan_study(
+    file: StudyFile,
+    clips: StudyClips,
+    adopted: Mapping[str, tuple[str, Card]],
+    void_runs: frozenset[str],
+) -> Plan:
+    """`void_runs` are stored, but must be made again."""
     summary = clips.main.index.summary
     class_names = summary.description.class_names
     for name, (_, card) in adopted.items():
         with about(f"checkpoints.{name}"):
-            require_fit(card, clips.main.layout.joints, summary.coordinates)
+            require_fit(card, clips.main.layout.joints, summary.channels)
             if card.classes != len(class_names):
                 raise InputError(f"has {card.classes} classes; the clips have {len(class_names)}.")
     tasks: dict[str, Task] = {}
@@ -142,7 +152,7 @@ def plan_study(file: StudyFile, clips: StudyClips, adopted: Mapping[str, tuple[s
     precisions |= {name: own.precision for name, (own, _) in file.trained_streams().items()}
     streams = {}
     for name, precision in precisions.items():
-        jobs = [planner.scoring(name, precision) for planner in planners]
+        jobs = [planner.scoring(name, precision, void_runs) for planner in planners]
         streams[name] = Stream(
             runs=tuple(job.run for job in jobs),
             weights=tuple(job.weights for job in jobs),
@@ -175,7 +185,10 @@ def plan_study(file: StudyFile, clips: StudyClips, adopted: Mapping[str, tuple[s
         notices=tuple(clips.notices),
     )
     sample_sets = {planner.test.digest: planner.test for planner in planners}
-    return Plan(study, samples, sample_sets, list(dict.fromkeys(tasks.values())))
+    allowed = {name for name, (table, _) in file.trained_streams().items() if table.allow_chance}
+    allowed |= {name for name, checkpoint in file.checkpoints.items() if checkpoint.allow_chance}
+    distinct_tasks = list(dict.fromkeys(tasks.values()))
+    return Plan(study, samples, sample_sets, distinct_tasks, clips, frozenset(allowed))
 
 
 def _with_parts(samples: Samples, parts: tuple[Part, ...]) -> Samples:

@@ -1,20 +1,24 @@
 """Labels new clips with a checkpoint or with a study's system."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from data.clips.channels import looks_like_confidence, require_settled, without_unseen
 from data.clips.clip import Frames
 from data.clips.formats import read_clip
+from data.clips.people import crowding, is_crowded, two_most_present
 from data.errors import InputError, about, unknown
 from data.processes import cores
 from data.protocol import EngineName
-from data.recipes import Card, TrackRule
+from data.recipes import Card, TrackRule, channel_names
 from data.store.records import Stream, Study
 from data.store.workspace import Workspace
+from data.study_file.dataset import ThirdChannel
 from data.systems import Scores, System, convert, fuse
 from pipeline import devices
 from pipeline.batches import batch_size
@@ -38,16 +42,29 @@ def system_networks(workspace: Workspace, study: Study, system: str) -> dict[str
     return networks
 
 
-def _read(path: Path, cards: Sequence[Card]) -> dict[TrackRule, Frames]:
+def _read(
+    path: Path, cards: Sequence[Card], third_channel: ThirdChannel | None
+) -> tuple[dict[TrackRule, Frames], bool]:
+    """The clip under each track rule, and whether it had more than two people."""
+    if third_channel is None and any(card.confidence for card in cards):
+        third_channel = "confidence"  # the weights' study said so
+    confidence = third_channel == "confidence"
     clip = {rule: read_clip(path, rule) for rule in {card.preprocessing.tracks for card in cards}}
     with about(path):
         for card in cards:
-            require_fit(card, *clip[card.preprocessing.tracks].shape[2:])
-    return clip
+            frames = clip[card.preprocessing.tracks]
+            joints, channels = frames.shape[2:]
+            with_confidence = confidence and channels == 3
+            require_fit(card, joints, channel_names(channels - with_confidence, with_confidence))
+            require_settled(third_channel, channels, like_confidence=looks_like_confidence(frames))
+        if confidence:
+            clip = {rule: without_unseen(frames) for rule, frames in clip.items()}
+    crowded = any(map(is_crowded, clip.values()))
+    return {rule: two_most_present(frames) for rule, frames in clip.items()}, crowded
 
 
 def _score(
-    live: Mapping[str, LiveStream], clips: list[dict[TrackRule, Frames]], device: torch.device
+    live: Mapping[str, LiveStream], clips: Sequence[dict[TrackRule, Frames]], device: torch.device
 ) -> dict[str, Scores]:
     prepared: dict[str, Tensor] = {}
     scores = {}
@@ -70,12 +87,17 @@ def predict(
     engine: EngineName,
     device_name: str,
     cache: Path,
+    third_channel: ThirdChannel | None,
+    tell: Callable[[str], None],
 ) -> Iterator[Scores]:
-    """Each clip's fused scores."""
+    """Each clip's fused scores. `tell` is given what the user should know of them."""
     device = devices.pick_device(device_name)
     devices.claim(device, cores())
     cards = [network.card for network in networks.values()]
-    _read(paths[0], cards)  # a wrong kind of clip is refused before any engine is built
+    _read(
+        paths[0], cards, third_channel
+    )  # a wrong kind of clip is refused before any engine is built
+    tell(devices.described(device_name))
     live = {}
     for name, network in networks.items():
         own = streams.get(name, Stream(runs=()))
@@ -84,11 +106,16 @@ def predict(
         )
     spaces = {name: stream.space for name, stream in live.items()}
     size = min(batch_size(card, device) for card in cards)
+    crowded_ids: list[str] = []
     for start in range(0, len(paths), size):
         batch = paths[start : start + size]
-        fused = fuse(system, _score(live, [_read(path, cards) for path in batch], device), spaces)
+        clips, crowded = zip(*(_read(path, cards, third_channel) for path in batch), strict=True)
+        crowded_ids += [path.stem for path in compress(batch, crowded)]
+        fused = fuse(system, _score(live, clips, device), spaces)
         if len(bad := np.flatnonzero(~np.isfinite(fused).all(axis=1))):
             raise InputError(
                 f"{batch[bad[0]]}: its scores are not finite. Check the scale of its coordinates."
             )
         yield from fused
+    if crowded_ids:
+        tell(crowding(crowded_ids))

@@ -8,7 +8,8 @@ import numpy as np
 from data.clips.clip import Frames
 from data.errors import InputError
 from data.recipes import Augmentation, Card
-from pipeline import geometry, sampling
+from data.systems import Integers
+from pipeline import confidence, geometry, sampling
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,32 @@ class Draw:
         return np.random.default_rng([self.seed, self.epoch, name])
 
 
-def require_fit(card: Card, joints: int, coordinates: int) -> None:
-    if (joints, coordinates) != (card.layout.joints, card.coordinates):
+def require_fit(card: Card, joints: int, channels: tuple[str, ...]) -> None:
+    if (joints, channels) != (card.layout.joints, card.channels):
         raise InputError(
-            f"the network takes {card.layout.joints} joints of {card.coordinates} coordinates, but "
-            f"the clips have {joints} of {coordinates}. Use weights made for this layout."
+            f"the network takes {card.layout.joints} joints of ({', '.join(card.channels)}), but "
+            f"the clips have {joints} of ({', '.join(channels)}). Use weights made for such clips."
         )
+
+
+def _normalised(clip: Frames, card: Card, reads: Integers) -> tuple[Frames, int]:
+    """The frames `reads`, and the number of source frames that it took to normalise them."""
+    method, centre = card.preprocessing.normalise, card.layout.centre
+    if method == "none":
+        return clip[reads], len(reads)
+    if method == "range":
+        return (confidence if card.confidence else geometry).to_unit_range(clip)[reads], len(clip)
+    if method == "align" and card.confidence:
+        return confidence.followed(clip, centre)[reads], len(clip)
+    if method == "align":
+        return geometry.aligned(clip, card.layout)[reads], len(clip)
+    if card.confidence:
+        origin, first = confidence.first_origin(clip, centre)
+        frames = confidence.centred(clip[reads], origin)
+    else:
+        first = geometry.first_seen(clip)
+        frames = geometry.centred(clip[reads], clip[first, 0, centre])
+    return frames, first + 1 + int((reads > first).sum())
 
 
 def prepare(clip: Frames, card: Card, draw: Draw | None = None) -> tuple[Frames, int]:
@@ -45,7 +66,8 @@ def prepare(clip: Frames, card: Card, draw: Draw | None = None) -> tuple[Frames,
         if degrees := draw.augmentation.view_degrees:
             # Turning the view changes the ranges, so it comes before the normalisation.
             about_x, about_y = np.radians(rng.integers(-degrees, degrees + 1, 2))
-            clip, angles = geometry.viewed_from(clip, about_x, about_y), None
+            clip = geometry.viewed_from(clip, about_x, about_y) if card.coordinates == 3 else clip
+            angles = None
     if settings.sampling == "loop":
         clip = sampling.looped(clip, settings.frames)
         plan = sampling.FramePlan.exact(np.arange(settings.frames))
@@ -53,19 +75,16 @@ def prepare(clip: Frames, card: Card, draw: Draw | None = None) -> tuple[Frames,
         plan = sampling.plan_frames(crop, settings, rng)
 
     reads = plan.reads
-    if settings.normalise == "range":
-        frames, count = geometry.to_unit_range(clip)[reads], length
-    elif settings.normalise == "align":
-        frames, count = geometry.aligned(clip, card.layout)[reads], length
-    elif settings.normalise == "centre":
-        first = geometry.first_seen(clip)
-        frames = geometry.centred(clip[reads], clip[first, 0, card.layout.centre])
-        count = first + 1 + int((reads > first).sum())
-    else:
-        frames, count = clip[reads], len(reads)
-    frames = plan.apply(frames, reads)
+    frames, count = _normalised(clip, card, reads)
+    frames = (
+        confidence.resampled(plan, frames, reads) if card.confidence else plan.apply(frames, reads)
+    )
     if angles is not None and angles.any():
-        frames = geometry.tilted(frames, angles)
+        frames = (
+            confidence.turned(frames, angles[2])
+            if card.confidence
+            else geometry.tilted(frames, angles)
+        )
 
     prepared = np.zeros(card.clip_shape, np.float32)
     slots = card.people if settings.second_person == "copy" else frames.shape[1]

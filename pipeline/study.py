@@ -14,12 +14,14 @@ from data.files import delete, discard_partials
 from data.recipes import Card
 from data.store import writes
 from data.store.publishing import freeze, publish
+from data.store.records import Study
 from data.store.workspace import Workspace
 from data.study_file import StudyFile
 from pipeline.datasets import open_clips
 from pipeline.executors import Placement, run_tasks
 from pipeline.plan import Plan, plan_study
 from pipeline.progress import Report
+from pipeline.run_checks import chance_notices, falsely_reduced_runs
 from pipeline.tasks import ScoringJob, Task
 
 
@@ -31,7 +33,8 @@ def make_plan(file: StudyFile, folder: Path, workspace: Workspace, report: Repor
         adopted = {name: adopt(workspace, c, folder, name) for name, c in file.checkpoints.items()}
     rules = [own.load_recipe().preprocessing.tracks for own, _ in file.trained_streams().values()]
     rules += [card.preprocessing.tracks for _, card in adopted.values()]
-    return plan_study(file, open_clips(file, folder, rules, workspace, report), adopted)
+    clips = open_clips(file, folder, rules, workspace, report)
+    return plan_study(file, clips, adopted, falsely_reduced_runs(workspace))
 
 
 def _is_whole(path: Path) -> bool:
@@ -70,8 +73,8 @@ def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
 
 def carry_out(
     plan: Plan, source: str, workspace: Workspace, placement: Placement, report: Report
-) -> int:
-    """Returns the number of tasks that had to run. The caller holds the compute lock."""
+) -> Study:
+    """Returns the study as it was published. The caller holds the compute lock."""
     freeze(workspace, plan.study, plan.samples)
     workspace.work.mkdir(exist_ok=True)
     for job in (job for task in plan.tasks for job in task.scoring):
@@ -87,9 +90,10 @@ def carry_out(
             for leftover in workspace.work.glob(f"{task.key}.*"):
                 delete(leftover)
             report(task.name, 1, "done")
-    publish(workspace, plan.study, plan.samples, source)
     discard_partials(workspace.work, workspace.all_weights)
-    return len(missing)
+    study = plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
+    publish(workspace, study, plan.samples, source)
+    return study
 
 
 def _take_in(job: ScoringJob, plan: Plan, workspace: Workspace) -> None:

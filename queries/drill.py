@@ -86,4 +86,5 @@ def clip_of(evidence: Evidence, row: int) -> tuple[Frames, Layout] | None:
     if key is None or not (folder := evidence.workspace.clips / key).is_dir():
         return None
     store = evidence.remember("clips", lambda: ClipStore(folder))
-    return np.array(store[store.row_of[evidence.samples.ids[row]]]), store.layout
+    frames = store[store.row_of[evidence.samples.ids[row]]]
+    return np.array(frames[..., : store.index.summary.coordinates]), store.layout

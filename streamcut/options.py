@@ -12,12 +12,15 @@ WorkspaceDir = Annotated[
     Option("--workspace", metavar="DIR", help="Default: $STREAMCUT_WORKSPACE, else ./workspace."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone; progress goes to stderr.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Device = Annotated[str, Option(help="auto (CUDA, else the CPU), cpu, cuda, cuda:N or mps.")]
 Engine = Annotated[Literal["fast", "eager"], Option(help="eager is plain PyTorch.")]
 Network = Annotated[Literal["ctrgcn", "shiftgcn", "msg3d"] | None, Option(help="The architecture.")]
 StudyName = Annotated[str, Argument(metavar="NAME", help="A study in the workspace.")]
 Out = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
 LabelBase = Annotated[int | None, Option(min=0, max=1, help="What the labels count from.")]
+ThirdChannel = Annotated[
+    Literal["depth", "confidence"] | None, Option(help="What follows x and y in a clip.")
+]
 Port = Annotated[int, Option(min=1, max=65535)]
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pandas as pd
 
 from data.store.workspace import Workspace
+from pipeline.datasets import StudyClips
 from queries import catalogue
 from queries.evidence import Comparison, Evidence
 from queries.pairs import Paired
@@ -14,7 +15,7 @@ from streamcut.study_source import StudySource
 from streamcut.tracking import progress_bars
 from views import words
 from views.tables import quality
-from views.words import about_study, about_time, about_verdict
+from views.words import about_clips, about_study, about_time, about_verdict
 
 
 def print_result(evidence: Evidence, as_json: bool) -> None:
@@ -40,12 +41,22 @@ def print_result(evidence: Evidence, as_json: bool) -> None:
         say(saving)
 
 
+def print_clips(clips: StudyClips) -> None:
+    read = about_clips.what_was_read(clips.main.index.summary, clips.samples)
+    remark(
+        "\n".join([read, *about_clips.sides(clips.partitions), about_clips.groups(clips.samples)])
+    )
+
+
 def print_plan(source: StudySource, workspace: Workspace, device: str, as_json: bool) -> None:
+    from pipeline.devices import described
     from pipeline.estimate import estimate_seconds
     from pipeline.study import make_plan, missing_tasks
 
     with progress_bars() as report, workspace.computing(lambda: remark("Waiting for another run.")):
         plan = make_plan(source.file, source.folder, workspace, report)
+        print_clips(plan.clips)
+        remark(described(device))
         tasks = missing_tasks(plan, workspace)
         seconds = estimate_seconds(tasks, device)
     rows = [

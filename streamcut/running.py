@@ -20,9 +20,11 @@ from pipeline.executors import Placement
 from pipeline.jobs import TimingRequest
 from pipeline.latency.protocols import time_pair
 from pipeline.progress import Report
+from pipeline.tasks import Task
 from queries import catalogue, timings
 from queries.evidence import Comparison, Evidence
 from streamcut.console import remark
+from streamcut.printing import print_clips
 from streamcut.study_source import StudySource
 from streamcut.tracking import tracked
 
@@ -77,7 +79,7 @@ def _with_checkpoints(study: Study, source: StudySource, workspace: Workspace) -
 
 
 def train_and_score(source: StudySource, workspace: Workspace, placement: Placement) -> Evidence:
-    from pipeline.study import carry_out, make_plan
+    from pipeline.study import carry_out, make_plan, missing_tasks
 
     if (device := placement.resources.device) not in ("auto", "cpu") and not placement.submitit:
         from pipeline.devices import pick_device
@@ -87,9 +89,26 @@ def train_and_score(source: StudySource, workspace: Workspace, placement: Placem
     with taking_turn(workspace, jobs.new_job(workspace, "run", source.file.name)) as report:
         with about(source.path):
             plan = make_plan(source.file, source.folder, workspace, report)
-        if not carry_out(plan, source.text, workspace, placement, report):
+        print_clips(plan.clips)
+        if tasks := missing_tasks(plan, workspace):
+            _announce_device(tasks, placement)
+        else:
             remark("Nothing to train or score: the workspace already holds it all.")
-    return Evidence(workspace, plan.study, plan.samples)
+        study = carry_out(plan, source.text, workspace, placement, report)
+    return Evidence(workspace, study, plan.samples)
+
+
+def _announce_device(tasks: list[Task], placement: Placement) -> None:
+    """And refuse now what it cannot do. A submitted job does so on its own node."""
+    resources = placement.resources
+    if placement.submitit == "slurm":
+        remark(f"Device: {resources.device}, on each job's node.")
+        return
+    from pipeline.devices import described, pick_device
+    from pipeline.precision import require_runnable
+
+    remark(described(resources.device))
+    require_runnable(tasks, pick_device(resources.device), resources.engine)
 
 
 def take_timing(workspace: Workspace, job: jobs.Job) -> str:

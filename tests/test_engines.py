@@ -182,7 +182,7 @@ def test_old_style_checkpoints_run_with_their_own_preprocessing(
     card = make_card(name, preprocessing=named_preprocessing(preprocessing))
     literal = network_pair(card)[1]
     torch.save(
-        literal.state_dict(), path := tmp_path / "runs-65.pt", _use_new_zipfile_serialization=False
+        literal.state_dict(), path := tmp_path / "joint-65.pt", _use_new_zipfile_serialization=False
     )
     (found,) = cli(
         "predict",
@@ -209,12 +209,12 @@ def test_old_style_checkpoints_run_with_their_own_preprocessing(
 
 
 def test_bad_checkpoints_are_refused(refused, skeleton, tmp_path):
-    predict = ("predict", skeleton, "--checkpoint", path := tmp_path / "a.pt", "--network")
+    predict = ("predict", skeleton, "--checkpoint", path := tmp_path / "joint.pt", "--network")
     torch.save(network_pair(make_card("ctrgcn"))[1].state_dict(), path)
     assert "--preprocessing" in refused(*predict, "ctrgcn")
     assert "holds ctrgcn, not msg3d" in refused(*predict, "msg3d")
     path.write_bytes(path.read_bytes()[:100_000])
-    assert "a.pt" in refused(*predict, "ctrgcn")
+    assert "joint.pt" in refused(*predict, "ctrgcn")
     torch.save({"fc.weight": Calls(os.mkdir, str(tmp_path / "ran"))}, path)
     assert "more than weights" in refused(*predict, "ctrgcn")
     assert not (tmp_path / "ran").exists()
@@ -226,7 +226,8 @@ def test_a_checkpoint_is_scored_and_serves_as_a_source(cli, clips, tmp_path, wor
     settings = [
         "checkpoints.theirs = "
         f'{{ path = "{tmp_path / "theirs.pt"}", form = "bone", preprocessing = "stream-paper" }}',
-        'training = { epochs = 1, acfl = { sources = ["theirs"] } }',
+        "checkpoints.theirs.allow_chance=true",  # its weights are random
+        'training = { epochs = 1, acfl = { sources = ["theirs"] }, allow_chance = true }',
     ]
     result = cli(
         "run",

@@ -8,7 +8,8 @@ from benchmarks.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
 from queries import systems
 from streamcut.opening import open_study
 
-TINY = "training = { epochs = 1, batch_size = 8, channels = [8], strides = [2] }"
+# Two steps of training learn nothing: this tests the stages, not their verdicts.
+TINY = "training={epochs = 1, batch_size = 8, channels = [8], strides = [2], allow_chance = true}"
 
 
 @pytest.fixture(scope="module")

@@ -37,8 +37,6 @@ class Description(Model):
 def tidy(frames: NDArray[np.generic]) -> Frames:
     """Check a clip and cut it after its last frame with a body."""
     limits.enforce("frames", len(frames), limits.FRAMES)
-    if frames.shape[1] > 2:
-        raise InputError(f"has {frames.shape[1]} people. Keep at most two.")
     with np.errstate(over="ignore"):
         values = np.ascontiguousarray(frames, dtype=np.float32)
     if not np.isfinite(values).all():

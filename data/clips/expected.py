@@ -13,6 +13,15 @@ CONVERT = (
 
 
 @contextmanager
+def advising() -> Iterator[None]:
+    """Follow a refusal with the way in for poses of any other format."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} {CONVERT}") from None
+
+
+@contextmanager
 def expecting(content: str) -> Iterator[None]:
     """Say what the file should be, since a parser's own error means nothing to its owner."""
     with reading(content):

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from data import limits
 from data.clips.clip import Clip, Skipped
+from data.clips.expected import CONVERT
 from data.errors import InputError, about, reading
 from data.processes import cores, process_pool
 from data.samples import natural_key
@@ -67,7 +68,7 @@ def find_members(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Membe
     if not members:
         raise InputError(
             f"{', '.join(map(str, paths))}: holds no {' or '.join(suffixes)} file. "
-            "Check the path and the format."
+            f"Check the path and the format. {CONVERT}"
         )
     limits.enforce("clips", len(members), limits.SAMPLES)
     return sorted(members, key=lambda member: natural_key(member.name.stem))

@@ -12,25 +12,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data import limits
+from data.clips.channels import looks_like_confidence, require_settled, without_unseen
 from data.clips.clip import Clip, Description, Frames, Skipped
+from data.clips.expected import CONVERT
 from data.clips.formats import WITH_RAW_BODIES, read_dataset
 from data.clips.formats.base import Request
+from data.clips.people import is_crowded, may_be_coordinates, two_most_present
 from data.clips.sources import files_under
 from data.errors import InputError, about, reading
 from data.files import PARTIAL, delete, digest, staged, write_whole
 from data.model import Model
+from data.recipes import channel_names
 from data.samples import Grouping, Samples
 from data.systems import Integers
 
 Progress = Callable[[float], None]
 _GROUP = "group:"
-_READER_VERSION = 1  # raise it when a reader's output changes, so that sources are read again
+_READER_VERSION = 2  # raise it when a reader's output changes, so that sources are read again
 
 
 class Summary(Model):
     description: Description
     coordinates: int
     skipped: tuple[Skipped, ...]
+    confidence: bool = False
+    crowded: tuple[str, ...] = ()  # the clips that had more than two people
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return channel_names(self.coordinates, self.confidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +79,10 @@ def index_clips(request: Request, progress: Progress, sink: IO[bytes] | None = N
     limits.enforce("classes", classes, limits.CLASSES)
     rows: dict[str, dict[str, object]] = {}
     skipped: list[Skipped] = []
+    crowded: list[str] = []
     shape: tuple[int, ...] = ()
+    confidence = request.third_channel == "confidence"
+    like_confidence, like_coordinates = [], []
     for done, clip in enumerate(found.clips, start=1):
         progress(done / found.count)
         if isinstance(clip, Skipped):
@@ -77,22 +90,53 @@ def index_clips(request: Request, progress: Progress, sink: IO[bytes] | None = N
             continue
         shape = shape or (layout.joints, clip.frames.shape[-1])
         _check_fit(clip, shape, layout.name, classes)
-        content = digest(clip.frames)
+        like_confidence.append(looks_like_confidence(clip.frames))
+        like_coordinates.append(may_be_coordinates(clip.frames))
+        try:
+            everyone = without_unseen(clip.frames) if confidence and shape[1] == 3 else clip.frames
+        except InputError as error:
+            skipped.append(Skipped(file=clip.id, reason=str(error)))
+            continue
+        frames = two_most_present(everyone)
+        content = digest(frames)
         if clip.id in rows:
             if rows[clip.id]["digest"] != content:
                 raise InputError(f"two different clips are named {clip.id}. Rename or remove one.")
             skipped.append(Skipped(file=clip.id, reason="is there twice; one copy is used."))
             continue
-        length, people = clip.frames.shape[:2]
+        crowded += [clip.id] * is_crowded(everyone)
+        length, people = frames.shape[:2]
         rows[clip.id] = {"id": clip.id, "label": clip.label, "frames": length, "people": people}
         rows[clip.id] |= {"digest": content} | {_GROUP + k: v for k, v in clip.groups.items()}
         if sink:
-            sink.write(clip.frames.data)
-    if not rows:
-        first = f" {skipped[0].file} {skipped[0].reason}" if skipped else ""
-        raise InputError(f"{request.paths[0]}: no clip could be read.{first}")
-    summary = Summary(description=found.description, coordinates=shape[1], skipped=tuple(skipped))
+            sink.write(frames.data)
+    with about(request.paths[0] if request.paths else request.format):
+        if not rows:
+            first = f" {skipped[0].file} {skipped[0].reason}" if skipped else ""
+            raise InputError(f"no clip could be read as {request.format}.{first} {CONVERT}")
+        _check_channels(request, shape[1], like_confidence, like_coordinates)
+    summary = Summary(
+        description=found.description,
+        coordinates=shape[1] - confidence,
+        skipped=tuple(skipped),
+        confidence=confidence,
+        crowded=tuple(crowded),
+    )
     return ClipIndex(summary, pa.Table.from_pylist(list(rows.values())))
+
+
+def _check_channels(
+    request: Request, channels: int, like_confidence: list[bool], like_coordinates: list[bool]
+) -> None:
+    """By all the clips together, since a single one can look like anything."""
+    if all(like_coordinates):
+        raise InputError(
+            "every clip has three people who come and go together, so the axes seem to be "
+            "(coordinates, frames, joints, people). Save (people, frames, joints, coordinates), "
+            "or keep two of the three yourself."
+        )
+    most = 2 * sum(like_confidence) > len(like_confidence)
+    require_settled(request.third_channel, channels, like_confidence=most)
 
 
 def _check_fit(clip: Clip, shape: tuple[int, ...], layout: str, classes: int) -> None:
@@ -114,7 +158,7 @@ class ClipStore:
             self.index = ClipIndex(summary, pq.ParquetFile(folder / "index.parquet").read())
             self.layout = summary.description.layout
             sizes = self.index.lengths * self.index.people * self.layout.joints
-            self._ends = np.cumsum(sizes * summary.coordinates)
+            self._ends = np.cumsum(sizes * len(summary.channels))
             self.remap()
 
     def remap(self) -> None:

@@ -14,7 +14,7 @@ from data.model import Model, Name
 from data.protocol import Protocol
 from data.recipes import Form
 from data.study_file.dataset import Dataset
-from data.study_file.scores import Checkpoint, SampleSettings, SavedScores
+from data.study_file.scores import SampleSettings, SavedScores, ScoredCheckpoint
 from data.study_file.training import Training
 from data.systems import Space, System
 
@@ -29,7 +29,7 @@ class StudyFile(Model):
     dataset: Dataset | None = None
     training: Training | None = None
     variants: dict[Name, Training] = {}
-    checkpoints: dict[Name, Checkpoint] = {}
+    checkpoints: dict[Name, ScoredCheckpoint] = {}
     systems: dict[Name, System] = Field(min_length=1, max_length=200)
     protocol: Protocol | None = None
 

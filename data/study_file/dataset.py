@@ -8,6 +8,7 @@ from data.layouts import Layout
 from data.model import Model
 
 Levels = tuple[int | str, ...]
+ThirdChannel = Literal["depth", "confidence"]
 
 
 class Split(Model):
@@ -51,6 +52,7 @@ class Dataset(Model):
     split: str | Split | None = None
     folds: Folds | None = None
     layout: Layout | None = None
+    third_channel: ThirdChannel | None = None
     table: str | None = None  # labels and groups of your own clips
     duplicates: Literal["exclude", "keep"] = "exclude"
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from data import limits
+from data.form_names import form_named
 from data.layouts import Layout
 from data.model import Model, Name
 from data.recipes import (
     Card,
     Form,
     NetworkName,
-    form_named,
     load_recipe,
 )
 from data.systems import Space
@@ -41,7 +41,7 @@ class ClipShape(Model):
         return Card(
             architecture=recipe.architecture,
             preprocessing=recipe.preprocessing,
-            form=self.form or form_named(stream),
+            form=self.form or form_named(stream) or "joint",
             layout=self.layout,
             classes=classes,
             people=self.people,
@@ -57,6 +57,12 @@ class Checkpoint(Model):
     form: Form | None = None
     preprocessing: str | None = None
     layout: Layout | None = None
+
+
+class ScoredCheckpoint(Checkpoint):
+    """An entry of [checkpoints]."""
+
+    allow_chance: bool = False
 
 
 class SavedScores(Model):

@@ -34,6 +34,7 @@ class Training(Model):
     seeds: tuple[Seed, ...] = Field(default=(1,), min_length=1, max_length=100)
     precision: Precision = "float32"  # of inference
     acfl: Acfl | None = None
+    allow_chance: bool = False
     overrides: dict[str, Any] = {}
 
     @classmethod

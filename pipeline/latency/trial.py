@@ -51,7 +51,9 @@ class Outcome:
 def _random_clip(card: Card, number: int) -> Frames:
     two = int((number + 1) * TWO_PERSON_SHARE) > int(number * TWO_PERSON_SHARE)
     shape = (card.preprocessing.frames * 5 // 4, card.people if two else 1, card.layout.joints)
-    return np.random.default_rng(number).standard_normal((*shape, card.coordinates), np.float32)
+    clip = np.random.default_rng(number).standard_normal((*shape, len(card.channels)), np.float32)
+    clip[..., card.coordinates :] = 1  # the confidence, where there is one
+    return clip
 
 
 class _Clips:

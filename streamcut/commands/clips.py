@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from streamcut.options import AsJson, LabelBase, WorkspaceDir
+from streamcut.options import AsJson, LabelBase, ThirdChannel, WorkspaceDir
 
 app = Typer(help="Audit a data set.", no_args_is_help=True)
 _LISTED = 20
@@ -21,6 +21,7 @@ def check(
     split: Annotated[str | None, Option(help="Default: the format's usual one.")] = None,
     table: Annotated[Path | None, Option(help="Labels and groups, for arrays.")] = None,
     layout: Annotated[str | None, Option(help="A built-in layout's name.")] = None,
+    third_channel: ThirdChannel = None,
     label_base: LabelBase = None,
     as_json: AsJson = False,
     workspace: WorkspaceDir = None,
@@ -28,22 +29,34 @@ def check(
     """Count clips, and list bad files and test clips that equal training clips."""
     from data.clips.audit import audit
     from data.clips.formats.base import Request
+    from data.clips.people import crowding
     from data.clips.store import index_clips
     from data.layouts import Layout
     from streamcut.console import say, say_json
     from streamcut.tracking import progress_bars
-    from views.words import SIMULATED
+    from views.words import SIMULATED, about_clips
 
     shape = Layout.parse(layout) if layout else None
-    request = Request(format, tuple(paths), layout=shape, table=table, label_base=label_base)
+    request = Request(
+        format,
+        tuple(paths),
+        layout=shape,
+        table=table,
+        label_base=label_base,
+        third_channel=third_channel,
+    )
     with progress_bars() as report:
-        found = audit(index_clips(request, lambda done: report("reading clips", done, "")), split)
+        index = index_clips(request, lambda done: report("reading clips", done, ""))
+    found = audit(index, split)
     if as_json:
         say_json(found)
         return
     if found["simulated"]:
         say(SIMULATED)
-    say("{clips:,} clips, {frames:,} frames, {two_person_clips:,} with two people.".format(**found))
+    say(about_clips.what_was_read(index.summary, index.samples))
+    say("{frames:,} frames; {two_person_clips:,} clips with two people.".format(**found))
+    if found["crowded"]:
+        say(crowding(found["crowded"]))
     if "test" in found:
         say("{train:,} training and {test:,} test clips.".format(**found))
     for name, levels in {"class": found["classes"], **found["groups"]}.items():

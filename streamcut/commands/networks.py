@@ -13,6 +13,7 @@ from streamcut.options import (
     Network,
     Out,
     StudyName,
+    ThirdChannel,
     WorkspaceDir,
     refuse_without,
 )
@@ -95,9 +96,10 @@ def predict(
     clips: Annotated[list[Path], Argument(metavar="CLIP...", help="Files, or folders of them.")],
     checkpoint: Annotated[Path | None, Option(help="Our weights, or the authors'.")] = None,
     network: Network = None,
-    form: Annotated[str | None, Option(help="Default: from the checkpoint's name.")] = None,
+    form: Annotated[str | None, Option(help="Default: from its name or its folder's.")] = None,
     preprocessing: Annotated[str | None, Option(help="What it was trained on.")] = None,
     layout: Annotated[str | None, Option(help="Default: from the checkpoint's size.")] = None,
+    third_channel: ThirdChannel = None,
     study: Annotated[str | None, Option(help="In place of a checkpoint.")] = None,
     system: Annotated[str | None, Option(help="Default: the study's candidate.")] = None,
     engine: Engine = "fast",
@@ -137,7 +139,15 @@ def predict(
         raise InputError("give either --checkpoint or --study.")
     cache = Workspace.locate(workspace).engines
     found = predicting.predict(
-        clips, fusion, networks, streams, engine=engine, device_name=device, cache=cache
+        clips,
+        fusion,
+        networks,
+        streams,
+        engine=engine,
+        device_name=device,
+        cache=cache,
+        third_channel=third_channel,
+        tell=remark,
     )
     rows = []
     for path, scores in zip(clips, found, strict=True):

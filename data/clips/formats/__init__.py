@@ -6,6 +6,7 @@ from pathlib import Path
 
 from data import limits
 from data.clips.clip import Frames
+from data.clips.expected import CONVERT, advising
 from data.clips.formats import arrays, ctrgcn_npz, ntu, nucla, pyskl, simulated, uav_human, utd_mhad
 from data.clips.formats.base import Reading, Request
 from data.clips.formats.skeleton_text import parse_skeleton
@@ -31,7 +32,7 @@ WITH_RAW_BODIES = ("ntu", "ntu60", "ntu120", "uav-human")  # only these have tra
 
 def read_dataset(request: Request) -> Reading:
     if request.format not in READERS:
-        raise InputError(unknown("format", request.format, READERS))
+        raise InputError(f"{unknown('format', request.format, READERS)} {CONVERT}")
     if not request.paths and request.format != "simulated":
         raise InputError("the data set has no path. Set path under [dataset], or pass --data.")
     found = READERS[request.format](request)
@@ -67,15 +68,19 @@ def find_clips(paths: Sequence[Path]) -> list[Path]:
             continue
         files = [f for f in files_under([path]) if not f.name.startswith(".")]
         if not (clips := [file for file in files if file.suffix.lower() in _ONE_CLIP]):
-            raise InputError(f"{path}: holds no {', '.join(_ONE_CLIP)} file. Check the path.")
+            raise InputError(
+                f"{path}: holds no {', '.join(_ONE_CLIP)} file. Check the path. {CONVERT}"
+            )
         found += sorted(clips, key=lambda file: natural_key(str(file)))
     return found
 
 
 def read_clip(path: Path, rule: TrackRule) -> Frames:
-    """One clip of any format that keeps a clip in a file, whatever the file is called."""
+    """One clip with all its people, of any format that keeps a clip in a file."""
     with about(path), reading("a clip"):
-        if path.suffix.lower() not in _ONE_CLIP:
-            raise InputError(f"is not a known kind of clip. Use one of {', '.join(_ONE_CLIP)}.")
         limits.enforce("bytes", path.stat().st_size, limits.CLIP_BYTES)
-        return _ONE_CLIP[path.suffix.lower()](path.read_bytes(), rule)
+        content = path.read_bytes()
+        with advising():
+            if path.suffix.lower() not in _ONE_CLIP:
+                raise InputError(f"is not a known kind of clip: {', '.join(_ONE_CLIP)}.")
+            return _ONE_CLIP[path.suffix.lower()](content, rule)

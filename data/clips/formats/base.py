@@ -7,9 +7,17 @@ from pathlib import Path
 
 from data.clips.clip import Clip, Description, Skipped
 from data.errors import InputError
-from data.ids import Naming
+from data.ids import NTU, NUCLA, UAV_HUMAN, UTD_MHAD, Naming
 from data.layouts import Layout
 from data.recipes import TrackRule
+from data.study_file.dataset import ThirdChannel
+
+_NAMED_LIKE = {
+    NTU.pattern: "S001C001P001R001A001",
+    NUCLA.pattern: "a01_s01_e00_v01",
+    UAV_HUMAN.pattern: "P000S00G10B10H10UC022000LC021000A000R0_08241716",
+    UTD_MHAD.pattern: "a1_s1_t1_skeleton",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Request:
     table: Path | None = None
     label_base: int | None = None
     class_names: tuple[str, ...] | None = None
+    third_channel: ThirdChannel | None = None
 
     @property
     def only_path(self) -> Path:
@@ -39,6 +48,8 @@ class Reading:
 def name_fields(naming: Naming, stem: str) -> tuple[int, dict[str, str]]:
     """The action number and the groups in a file's name."""
     if not (found := re.fullmatch(naming.pattern, stem)):
-        raise InputError("is not named like a clip of this format.")
+        raise InputError(
+            f"is not named like a clip of this format, such as {_NAMED_LIKE[naming.pattern]}."
+        )
     groups = {name: str(int(value)) for name, value in found.groupdict().items()}
     return int(groups.pop("action")), groups

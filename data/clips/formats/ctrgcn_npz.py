@@ -7,15 +7,17 @@ import numpy as np
 
 from data import limits
 from data.clips.clip import Clip, Skipped, tidy
+from data.clips.expected import advising, expecting
 from data.clips.formats import ntu
 from data.clips.formats.base import Reading, Request, name_fields
-from data.errors import InputError, about, reading
+from data.errors import InputError, about
 from data.ids import NTU, ntu_orders
 from data.imports.class_names import numbered_classes
 from data.study_file.dataset import Split
 from data.systems import Integers
 
 _SIDES = ("train", "test")
+_ARCHIVE = "a CTR-GCN .npz archive, with x_train, y_train, x_test and y_test"
 
 
 def _ids(side: str, labels: Integers) -> list[str]:
@@ -28,7 +30,7 @@ def _ids(side: str, labels: Integers) -> list[str]:
 
 def read(request: Request) -> Reading:
     path = request.only_path
-    with about(path), reading("a CTR-GCN archive"), zipfile.ZipFile(path) as archive:
+    with about(path), advising(), expecting(_ARCHIVE), zipfile.ZipFile(path) as archive:
         limits.enforce_unpacked(archive, limits.ARCHIVE_BYTES)
         for side in _SIDES:
             limits.enforce("bytes", archive.getinfo(f"y_{side}.npy").file_size, limits.TABLE_BYTES)
@@ -37,7 +39,7 @@ def read(request: Request) -> Reading:
         classes = one_hot["train"].shape[1]
 
     def clips() -> Iterator[Clip | Skipped]:
-        with about(path), reading("a CTR-GCN archive"), zipfile.ZipFile(path) as archive:
+        with about(path), expecting(_ARCHIVE), zipfile.ZipFile(path) as archive:
             for side in _SIDES:
                 file = archive.open(f"x_{side}.npy")
                 np.lib.format.read_magic(file)

@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from data.clips.clip import Clip, Description, Frames, tidy
+from data.clips.expected import expecting
 from data.clips.formats.base import Reading, Request, name_fields
 from data.clips.sources import find_members, parse_members
 from data.errors import InputError
@@ -27,7 +28,9 @@ ACTIONS = {
 
 
 def read_frames(content: bytes) -> Frames:
-    return tidy(np.array(json.loads(content)["skeletons"], dtype=np.float64)[:, None])
+    with expecting('Northwestern-UCLA\'s JSON, with "skeletons" of (frames, 20, 3)'):
+        joints = np.array(json.loads(content)["skeletons"], dtype=np.float64)
+        return tidy(joints.reshape(len(joints), 1, joints.shape[1], joints.shape[2]))
 
 
 def parse(stem: str, content: bytes) -> Clip:

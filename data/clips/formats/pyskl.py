@@ -1,13 +1,15 @@
 """The annotation pickles of pyskl and MMAction2."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from data.clips.clip import Clip, Description, Skipped, tidy
+from data.clips.clip import Clip, Description, Frames, Skipped, tidy
+from data.clips.expected import advising, expecting
 from data.clips.formats.base import Reading, Request
-from data.errors import InputError, about, reading
+from data.errors import InputError, about
 from data.ids import groups_in, ntu_class_names
 from data.imports.class_names import numbered_classes
 from data.imports.label_files import annotation_id
@@ -16,17 +18,21 @@ from data.pickles import read_pickle
 from data.study_file.dataset import Split
 
 _USUAL_LAYOUTS = {25: "ntu", 17: "coco-17"}
+_OTHER_FILES = (".json", ".csv", ".tsv", ".txt", ".npy", ".npz", ".zip", ".mat", ".skeleton")
+_ANNOTATIONS = "pyskl's pickle of annotations, each with frame_dir, label and keypoint"
+_KEYPOINT = "keypoint, an array of (people, frames, joints, 2 or 3)"
+_USE_POSES = "Use the annotations that pose extraction wrote, not a list of videos."
 
 
 def read(request: Request) -> Reading:
     path = request.only_path
-    with about(path), reading("pyskl annotations"):
-        content = read_pickle(path)
-        records = content["annotations"] if isinstance(content, Mapping) else content
-        lists = content["split"] if isinstance(content, Mapping) else {}
+    with about(path), expecting(_ANNOTATIONS):
+        records, lists = _records(path)
         ids = [annotation_id(record) for record in records]
         labels = [int(record["label"]) for record in records]
-        joints = np.shape(records[0]["keypoint"])[2]
+        shapes = (np.shape(record.get("keypoint")) for record in records)
+        if (joints := next((shape[2] for shape in shapes if len(shape) == 4), None)) is None:
+            raise InputError(f"no entry has {_KEYPOINT}. {_USE_POSES}")
         if request.layout is None and joints not in _USUAL_LAYOUTS:
             raise InputError(f"has {joints} joints. Name their layout under [dataset].")
         columns = {name: grouping.values for name, grouping in groups_in(ids, {}).items()}
@@ -44,13 +50,36 @@ def read(request: Request) -> Reading:
         for row, record in enumerate(records):
             groups = {name: values[row] for name, values in columns.items()}
             try:
-                with reading("a clip"):
-                    frames = tidy(np.asarray(record["keypoint"]).swapaxes(0, 1))
+                frames = _frames(record, with_scores=request.third_channel == "confidence")
                 yield Clip(ids[row], labels[row], frames, groups)
             except InputError as error:
                 yield Skipped(file=ids[row], reason=str(error))
 
     return Reading(description, len(records), clips())
+
+
+def _records(path: Path) -> tuple[Sequence[Any], Mapping[str, Any]]:
+    """The entries, and the lists of ids that divide them."""
+    with advising():
+        if path.is_dir() or path.suffix.lower() in _OTHER_FILES:
+            raise InputError(f"is not {_ANNOTATIONS}.")
+    content = read_pickle(path)
+    if isinstance(content, Mapping):
+        return content["annotations"], content.get("split", {})
+    return content, {}
+
+
+def _frames(record: Mapping[str, Any], *, with_scores: bool) -> Frames:
+    with expecting(f"an entry with {_KEYPOINT}"):
+        if (points := np.asarray(record.get("keypoint"))).ndim != 4:
+            raise InputError(f"lacks {_KEYPOINT}. Add it, or remove the entry.")
+        if with_scores and "keypoint_score" in record:
+            if (scores := np.asarray(record["keypoint_score"])).shape != points.shape[:3]:
+                raise InputError(f"needs a keypoint_score of {points.shape[:3]}, one a joint.")
+            points = np.concatenate([points[..., :2], scores[..., None]], axis=-1)
+        elif with_scores and points.shape[-1] == 2:
+            raise InputError("lacks keypoint_score. Add it, or leave third_channel out.")
+        return tidy(points.swapaxes(0, 1))
 
 
 def _splits(

@@ -6,6 +6,7 @@ import numpy as np
 
 from data import limits
 from data.clips.clip import Frames, tidy
+from data.clips.expected import expecting
 from data.clips.tracks import RULES, Bodies
 from data.errors import InputError
 from data.recipes import TrackRule
@@ -38,7 +39,10 @@ def parse_bodies(content: bytes, joints: int) -> Bodies:
     except IndexError:
         raise InputError(f"is truncated: it breaks off at line {len(starts) - 1}.") from None
     except ValueError:
-        raise InputError(f"line {line + 1} should hold a count or a body id.") from None
+        raise InputError(
+            f"line {line + 1} should hold a count or a body id, as in the skeleton text of NTU "
+            "RGB+D and UAV-Human."
+        ) from None
     if not blocks:
         raise InputError("has no body in any frame.")
     last = blocks[-1].splitlines()
@@ -47,7 +51,8 @@ def parse_bodies(content: bytes, joints: int) -> Bodies:
     if content[starts[line] :].strip():
         raise InputError(f"goes on after the {frames} frames that it announces.")
     text = io.BytesIO(b"".join(blocks))
-    xyz = np.loadtxt(text, np.float32, comments=None, usecols=(0, 1, 2), encoding="latin-1")
+    with expecting("skeleton text, in which each joint's line starts with x, y and z"):
+        xyz = np.loadtxt(text, np.float32, comments=None, usecols=(0, 1, 2), encoding="latin-1")
     if not np.isfinite(xyz).all():
         raise InputError("has NaN or infinite coordinates.")
     return Bodies(np.array(frame_of), body_ids, xyz.reshape(len(blocks), joints, 3))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from data.clips.clip import Clip, Description, Frames, tidy
+from data.clips.expected import expecting
 from data.clips.formats.base import Reading, Request, name_fields
 from data.clips.sources import find_members, parse_members
 from data.ids import UTD_MHAD
@@ -27,8 +28,9 @@ def read_frames(content: bytes) -> Frames:
     from scipy.io import loadmat
 
     file: Any = io.BytesIO(content)
-    joints = loadmat(file, variable_names=["d_skel"])["d_skel"]
-    return tidy(np.atleast_3d(joints).transpose(2, 0, 1)[:, None])
+    with expecting("UTD-MHAD's MATLAB file, with d_skel of (20, 3, frames)"):
+        joints = loadmat(file, variable_names=["d_skel"])["d_skel"]
+        return tidy(np.atleast_3d(joints).transpose(2, 0, 1)[:, None])
 
 
 def parse(stem: str, content: bytes) -> Clip:
