@@ -13,6 +13,7 @@ from queries.evidence import Comparison, Evidence
 from queries.latency import PAPER_REQUIREMENT, Summary
 from queries.notices import result_notices
 from queries.pairs import Paired
+from queries.rules import TODAY
 from queries.verdict import Estimate, Verdict, worst
 
 
@@ -86,6 +87,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         "verdict": None,
         "status": None,
         "samples": study.size,
+        "rules": TODAY.release,
         "simulated": study.simulated,
         "notices": result_notices(Comparison.frozen(evidence)),
         "streams": {name: {"accuracy": evidence.accuracy(own)} for name, own in alone.items()},

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
 
 from data.protocol import Endpoint, Protocol
 from data.samples import Grouping
+from data.store.judgement import Verdict as Verdict
 from queries import bounds, counts, resampling
 from queries.counts import ClassMask, Floats
 from queries.pairs import Pair
 from queries.rules import TODAY, Rules
 
-Verdict = Literal["met", "inconclusive", "not_met"]
 _BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
 
 

@@ -1,0 +1,23 @@
+"""A result in brief, as a bundle records it, so that it outlasts the rules that gave it."""
+
+from typing import Literal
+
+from data.model import Model, Name
+
+Verdict = Literal["met", "inconclusive", "not_met"]
+
+
+class JudgedEndpoint(Model):
+    name: Name
+    reference: float
+    candidate: float
+    delta: float
+    bootstrap_bound: float
+    cautious_bound: float | None
+    verdict: Verdict
+
+
+class Judgement(Model):
+    rules: Name  # the first release that judged by them
+    verdict: Verdict
+    endpoints: tuple[JudgedEndpoint, ...]
