@@ -3,13 +3,24 @@
 import streamlit as st
 
 from data.errors import InputError, explain
-from pages.shared import navigation, state, widgets
+from pages.shared import link, navigation, notes, state, widgets
 from pages.shared.exposure import stay_offline
 
 stay_offline()
 page = navigation.start()
+link.begin(page.url_path)
+menu = st.sidebar.container(gap=None, key="menu")
 try:
-    state.sidebar()
+    try:
+        with st.container():
+            notes.show_unsaved()
+        state.sidebar()
+    finally:
+        with menu:  # its links name the study, so it is drawn after that is settled
+            navigation.menu()
     page.run()
 except (InputError, OSError) as error:
     st.error(widgets.escaped(explain(error)), title="This page cannot be shown")
+    link.finish(complete=False)
+else:
+    link.finish()

@@ -107,7 +107,7 @@ def page_times(workspace: Path) -> dict[str, Any]:
         times["margin"] = nudged(".scatterlayer")
         for visit in ("first visit", "again"):
             for title in PAGES:
-                link = page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True)
+                link = page.locator(".st-key-menu").get_by_text(title, exact=True)
                 times[f"{title}, {visit}"] = until_changed(
                     "[data-testid=stMain] h2", "click", link.click
                 )

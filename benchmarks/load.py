@@ -49,7 +49,7 @@ def run_load(
             while time.monotonic() - started < seconds:
                 for target in (None, "Verdict"):
                     for page in pages:
-                        page.get_by_test_id("stSidebarNav").get_by_text(
+                        page.locator(".st-key-menu").get_by_text(
                             target or rng.choice(PAGES), exact=True
                         ).click()
                     for number, page in enumerate(pages):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
+from pages.shared import controls, state, widgets
 from pages.shared.filters import open_clips
 from queries import slices
 from queries.drill import Filter
@@ -31,14 +31,7 @@ beyond.metric(
 if empty := int((shifts["samples"] == 0).sum()):
     st.caption(f"Classes without a test sample, and so without a recall: {empty:,}.")
 
-order = st.segmented_control(
-    "Order",
-    ["By change", "By class"],
-    default="By change",
-    required=True,
-    key="order",
-    bind="query-params",
-)
+order = controls.tabs("Order", "order", ["By change", "By class"])
 shown = shifts.sort_values("delta", kind="stable") if order == "By change" else shifts
 drawn, axis, flipped = shown, "Class", shown["lost"] + shown["gained"] > 0
 if order == "By change" and 0 < flipped.sum() < len(shown) / 2:

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from data.files import digest
-from pages.shared import filters, state, widgets
-from pages.shared.choices import choose, scoped
+from pages.shared import controls, filters, link, state, widgets
 from pages.shared.sample import show_sample
 from views import words
 from views.tables import decisions as tables
@@ -17,31 +16,32 @@ samples = comparison.evidence.samples
 rows = filters.ask(samples, names).rows(comparison)
 if not len(rows):
     st.info("No sample matches. Clear a filter, or choose the outcome All.")
-    st.stop()
+    link.stop()
 
 listed, cut = rows[:MOST_ROWS], len(rows) > MOST_ROWS
 st.caption(
     f"{words.counted(len(rows), 'sample')}. Click a row to open it."
     + (f" The first {MOST_ROWS:,} are listed; the downloads hold them all." if cut else "")
 )
-table = tables.samples(comparison, listed)
-picked = widgets.table(
-    table, pick=f"rows.{digest(listed)}", whole=lambda: tables.samples(comparison, rows), rows=6
-)
-
 seeds = samples.groups["seed"].take(listed).values if len(chosen.entry.study.seeds) > 1 else None
-options = {
-    samples.ids[row] + (f", seed {seeds[i]}" if seeds else ""): row
+options = [
+    samples.ids[row] + (f", seed {seeds[i]}" if seeds else "")
     for i, row in enumerate(listed.tolist())
-}
-if picked is not None and st.session_state.get("_picked") != listed[picked]:
-    st.session_state["_picked"] = listed[picked]
-    choose("sample", list(options)[picked])
-name = st.selectbox(
-    "Sample",
-    list(options),
-    key=scoped("sample", next(iter(options))),
-    bind="query-params",
-    width=420,
+]
+
+# A table reports its marked row on every run, and only a new mark is a click.
+marks = st.session_state.setdefault("_marks", {"table": 0, "row": None})
+picked = widgets.table(
+    tables.samples(comparison, listed),
+    pick=f"rows.{digest(listed)}.{marks['table']}",
+    whole=lambda: tables.samples(comparison, rows),
+    rows=6,
 )
-show_sample(comparison, options.get(name, int(listed[0])))
+if picked not in (None, marks["row"]):
+    link.change("sample", [options[picked or 0]])
+marks["row"] = picked
+shown = options.index(controls.select("Sample", "sample", options, width=420))
+if picked not in (None, shown):  # another sample was chosen by name or by Back: clear the mark
+    marks.update(table=marks["table"] + 1, row=None)
+    st.rerun()
+show_sample(comparison, int(listed[shown]))

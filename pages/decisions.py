@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
+from pages.shared import controls, state, widgets
 from pages.shared.filters import open_clips
 from queries.drill import Filter
 from queries.pairs import Paired, confusion_difference, transitions
@@ -46,10 +46,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         open_clips(Filter(outcome="other_wrong"), names)
     widgets.downloads("paired", lambda: tables.paired(counts))
 
-views = ["Transitions", "Confusion difference", "Flip rates"]
-view = st.segmented_control(
-    "View", views, default=views[0], required=True, key="view", bind="query-params"
-)
+view = controls.tabs("View", "view", ["Transitions", "Confusion difference", "Flip rates"])
 if view == "Flip rates":
     widgets.table(tables.rates(counts))
 elif not counts.changed:
@@ -67,7 +64,7 @@ else:
     st.caption(
         "The candidate's errors minus the reference's, for the classes where they differ most."
     )
-    top = st.slider("Classes shown", 5, 40, 20, key="top", bind="query-params", width=320)
+    top = controls.slider("Classes shown", "top", 5, 40, 20, width=320)
     cells_changed = confusion_difference(pair)
     if (cells_changed["true"] == cells_changed["predicted"]).all():
         st.info("The changes cancel out: both systems have the same confusion matrix.")

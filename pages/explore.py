@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import candidates, state, widgets
+from pages.shared import candidates, controls, state, widgets
 from queries import explore
 from queries.pairs import Paired, seed_churn
 from views.figures import explore as figures
@@ -64,13 +64,4 @@ views = {
     "Calibration": calibration,
     "Seeds": seeds,
 }
-view = st.segmented_control(
-    "Explore",
-    list(views),
-    default="Subsets",
-    required=True,
-    key="explore",
-    bind="query-params",
-    label_visibility="collapsed",
-)
-views[view]()
+views[controls.tabs("Explore", "explore", views, label_visibility="collapsed")]()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
+from pages.shared import link, state, widgets
 from queries import systems
 from queries.result import required_saving
 from views.figures import frames as figures
@@ -19,7 +19,7 @@ if found is None:
         "These scores were imported, so the frames that they read are unknown. This page needs a "
         "study that trains here, with variants such as those of `streamcut example utd-mhad-folds`."
     )
-    st.stop()
+    link.stop()
 
 widgets.table(tables.temporal(found))
 if found["frames"].nunique() == 1:
@@ -27,7 +27,7 @@ if found["frames"].nunique() == 1:
         "All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "
         '"exact", frames = 16 }` under `[variants]`.'
     )
-    st.stop()
+    link.stop()
 
 left, right = st.columns(2, gap="medium")
 with left:

@@ -1,13 +1,13 @@
 """What is saved: paired timings, taken live in another process."""
 
-from typing import get_args
+from functools import partial
+from typing import Any, get_args
 
 import streamlit as st
 
 from data.files import preset
 from data.recipes import NetworkName
-from pages.shared import actions, state, widgets
-from pages.shared.choices import scoped
+from pages.shared import actions, controls, link, state, typed, widgets
 from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
 from pipeline.jobs import TimingRequest
@@ -27,6 +27,8 @@ ENGINES = (
     "Fast gives the same logits and skips absent people. Eager is plain PyTorch, as in the paper."
 )
 
+pick = partial(st.selectbox, filter_mode=None)  # see typed.py
+
 chosen = state.open_page(
     "How much time is saved?",
     "Both systems run on the same clips, one clip at a time, in alternating order.",
@@ -36,7 +38,7 @@ evidence, plan = comparison.evidence, comparison.evidence.protocol.latency
 streams = [study.streams[name] for name in study.streams_of(chosen.reference, chosen.candidate)]
 
 with st.container(border=True):
-    shape = None
+    shape: dict[str, Any] | None = None
     if not all(stream.card for stream in streams):
         st.caption(
             "These scores were imported, so their networks are not here. Describe one, and it is "
@@ -44,24 +46,24 @@ with st.container(border=True):
         )
         with st.container(horizontal=True):
             shape = {
-                "network": st.selectbox("Network", get_args(NetworkName)),
-                "layout": st.selectbox("Skeleton", list(preset("layouts"))),
-                "frames": st.number_input("Frames", 4, 600, 64, 4),
-                "people": st.selectbox("People", (2, 1)),
+                "network": pick("Network", get_args(NetworkName)),
+                "layout": pick("Skeleton", list(preset("layouts"))),
+                "frames": st.text_input("Frames", "64"),
+                "people": pick("People", (2, 1)),
             }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         has_clips = all(stream.clips for stream in streams)
         offered = ("quick", "resident", "store") if has_clips else ("quick", "resident")
         settings = {
-            "protocol": st.selectbox("Protocol", offered, format_func=str.title, help=PROTOCOLS),
-            "engine": st.selectbox(
+            "protocol": pick("Protocol", offered, format_func=str.title, help=PROTOCOLS),
+            "engine": pick(
                 "Engine",
                 ("fast", "eager"),
                 int(bool(plan and plan.engine == "eager")),
                 str.title,
                 help=ENGINES,
             ),
-            "side_by_side": st.selectbox(
+            "side_by_side": pick(
                 "Streams run",
                 (False, True),
                 0,
@@ -78,8 +80,13 @@ with st.container(border=True):
         disabled=is_read_only() or outdated or bool(status and status[1] == "running"),
     ):
         names = {"study": study.name, "reference": chosen.reference, "candidate": chosen.candidate}
-        actions.start_timing(TimingRequest.parse({**names, "settings": settings, "shape": shape}))
-        st.rerun()
+        with typed.refusing("The timing was not started"):
+            if shape:
+                shape["frames"] = typed.whole_number("Frames", shape["frames"], 4, 600)
+            request = TimingRequest.parse({**names, "settings": settings, "shape": shape})
+            link.change("timing", None)  # so that the new one shows when it is done
+            actions.start_timing(request)
+            st.rerun()
     if is_read_only() or outdated:
         st.caption(
             actions.READ_ONLY if is_read_only() else "Only a study's newest version can be timed."
@@ -88,32 +95,27 @@ with st.container(border=True):
 found = dict(reversed(timings.timings_of(comparison).items()))
 if not found:
     st.info("This pair has no timing yet. Start one above, or run `streamcut latency`.")
-    st.stop()
+    link.stop()
 
 left, right = st.columns(2, gap="medium")
 labels = {
     f"{t.created:%Y-%m-%d %H:%M:%S} UTC, {t.settings.protocol}, {t.settings.engine}": key
     for key, t in found.items()
 }
-if st.session_state.setdefault("_timings", len(found)) != len(found):
-    st.session_state.update(_timings=len(found), timing=next(iter(labels)))
-summary = timings.summary_of(
-    evidence, labels[left.selectbox("Timing", list(labels), key="timing", bind="query-params")]
-)
+with left:
+    summary = timings.summary_of(evidence, labels[controls.select("Timing", "timing", labels)])
 own = round(100 * required_saving(evidence), 6)
-required = (
-    right.slider(
+with right:
+    percent = controls.slider(
         "Required saving (%)",
+        "required",
         0.0,
         max(60.0, own),
         own,
-        0.5,
-        key=scoped("required", own),
-        bind="query-params",
+        step=0.5,
         help="Moving it is a what-if.",
     )
-    / 100
-)
+required = percent / 100
 regime = min(summary.regimes, key=lambda regime: regime.saving)
 with st.container(horizontal=True):
     st.metric("Reference", f"{regime.reference.mean_ms:.2f} ms", border=True)

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
-from pages.shared.choices import scoped
+from pages.shared import controls, state, widgets
 from pages.shared.widgets import escaped
 from queries.explore import normalisation_disagreements
 from views import words
@@ -19,12 +18,11 @@ chosen = state.open_page(
 comparison = chosen.comparison
 evidence, own = comparison.evidence, comparison.evidence.protocol.cluster
 options = [*evidence.samples.groups, EACH_SAMPLE]
-picked = st.selectbox(
+picked = controls.select(
     "Cluster by",
+    "cluster",
     options,
-    options.index(own or EACH_SAMPLE),
-    key=scoped("cluster", own or EACH_SAMPLE),
-    bind="query-params",
+    own or EACH_SAMPLE,
     width=320,
     help="Samples can depend on each other through more than one column.",
 )

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
-from pages.shared.choices import scoped
+from pages.shared import controls, link, state, widgets
 from pages.shared.filters import open_clips
 from queries import slices
 from queries.drill import Filter
@@ -22,12 +21,9 @@ if not columns:
         "These samples have no groups. Add a column such as setup or subject to the label table, "
         "or take one from the sample ids with `groups` under `[samples]`, then run the study again."
     )
-    st.stop()
+    link.stop()
 
-usual = columns.index(evidence.protocol.cluster or columns[0])
-column = st.selectbox(
-    "Group by", columns, usual, key=scoped("by", columns[usual]), bind="query-params", width=320
-)
+column = controls.select("Group by", "by", columns, evidence.protocol.cluster, width=320)
 groups = slices.class_groups(evidence.protocol, evidence.classes)
 found = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
 lowest, highest = (

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from data.store.bundle import write_bundle
-from pages.shared import state, widgets
+from pages.shared import controls, state, widgets
 from pages.shared.notes import notes_on
 from pages.shared.widgets import escaped
 from pipeline import jobs
@@ -98,10 +98,10 @@ else:
         for name, own in study.streams.items()
         for i in range(len(own.runs))
     }
-    run, weights = runs[st.selectbox("Run", list(runs), key="run", bind="query-params", width=320)]
+    run, weights = runs[controls.select("Run", "run", runs, width=320)]
     training_curves(weights)
     with st.expander("Recipe, digests and versions"):
         widgets.table(inventory.run_details(provenance[run]))
 
 st.subheader("Notes", anchor=False)
-notes_on(study.name, None)
+notes_on(None)

@@ -10,7 +10,7 @@ from data.imports import label_files, score_files
 from data.imports.compose import Removal, as_name
 from data.store.workspace import UPLOADED_SCORES
 from data.tables import TEXT_SUFFIXES
-from pages.shared import actions, navigation, state, typed
+from pages.shared import actions, link, state, typed
 from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
 
@@ -22,7 +22,7 @@ st.caption(
 )
 if is_read_only():
     st.info(actions.READ_ONLY)
-    st.stop()
+    link.stop()
 
 uploads = st.file_uploader("Score files", score_files.SUFFIXES, accept_multiple_files=True)
 left, right = st.columns(2)
@@ -101,10 +101,9 @@ def compare() -> None:
 start = st.container()
 status = actions.job_status("upload")
 if status and status[1] == "done":
-    actions.forget_job("upload")
-    if uploads:  # else the visitor left while it ran, and has come back for another
-        state.show_study(status[0].study)
-        st.switch_page(navigation.script("verdict"))
+    if uploads:
+        link.jump("", {"study": status[0].study})
+    actions.forget_job("upload")  # the form is empty, so the visitor has come back for another
     st.success(escaped(f"Your last upload was stored as {status[0].study}."))
 running = bool(status and status[1] == "running")
 with start:

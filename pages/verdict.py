@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import state, widgets
-from pages.shared.choices import scoped
+from pages.shared import controls, link, state, widgets
 from pages.shared.widgets import escaped
 from queries.evidence import Comparison
 from queries.pairs import Paired
@@ -21,7 +20,7 @@ study, freeze = chosen.entry.study, chosen.entry.freeze
 
 def reset_margins() -> None:
     for endpoint in chosen.comparison.evidence.protocol.endpoints:
-        st.session_state[f"margin.{endpoint.name}"] = endpoint.margin_pp
+        link.change(f"margin.{endpoint.name}", None)
 
 
 def margin_control(estimate: Estimate, comparison: Comparison) -> float:
@@ -32,15 +31,13 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         2 * -endpoint.margin_pp,
         150 * -min(estimate.bootstrap_bound, estimate.cautious_bound or 0),
     )
-    margin = st.slider(
+    margin = controls.slider(
         f"Margin (pp): {escaped(endpoint.name)}",
+        f"margin.{endpoint.name}",
         -float(min(100, round(reach))),
         0.0,
         endpoint.margin_pp,
-        0.05,
-        key=scoped(f"margin.{endpoint.name}", endpoint.margin_pp),
-        persist_state="session",
-        bind="query-params",
+        step=0.05,
         help=f"{escaped(measure)}. {GLOSSARY['Margin']}",
     )
     margin = round(margin, 6) / 100 if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin
@@ -52,7 +49,7 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
     return margin
 
 
-@st.fragment
+@link.fragment
 def judgement() -> None:
     comparison = chosen.comparison
     estimates, headline = comparison.estimates, st.container()
@@ -94,11 +91,7 @@ def judgement() -> None:
         "estimate, as the bound reads them, so that it cuts off the left tail."
     )
     names = [estimate.endpoint.name for estimate in estimates]
-    shown = names.index(
-        st.selectbox(
-            "Endpoint", names, key=scoped("endpoint", names[0]), bind="query-params", width=320
-        )
-    )
+    shown = names.index(controls.select("Endpoint", "endpoint", names, width=320))
     widgets.chart(
         figures.distribution(estimates[shown], margins[shown]),
         "The resampled differences",

@@ -1,16 +1,18 @@
 """All that a page can change: jobs, uploads and notes. A read-only server refuses them here."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 import streamlit as st
 import tomli_w
 
+from data import limits
 from data.errors import InputError
 from data.files import staged
 from data.imports.compose import Removal
-from data.store import writes
+from data.store import notes, writes
 from data.store.records import Note
 from data.store.removal import discard_upload
 from data.study_file import parse_study
@@ -67,11 +69,20 @@ def start_upload(removal: Removal, files: Mapping[Path, bytes]) -> None:
         started["upload"] = jobs.launch(workspace, "upload", name).id
 
 
-def add_note(study: str, sample_id: str | None, text: str) -> None:
+def add_note(study: str, study_created: datetime, sample_id: str | None, text: str) -> None:
     _require_permission()
+    if len(text) > limits.NOTE_CHARACTERS:
+        raise InputError(
+            f"it has {len(text):,} characters, and the limit is {limits.NOTE_CHARACTERS:,}. "
+            "Shorten or split it."
+        )
     note = Note.parse({"sample_id": sample_id, "text": text, "created": writes.now()})
-    with state.workspace().write() as connection:
-        writes.add_note(connection, study, note)
+    notes.save_note(state.workspace(), study, study_created, note)
+
+
+def delete_note(study: str, note: Note) -> None:
+    _require_permission()
+    notes.delete_note(state.workspace(), study, note)
 
 
 def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.State]]:

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from data.systems import Space, System, fusion_space
-from pages.shared import widgets
-from pages.shared.choices import scoped
+from pages.shared import controls, link, widgets
 from pages.shared.state import Selection
 from pages.shared.widgets import escaped
 from queries import explore, timings
@@ -50,7 +49,7 @@ def _judge(chosen: Selection, candidate: System) -> None:
 def subsets(chosen: Selection) -> None:
     evidence, reference = chosen.comparison.evidence, chosen.comparison.reference
     endpoints = {endpoint.name: endpoint for endpoint in evidence.protocol.endpoints}
-    name = st.selectbox("Quality", list(endpoints), key="quality", bind="query-params", width=320)
+    name = controls.select("Quality", "quality", endpoints, width=320)
     costs, label = _costs(chosen)
     if len(reference.streams) > explore.MOST_STREAMS_IN_FULL:
         st.caption(
@@ -67,39 +66,23 @@ def subsets(chosen: Selection) -> None:
     widgets.table(tables.contributions(explore.contributions(found)))
     st.subheader("Judge one on all endpoints", anchor=False)
     options = {" + ".join(streams): streams for streams in found["streams"]}
-    picked = st.selectbox(
-        "Subset", list(options), min(1, len(options) - 1), key="subset", bind="query-params"
-    )
+    picked = controls.select("Subset", "subset", options, list(options)[:2][-1])
     _judge(chosen, reference.keeping(options[picked]))
 
 
-@st.fragment
+@link.fragment
 def weights(chosen: Selection) -> None:
     study, start = chosen.entry.study, chosen.comparison.candidate
     names, values = study.streams_of(chosen.reference, chosen.candidate), {}
     top = max(1.0, *start.weights.values())
     with st.container(horizontal=True, gap="medium"):
         for name in names:
-            own = float(start.weights.get(name, 0))
-            values[name] = st.slider(
-                escaped(name),
-                0.0,
-                top,
-                own,
-                0.025,
-                "%.3f",
-                scoped(f"weight.{name}", own),
-                bind="query-params",
+            usual = float(start.weights.get(name, 0))
+            values[name] = controls.slider(
+                escaped(name), f"weight.{name}", 0.0, top, usual, step=0.025, format="%.3f"
             )
     spaces: list[Space] = ["logits", "probabilities"]
-    space = st.segmented_control(
-        "Fuse as",
-        spaces,
-        default=fusion_space(start, study.spaces),
-        required=True,
-        key=scoped("space", fusion_space(start, study.spaces)),
-        bind="query-params",
-    )
+    space = controls.tabs("Fuse as", "space", spaces, fusion_space(start, study.spaces))
     if kept := {name: rounded for name, w in values.items() if (rounded := round(w, 6))}:
         _judge(chosen, System(weights=kept, space=space))
     else:
@@ -114,18 +97,11 @@ def cascade(chosen: Selection) -> None:
         "is below the threshold."
     )
     left, right = st.columns(2, gap="medium")
-    first = tuple(
-        left.multiselect(
-            "First streams",
-            streams,
-            streams[: len(streams) // 2],
-            key=scoped("first", streams[: len(streams) // 2]),
-            bind="query-params",
-        )
-    )
-    threshold = round(
-        right.slider("Threshold", 0.0, 1.0, 0.9, 0.01, key="threshold", bind="query-params"), 2
-    )
+    with left:
+        half = streams[: len(streams) // 2]
+        first = tuple(controls.select_some("First streams", "first", streams, half))
+    with right:
+        threshold = round(controls.slider("Threshold", "threshold", 0.0, 1.0, 0.9, step=0.01), 2)
     if not 0 < len(first) < len(streams):
         st.info(
             "Choose some of the reference's streams, but not all. This needs a reference with "

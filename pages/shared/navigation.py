@@ -3,13 +3,19 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from pages.shared import link
+
 ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" stroke-width="2">'
     '<path d="M1 2h14M1 6h14M1 10h14" stroke="#1F83C3"/><path d="M1 14h5" stroke="#D55E00"/></svg>'
 )
-_SECTIONS = {
+_STYLE = """<style>
+.stMainBlockContainer { padding: 3.75rem 2.5rem 4rem }
+.st-key-menu { gap: 0.5rem; margin-bottom: 1rem }
+</style>"""
+_SECTIONS = {  # by path
     "Evidence": {
-        "verdict": ("Verdict", "gavel"),
+        "": ("Verdict", "gavel"),
         "decisions": ("Decisions", "compare_arrows"),
         "classes": ("Classes", "category"),
         "setups": ("Setups", "videocam"),
@@ -23,19 +29,30 @@ _SECTIONS = {
 }
 
 
-def script(name: str) -> str:
-    return f"pages/{name}.py"
+def script(path: str) -> str:
+    return f"pages/{path or 'verdict'}.py"
 
 
 def start() -> StreamlitPage:
     # Without an icon of our own, the browser would fetch each page's from a font service.
     st.set_page_config(layout="wide", page_icon=ICON, initial_sidebar_state=250)
-    st.html("<style>.stMainBlockContainer { padding: 3.5rem 2.5rem 4rem }</style>")
-    sections = {
-        section: [
-            st.Page(script(name), title=title, icon=f":material/{icon}:", default=name == "verdict")
-            for name, (title, icon) in pages.items()
-        ]
-        for section, pages in _SECTIONS.items()
-    }
-    return st.navigation(sections, expanded=True)
+    st.html(_STYLE)
+    pages = [
+        st.Page(script(path), title=title, default=not path)
+        for section in _SECTIONS.values()
+        for path, (title, _) in section.items()
+    ]
+    return st.navigation(pages, position="hidden")
+
+
+def menu() -> None:
+    """Streamlit's own menu would leave the study and the pair out of its links."""
+    for heading, section in _SECTIONS.items():
+        st.caption(heading)
+        for path, (_, icon) in section.items():
+            st.page_link(
+                script(path),
+                icon=f":material/{icon}:",
+                query_params=link.address_of(path),
+                width="stretch",
+            )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import widgets
+from pages.shared import controls, widgets
 from pages.shared.notes import notes_on
 from pages.shared.widgets import escaped
 from queries import drill
@@ -20,7 +20,7 @@ def _play(comparison: Comparison, row: int) -> None:
         )
         return
     frames, layout = clip
-    in_3d = skeleton.has_depth(frames) and st.toggle("3-D", key="in_3d", bind="query-params")
+    in_3d = skeleton.has_depth(frames) and controls.toggle("3-D", "in_3d")
     widgets.chart(
         skeleton.animation(frames, layout, in_3d=in_3d),
         "The clip's skeleton",
@@ -52,4 +52,4 @@ def show_sample(comparison: Comparison, row: int) -> None:
         )
     streams = study.streams_of(comparison.reference_name, comparison.candidate_name)
     widgets.table(tables.votes(drill.stream_votes(evidence, streams, row), comparison))
-    notes_on(study.name, evidence.samples.ids[row])
+    notes_on(evidence.samples.ids[row])

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from data.store.workspace import Workspace
-from pages.shared import navigation, widgets
-from pages.shared.choices import choose, forget, scoped
+from pages.shared import controls, link, navigation, widgets
 from queries import catalogue
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
@@ -68,72 +67,45 @@ def _verdict(root: str, key: str, revision: tuple[int, ...], _entry: Entry) -> V
     return overall_verdict(Comparison.frozen(Evidence(workspace(), _entry.study)))
 
 
-def show_study(name: str) -> None:
-    """Select a study on the next run; a widget cannot be set once it is drawn."""
-    forget()
-    choose("study", name)
-
-
 def _pick_version(versions: list[Entry]) -> Entry:
-    if len(versions) == 1:
-        return versions[0]
-    by_number = {entry.version: entry for entry in versions}
-    number = st.selectbox(
-        "Version",
-        by_number,
-        key=scoped("version", max(by_number)),
-        bind="query-params",
-        on_change=forget,
-        kwargs={"keeping": ("study", "version")},
-    )
+    by_number = {str(entry.version): entry for entry in versions}
+    newest = str(versions[0].version)
+    if len(versions) > 1:
+        number = controls.select("Version", "version", by_number)
+    else:
+        number = link.value("version", newest, controls.one_of([newest], newest))
+    link.pin("version", number)
     return by_number[number]
 
 
+def _check_content(entry: Entry) -> None:
+    """A study that is removed and made again counts its versions from 1 again."""
+    content = entry.key[:8]
+
+    def check(texts: list[str]) -> None:
+        if texts != [content]:
+            raise ValueError("is from another study of this name, whose numbers may differ.")
+
+    link.value("content", None, check)
+    link.pin("content", content)
+
+
 def _pick_system(role: str, entry: Entry) -> str:
-    names, own = list(entry.study.systems), getattr(evidence_of(entry).protocol, role)
-    name = st.selectbox(
-        role.title(),
-        names,
-        names.index(own),
-        key=scoped(role, own),
-        bind="query-params",
-        on_change=forget,
-        kwargs={"keeping": ("study", "version", "reference", "candidate")},
-        help=GLOSSARY[role.title()],
-    )
-    st.caption(widgets.escaped(about_study.system(entry.study.systems[name])))
+    systems, usual = entry.study.systems, getattr(evidence_of(entry).protocol, role)
+    name = controls.select(role.title(), role, systems, usual, help=GLOSSARY[role.title()])
+    st.caption(widgets.escaped(about_study.system(systems[name])))
     return name
 
 
 def sidebar() -> None:
-    found = studies()
     st.session_state[_SELECTION] = None
-    if not found:
+    if not (by_name := studies()):
         return
-    scoped("study")
-    if st.session_state.get("study", st.query_params.get("study")) not in found:
-        if asked := st.session_state.get("study", st.query_params.get("study")):
-            st.warning(widgets.escaped(f"This workspace has no study {asked}. Another is shown."))
-        if "study" not in st.session_state:  # until its widget has been drawn, the URL leads
-            st.query_params["study"] = next(iter(found))
-        else:
-            forget(keeping=("study",))
-        st.session_state["study"] = next(iter(found))
     with st.sidebar.container(gap="xsmall"):
-        # With no default the study is always in the URL, so a link outlives newer studies.
-        name = st.selectbox(
-            "Study",
-            found,
-            None,
-            key="study",
-            bind="query-params",
-            on_change=forget,
-            kwargs={"keeping": ("study",)},
-        )
-        versions = found[name or next(iter(found))]
-        entry = _pick_version(versions)
+        link.pin("study", name := controls.select("Study", "study", by_name))
+        _check_content(entry := _pick_version(by_name[name]))
         reference, candidate = (_pick_system(role, entry) for role in ("reference", "candidate"))
-    st.session_state[_SELECTION] = Selection(versions, entry, reference, candidate)
+    st.session_state[_SELECTION] = Selection(by_name[name], entry, reference, candidate)
 
 
 def heading(title: str) -> None:
@@ -156,7 +128,7 @@ def open_page(title: str, caption: str = "") -> Selection:
         st.info("This workspace holds no study yet. Run one of these, then reload the page.")
         st.code("streamcut demo --no-serve\nstreamcut run STUDY.toml", language="bash")
         st.page_link(navigation.script("upload"), label="Or upload saved score files")
-        st.stop()
+        link.stop()
     study = chosen.entry.study
     with st.container(horizontal=True):
         if study.simulated:
@@ -165,6 +137,11 @@ def open_page(title: str, caption: str = "") -> Selection:
             )
         about = study.description or words.counted(study.size, "sample")
         st.caption(widgets.escaped(f"{study.name}: {about}"), width="stretch")
+    if (newest := chosen.versions[0].version) != chosen.entry.version:
+        st.info(
+            f"This is version {chosen.entry.version} of the study. The newest is {newest}: choose "
+            "it in the sidebar."
+        )
     if caption:
         st.markdown(caption)
     return chosen

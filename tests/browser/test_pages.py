@@ -16,7 +16,7 @@ from benchmarks.files import STREAMS, write_scores
 from benchmarks.load import run_load
 from data.errors import InputError
 from pages.shared import actions
-from tests.browser.steps import AWKWARD, choose, go_to, verdict
+from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
 from tests.conftest import query
 
 PAGES = (
@@ -47,7 +47,7 @@ def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):
         (-0.011281, -0.012172), abs=1e-6
     )
     page = visit(server.url)
-    expect(page).to_have_url(f"{server.url}/?study=scores")
+    expect_address(page, study="scores", version="1")
     expect(verdict(page)).to_contain_text("MetDropping bone_motion")
     slider = page.get_by_role("slider").first
     for _ in range(6):  # from -1.5 to -1.2 pp
@@ -56,11 +56,12 @@ def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):
     slider.press("End")
     expect(verdict(page)).to_contain_text("What-if: not met")
     expect(page.get_by_text("The study's own verdict is: met")).to_be_visible()
+    expect_address(page, study="scores", **{"margin.top1": "0"})
     expect(verdict(visit(page.url))).to_contain_text("What-if: not met")
     expect(verdict(visit(f"{server.url}/?study=scores"))).not_to_contain_text("What-if")
     page.get_by_role("button", name="Reset margins").click()
     expect(verdict(page)).not_to_contain_text("What-if")
-    assert "margin" not in page.url
+    expect_address(page, study="scores")
 
 
 def test_what_ifs_do_not_follow_to_another_study(visit, server):
@@ -68,7 +69,7 @@ def test_what_ifs_do_not_follow_to_another_study(visit, server):
     expect(verdict(page)).to_contain_text("What-if")
     choose(page, "Study", "awkward")
     expect(verdict(page)).not_to_contain_text("What-if")
-    expect(page).to_have_url(f"{server.url}/?study=awkward")
+    expect_address(page, study="awkward")
 
 
 @pytest.mark.parametrize("plain_streamlit", [False, True])
@@ -212,7 +213,7 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         assert command(workspace, "remove", "uploaded").code == 0
         assert not any((workspace / "studies").iterdir())
         go_to(page, "Classes")
-        expect(page.get_by_text("has no study uploaded")).to_be_visible()
+        expect(page.get_by_text("study “uploaded” is not among the choices")).to_be_visible()
         go_to(page, "Verdict")
         expect(verdict(page)).to_contain_text("Dropping bone_motion")
         expect(verdict(page)).not_to_contain_text("What-if")
@@ -228,7 +229,8 @@ def test_a_read_only_server_refuses_changes(visit, stocked, monkeypatch):
     for action, arguments in (
         (actions.start_timing, [None]),
         (actions.start_upload, [None, {}]),
-        (actions.add_note, ["clips", None, "a"]),
+        (actions.add_note, ["clips", None, None, "a"]),
+        (actions.delete_note, ["clips", None]),
     ):
         with pytest.raises(InputError, match="read-only"):
             action(*arguments)
