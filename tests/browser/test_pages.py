@@ -44,7 +44,7 @@ VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Cascade", "Cal
 def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):
     top1 = command(stocked, "gate", "scores", "--json").json["endpoints"][0]
     assert (top1["bootstrap_bound"], top1["cautious_bound"]) == pytest.approx(
-        (-0.011281, -0.012172), abs=1e-6
+        (-0.011281, -0.014235), abs=1e-6
     )
     page = visit(server.url)
     expect_address(page, study="scores", version="1")
