@@ -34,8 +34,9 @@ with st.spinner("Resampling"):
 
 st.subheader("The bounds side by side", anchor=False)
 st.caption(
-    "The bootstrap is the paper's bound. The jackknife allows for few clusters, and the score "
-    "bound for few samples."
+    "The bootstrap is the paper's bound. The jackknife allows for few clusters, and with skew "
+    "also for a loss that sits in few of them. The score bound allows for few samples. The "
+    "cautious bound is the lower of those last two."
 )
 widgets.table(tables.bounds(estimates))
 

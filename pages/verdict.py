@@ -5,6 +5,7 @@ import streamlit as st
 from pages.shared import controls, link, state, widgets
 from pages.shared.widgets import escaped
 from queries.evidence import Comparison
+from queries.notices import result_notices
 from queries.pairs import Paired
 from queries.result import overall_verdict
 from queries.verdict import Estimate
@@ -74,11 +75,14 @@ def judgement() -> None:
                 frozen = words.VERDICTS[overall_verdict(Comparison.frozen(comparison.evidence))]
                 own = f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
                 own += about_verdict.status(freeze)
+            paper_rule = about_verdict.paper_rule(estimates, margins)
             st.caption(
-                escaped(f"{own} {about_verdict.paper_rule(estimates, margins)}"), width="stretch"
+                escaped(f"{own} {paper_rule} {about_verdict.missed(comparison)}"), width="stretch"
             )
             if moved:
                 st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")
+        if notices := result_notices(comparison, margins):
+            st.info("\n\n".join(map(escaped, notices)), icon=":material/info:")
     with figure_place:
         widgets.chart(
             figures.bounds(estimates, margins), "Each endpoint's bounds and margin", key="bounds"
@@ -108,8 +112,6 @@ st.markdown(
     )
 )
 st.markdown(escaped(about_verdict.decisions(Paired.of(chosen.comparison.pair))))
-for notice in study.notices:
-    st.caption(escaped(notice))
 if len(study.systems) > 2 or freeze is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
 if sum(entry.freeze is not None for entry in chosen.versions) > 1:
