@@ -57,7 +57,7 @@ def _repeats(streams: Mapping[str, Stream]) -> list[str]:
 def take_in(
     workspace: Workspace, study: Study, file: StudyFile, joined: Joined, source: str
 ) -> None:
-    freeze(workspace, study, joined.samples)
+    freeze(workspace, study, joined.samples, joined.scores)
     # One transaction a stream keeps each pause for the dashboard short.
     for name, stream in study.streams.items():
         with workspace.write() as connection:

@@ -17,7 +17,7 @@ from data.files import digest
 from data.model import Digest, Model
 from data.protocol import MOST_STORED_CLUSTERS, Draws
 from data.samples import Grouping, Samples
-from data.store import writes
+from data.store import looks, writes
 from data.store.publishing import freeze_protocol, keep_freeze_time, publish_study
 from data.store.records import Note, Status, Study, TimingFile
 from data.store.workspace import Workspace
@@ -138,6 +138,7 @@ def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
     contents = bundle.contents
     study, samples = contents.study, contents.samples
     with workspace.write() as connection:
+        looks.recognise(connection, study, samples, workspace.clips, bundle.scores)
         keep_freeze_time(connection, study, contents.frozen)
         freeze_protocol(connection, study, bundle.draws, contents.origin)
         for index, rows in enumerate(_parts(study)):
@@ -157,8 +158,8 @@ def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
             writes.add_grouping(connection, grouping)
         for weights, curves in contents.curves.items():
             writes.add_curves(connection, weights, curves)
-        for file in contents.timings:
-            writes.add_timing(connection, file.timing, file.trace)
         for note in contents.notes:
             writes.add_note(connection, study.name, note)
         publish_study(connection, study, source="")
+        for file in contents.timings:
+            writes.add_timing(connection, file.timing, file.trace)

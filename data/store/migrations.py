@@ -17,7 +17,7 @@ def _sql(name: str) -> str:
 # STEPS[n - 1] is the SQL that takes version n to n + 1. schema.sql stays at version 1, so a new
 # workspace and an upgraded one are built by the same statements.
 STEPS: list[str] = [_sql("format2")]
-# What SQL cannot do, by the version whose step it follows. Each is given the workspace's folder.
+# What SQL cannot do, by the version whose step it follows. Each is given the clips' folder.
 _BACKFILLS: dict[int, Callable[[Connection, Path], None]] = {2: fill_format_2}
 
 
@@ -47,10 +47,10 @@ def is_current(connection: Connection, path: Path) -> bool:
     return stored_version(connection, path) == current_version()
 
 
-def upgrade(connection: Connection, path: Path) -> None:
+def upgrade(connection: Connection, path: Path, clips_folder: Path) -> None:
     """Call within a transaction, so that a failed step leaves the old version whole."""
     for version in range(stored_version(connection, path) + 1, current_version() + 1):
         connection.execute(STEPS[version - 2])
         if backfill := _BACKFILLS.get(version):
-            backfill(connection, path.parent)
+            backfill(connection, clips_folder)
         connection.execute("update meta set format_version = ?", [version])

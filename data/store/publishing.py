@@ -1,5 +1,6 @@
 """A study's two steps: its protocol is frozen before its scores, and it shows only when whole."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from itertools import accumulate
 
@@ -8,23 +9,40 @@ from duckdb import DuckDBPyConnection as Connection
 from data.errors import InputError
 from data.protocol import Draws
 from data.samples import Samples
+from data.store import looks
 from data.store.records import Status, Study
 from data.store.workspace import Workspace
-from data.store.writes import add_grouping, append, has, now, numbered_rows
+from data.store.writes import (
+    add_checkpoint_exposures,
+    add_grouping,
+    append,
+    has,
+    now,
+    numbered_rows,
+)
+from data.systems import Scores
 
 
-def freeze(workspace: Workspace, study: Study, samples: Samples) -> None:
+def freeze(
+    workspace: Workspace, study: Study, samples: Samples, scores: Mapping[str, Scores] | None = None
+) -> None:
+    """Record a study's look at its samples. Imported `scores` help to recognise them."""
+    draws = None
     if protocol := study.protocol:
         clusters = samples.clusters(protocol.cluster)
         draws = protocol.draw(samples.labels, clusters, len(study.class_names))
-        with workspace.write() as connection:
-            freeze_protocol(connection, study, draws)
+    with workspace.write() as connection:
+        looks.recognise(connection, study, samples, workspace.clips, scores)
+        freeze_protocol(connection, study, draws)
 
 
 def publish(workspace: Workspace, study: Study, samples: Samples, source: str) -> None:
     with workspace.write() as connection:
         for grouping in samples.groups.values():
             add_grouping(connection, grouping)
+        looks.recognise(
+            connection, study, samples, workspace.clips
+        )  # now with the scores made here
         publish_study(connection, study, source)
 
 
@@ -40,21 +58,16 @@ def freeze_protocol(
     """
     key, protocol = study.protocol_key, study.protocol
     if key is None or protocol is None:
+        looks.add_look_without_protocol(connection, study)
         return
     if not has(connection, "protocols", protocol=key):
-        query = "select count(*) from protocols where test_set = ?"
-        ((looks,),) = connection.execute(query, [study.test_set]).fetchall()
-        if study.imported:
-            earned: Status = "post_hoc" if looks else "imported"
-        else:
-            judged = study.sources(study.streams_of(protocol.reference, protocol.candidate))
-            seen = any(
-                has(connection, "exposures", test_set=study.test_set, source=s) for s in judged
-            )
-            earned = "post_hoc" if seen else "prespecified"
+        status, count = (
+            looks.earned_status(connection, study),
+            looks.earlier_looks(connection, study),
+        )
         if origin:
-            earned, looks = earned if earned == "post_hoc" else origin[0], max(looks, origin[1])
-        row = [key, study.test_set, study.name, protocol.model_dump_json(), earned, looks, now()]
+            status, count = status if status == "post_hoc" else origin[0], max(count, origin[1])
+        row = [key, study.test_set, study.name, protocol.model_dump_json(), status, count, now()]
         connection.execute("insert into protocols values (?, ?, ?, ?, ?, ?, ?)", row)
     if draws is not None and not has(connection, "draws", protocol=key):
         append(connection, "draws", key, numbered_rows(draws))
@@ -75,6 +88,7 @@ def publish_study(connection: Connection, study: Study, source: str) -> None:
     version, record = connection.execute(query, [study.name]).fetchone() or (0, None)
     if record and Study.model_validate_json(record).key == study.key:
         return
+    add_checkpoint_exposures(connection, study)
     entry = [study.name, version + 1]
     row = [*entry, study.model_dump_json(), source, now()]
     connection.execute("insert into studies values (?, ?, ?, ?, ?)", row)

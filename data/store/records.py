@@ -72,10 +72,18 @@ class Study(Model):
     def streams_of(self, *systems: str) -> list[str]:
         return list(dict.fromkeys(s for name in systems for s in self.systems[name].streams))
 
-    def sources(self, streams: list[str]) -> list[str]:
-        """What made these streams' scores: the weights, or the imported scores themselves."""
-        chosen = [self.streams[name] for name in streams]
-        return [key for s in chosen for key in (s.runs if self.imported else s.weights)]
+    def _fusion(self, system: System) -> object:
+        """All that a system's decisions depend on, and no name."""
+        terms = [
+            (self.streams[s].runs, system.weights[s], s in system.first) for s in system.streams
+        ]
+        return terms, system.space, system.threshold
+
+    @property
+    def results_key(self) -> str:
+        """Of all that a study without a protocol shows. No name enters it."""
+        runs = sorted(stream.runs for stream in self.streams.values())
+        return digest(runs, sorted(digest(self._fusion(s)) for s in self.systems.values()))
 
     @property
     def protocol_key(self) -> str | None:
@@ -83,25 +91,32 @@ class Study(Model):
         if (protocol := self.protocol) is None:
             return None
         pair = [
-            (
-                [
-                    (self.streams[s].runs, system.weights[s], s in system.first)
-                    for s in system.streams
-                ],
-                system.space,
-                system.threshold,
-            )
-            for system in (self.systems[protocol.reference], self.systems[protocol.candidate])
+            self._fusion(self.systems[name]) for name in (protocol.reference, protocol.candidate)
         ]
         endpoints = tuple(endpoint.replace(name="") for endpoint in protocol.endpoints)
         rules = protocol.replace(reference="", candidate="", cluster=None, endpoints=endpoints)
         return digest(self.test_set, pair, rules, self.groups.get(protocol.cluster or ""))
 
     def timed_pair(self, reference: str, candidate: str) -> str:
-        """Of what a timing of two systems runs, so that it is never shown for other networks."""
+        """Of two named systems and their networks. It ties a timing's file to its study."""
         streams = [self.streams[name] for name in self.streams_of(reference, candidate)]
         networks = [(stream.card, stream.weights, stream.precision) for stream in streams]
         return digest(self.systems[reference], self.systems[candidate], networks)
+
+    def timed_work(self, reference: System, candidate: System) -> str:
+        """Of what a timing runs. Names and, outside a cascade, fusion weights take no time."""
+
+        def step(system: System, name: str) -> str:
+            stream = self.streams[name]
+            network = stream.card or stream.runs, stream.weights[:1], stream.precision
+            early_exit = name in system.first and (system.weights[name], system.threshold)
+            return digest(network, early_exit, system.first and system.space)
+
+        return digest([sorted(step(s, name) for name in s.streams) for s in (reference, candidate)])
+
+    def is_timed_by(self, timing: "Timing") -> bool:
+        names = timing.reference, timing.candidate
+        return self.systems.keys() >= set(names) and self.timed_pair(*names) == timing.pair
 
 
 class Timing(Model):

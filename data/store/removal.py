@@ -11,8 +11,12 @@ from data.store.workspace import UPLOADED_SCORES, Workspace
 from data.tables import OFFLINE
 
 _DATABASE_OR_LOG = ".duckdb*"
-# Protocols and exposures stay, so that removing a study does not reset a verdict's status.
+# Protocols, looks and full timings stay, so that removing a study buys no second try at a verdict.
+_QUICK_TIMINGS = (
+    "delete from timings where study = ? and (record ->> '$.settings.protocol') = 'quick'"
+)
 _UNUSED = """
+    delete from timed_work where timing not in (select timing from timings);
     delete from traces where timing not in (select timing from timings);
     delete from runs where run not in (select run from study_runs);
     delete from scores where run not in (select run from runs);
@@ -57,8 +61,9 @@ def remove_study(workspace: Workspace, name: str) -> None:
     for path in _own_files(workspace.engines):  # first: on a full disk the database needs room
         delete(path)
     with workspace.write() as connection:
-        for table in ("studies", "study_runs", "study_groups", "timings", "notes"):
+        for table in ("studies", "study_runs", "study_groups", "notes"):
             connection.execute(f"delete from {table} where study = ?", [name])
+        connection.execute(_QUICK_TIMINGS, [name])
         connection.execute(_UNUSED)
     for path in _files_of(workspace, studies) - _files_of(workspace, kept):
         delete(path)

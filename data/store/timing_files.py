@@ -13,8 +13,7 @@ def take_in_timing(workspace: Workspace, study: Study, path: Path) -> str:
     with about(path), reading("a timing"):
         limits.enforce("bytes", path.stat().st_size, limits.CLIP_BYTES)
         file = TimingFile.model_validate_json(path.read_bytes())
-        names = file.timing.reference, file.timing.candidate
-        if not study.systems.keys() >= set(names) or study.timed_pair(*names) != file.timing.pair:
+        if not study.is_timed_by(file.timing):
             raise InputError(
                 f"timed other networks or systems than those of {study.name}. Time a copy of this "
                 "workspace, or its bundle."

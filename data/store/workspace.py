@@ -4,11 +4,15 @@ Any open DuckDB connection locks out writers in other processes. So a connection
 operation, under a file lock, and is never kept.
 """
 
+import atexit
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -93,9 +97,11 @@ class Workspace:
                 if migrations.is_current(connection, self.database):
                     yield connection
                     return
-            with self._upgraded_transaction():
-                pass
-            with self.connect(read_only=True) as connection:
+            if all(os.access(path, os.W_OK) for path in (self.root, self.database)):
+                upgraded = self._upgrade(self.database)
+            else:
+                upgraded = _upgraded_copy(self, self.revision)
+            with self.connect(upgraded, read_only=True) as connection:
                 yield connection
 
     @contextmanager
@@ -111,12 +117,16 @@ class Workspace:
                 yield connection
 
     @contextmanager
-    def _upgraded_transaction(self) -> Iterator[Connection]:
-        with self.connect() as connection:
+    def _upgraded_transaction(self, path: Path | None = None) -> Iterator[Connection]:
+        with self.connect(path) as connection:
             connection.begin()
-            migrations.upgrade(connection, self.database)
+            migrations.upgrade(connection, self.database, self.clips)
             yield connection
             connection.commit()
+
+    def _upgrade(self, path: Path) -> Path:
+        with self._upgraded_transaction(path):
+            return path
 
     def require_writable(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -157,6 +167,16 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+
+@cache
+def _upgraded_copy(workspace: Workspace, revision: tuple[int, ...]) -> Path:
+    """A read-only workspace of an earlier format is read from a copy that ends with the process."""
+    folder = Path(tempfile.mkdtemp(prefix="streamcut-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for file in workspace.root.glob(f"{workspace.database.name}*"):  # with its log
+        shutil.copyfile(file, folder / file.name)
+    return workspace._upgrade(folder / workspace.database.name)
 
 
 def _explain(error: duckdb.Error) -> str:

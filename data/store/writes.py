@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from data.errors import InputError
 from data.files import digest
 from data.samples import Grouping, Samples
-from data.store.records import Note, Timing, Trace
+from data.store.records import Note, Study, Timing, Trace
 from data.systems import Scores
 
 
@@ -51,6 +51,18 @@ def add_grouping(connection: Connection, grouping: Grouping) -> None:
         append(connection, "groupings", grouping.digest, columns)
 
 
+def _add_exposure(connection: Connection, test_set: str, source: str) -> None:
+    if not has(connection, "exposures", test_set=test_set, source=source):
+        connection.execute("insert into exposures values (?, ?)", [test_set, source])
+
+
+def add_checkpoint_exposures(connection: Connection, study: Study) -> None:
+    """Imported scores that name their checkpoint have shown how it does."""
+    for stream in study.streams.values() if study.imported else ():
+        for weights in stream.weights:
+            _add_exposure(connection, study.test_set, weights)
+
+
 def add_run(
     connection: Connection,
     run: str,
@@ -61,8 +73,7 @@ def add_run(
     weights: str | None,
     provenance: Mapping[str, Any],
 ) -> None:
-    if not has(connection, "exposures", test_set=test_set, source=weights or run):
-        connection.execute("insert into exposures values (?, ?)", [test_set, weights or run])
+    _add_exposure(connection, test_set, weights or run)
     content = digest(scores)
     if not has(connection, "runs", run=run):
         row = [run, sample_set, weights, content, json.dumps(provenance), now()]
@@ -88,7 +99,23 @@ def add_timing(connection: Connection, timing: Timing, trace: Trace) -> str:
         row = [key, timing.study, timing.model_dump_json(), timing.created]
         connection.execute("insert into timings values (?, ?, ?, ?)", row)
         append(connection, "traces", key, dict(trace))
+    link_timing(connection, key, timing)
     return key
+
+
+def link_timing(connection: Connection, key: str, timing: Timing) -> None:
+    """Record what a timing ran, from the stored versions of its study."""
+    query = "select record from studies where study = ?"
+    for (record,) in connection.execute(query, [timing.study]).fetchall():
+        if (study := Study.model_validate_json(record)).is_timed_by(timing):
+            work = study.timed_work(
+                study.systems[timing.reference], study.systems[timing.candidate]
+            )
+            if not has(connection, "timed_work", timing=key, work=work, test_set=study.test_set):
+                insert = """
+                    insert into timed_work
+                    select ?, ?, ?, coalesce(max(arrival), 0) + 1 from timed_work"""
+                connection.execute(insert, [key, work, study.test_set])
 
 
 def add_note(connection: Connection, study: str, note: Note) -> None:
