@@ -54,8 +54,10 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
     """Only the rows and columns of the largest changes, so that any class count is legible."""
     errors = cells[cells["true"] != cells["predicted"]]
     ranked = errors.iloc[np.argsort(-errors["change"].abs().to_numpy(), kind="stable")]
-    rows, columns = (np.sort(ranked[side].unique()[:top]) for side in ("true", "predicted"))
-    shown = errors[errors["true"].isin(rows) & errors["predicted"].isin(columns)]
+    sides = ("true", "predicted")
+    top_true, top_predicted = (ranked[side].unique()[:top] for side in sides)
+    shown = errors[errors["true"].isin(top_true) & errors["predicted"].isin(top_predicted)]
+    rows, columns = (np.unique(shown[side]) for side in sides)  # a cut can leave a class no cell
     largest = max(errors["change"].abs().max(), 3)
     traces = []
     for name, sign, colour in (("More of this error", 1, LOSS), ("Less of this error", -1, GAIN)):
