@@ -6,6 +6,7 @@ from data.store.workspace import Workspace
 from queries import catalogue
 from queries.catalogue import Entry
 from queries.evidence import Evidence
+from queries.judgements import judgement_today
 
 
 def timing_file(workspace: Workspace, key: str, timing: Timing) -> TimingFile:
@@ -24,6 +25,7 @@ def gather_bundle(entry: Entry, evidence: Evidence) -> Bundle:
         study=study,
         origin=entry.freeze and (entry.freeze.status, entry.freeze.earlier_looks),
         frozen=entry.freeze and entry.freeze.frozen,
+        judgement=judgement_today(evidence),
         ids=samples.ids,
         labels=samples.labels.tolist(),
         groups={name: (g.levels, g.codes.tolist()) for name, g in samples.groups.items()},

@@ -18,6 +18,7 @@ from data.model import Digest, Model
 from data.protocol import MOST_STORED_CLUSTERS, Draws
 from data.samples import Grouping, Samples
 from data.store import looks, writes
+from data.store.judgement import Judgement
 from data.store.publishing import freeze_protocol, keep_freeze_time, publish_study
 from data.store.records import Note, Status, Study, TimingFile
 from data.store.workspace import Workspace
@@ -33,6 +34,7 @@ class Contents(Model):
     study: Study
     origin: tuple[Status, int] | None  # the verdict's status, and the earlier looks
     frozen: datetime | None = None  # when the protocol was; format 1 does not say
+    judgement: Judgement | None = None  # the result when it was written; format 1 does not say
     ids: list[str]
     labels: list[int]
     groups: dict[str, tuple[list[str], list[int]]]
