@@ -47,11 +47,7 @@ def share_absent(x: Tensor, multiple: int = 1) -> Sharing | None:
     for index, group in enumerate(groups):
         source[group] = len(alone) + index
     kept, counts = np.append(alone, [g[0] for g in groups]), np.array([len(g) for g in groups])
-    shares = torch.tensor(
-        np.append(len(kept), counts - 1) / absent.size,
-        dtype=torch.promote_types(x.dtype, torch.float32),  # MPS has no float64
-        device=x.device,
-    )
-    return Sharing._make(
-        [*(torch.from_numpy(a).to(x.device) for a in (kept, source, counts)), shares]
-    )
+    shares = np.append(len(kept), counts - 1) / absent.size
+    if x.dtype != torch.float64:  # which MPS lacks
+        shares = shares.astype(np.float32)
+    return Sharing(*(torch.from_numpy(a).to(x.device) for a in (kept, source, counts, shares)))
