@@ -21,7 +21,7 @@ from data.clips.formats import read_clip
 from data.errors import InputError
 from data.imports.class_names import load_class_names
 from data.imports.intake import describe_import
-from data.imports.join import join_scores
+from data.imports.loading import load_saved_scores
 from data.study_file import parse_study, read_study_text
 
 TOKENS = [
@@ -69,7 +69,7 @@ def targets(folder: Path) -> dict[str, Target]:
 
     def importing(text: str) -> object:
         file = parse_study(text)
-        return file.scores and describe_import(file, join_scores(file.scores, file.samples, folder))
+        return file.scores and describe_import(file, load_saved_scores(file, folder))
 
     found: dict[str, tuple[str | Path, Callable[[], object]]] = {
         "score table": ("scores.csv", lambda: importing(text.replace("joint.npz", "scores.csv"))),

@@ -10,6 +10,7 @@ from data.samples import Grouping, Samples, same_partition
 from data.systems import Integers
 
 INDEPENDENT = "none"
+_SIDES = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 
 
 def possible_clusters(samples: Samples) -> list[str]:
@@ -22,7 +23,7 @@ def possible_clusters(samples: Samples) -> list[str]:
             1 < len(grouping.levels) < len(samples)
             and meaning not in ("division", "prediction", "measure")
             and (meaning == "group" or not _restates(grouping, samples.labels))
-            and not {level.casefold() for level in grouping.levels} <= {"train", "val", "test"}
+            and not {level.casefold() for level in grouping.levels} <= _SIDES
             and not any(same_partition(grouping.codes, other.codes) for other in kept.values())
         ):
             kept[name] = grouping
@@ -53,9 +54,11 @@ def default_clusters(samples: Samples, held_out: str | None = None) -> list[str]
                 {int(level) % 2 for level in named[1]["setup"].levels} if naming is NTU else ()
             )
             held_out = "setup" if len(parities) == 1 and "setup" in possible else "subject"
-    unit = samples.groups.get(held_out or "")
-    if unit and any(same_partition(unit.codes, samples.groups[name].codes) for name in possible):
-        return [held_out] if held_out and meaning_of(held_out) != "division" else possible
+    # Of two groups that divide the samples alike, only one is listed as possible.
+    if held_out in samples.groups and meaning_of(held_out) != "division":
+        codes = samples.groups[held_out].codes
+        if any(same_partition(codes, samples.groups[name].codes) for name in possible):
+            return [held_out]
     return possible
 
 

@@ -30,11 +30,10 @@ ID_NAMES = _words(
 _WHOLE_HEADINGS: dict[Meaning, frozenset[str]] = {
     "label": _words("label target y label_id label_idx label_index"),
     "index": _words("row index idx unnamed_0 level_0 index_level_0 row_number row_id no") | {""},
-    "division": _words("set subset partition phase run"),
 }
 # The first meaning with one of the heading's words wins, so `subject_label` is no label.
 _ANY_WORD: dict[Meaning, frozenset[str]] = {
-    "division": _words("split fold seed epoch"),
+    "division": _words("split fold seed"),
     "group": _words(
         "subject subj participant person signer speaker patient user performer actor volunteer "
         "setup camera view session site group cluster trial repetition"
@@ -43,7 +42,7 @@ _ANY_WORD: dict[Meaning, frozenset[str]] = {
     "truth": _words("true truth groundtruth ytrue gt gold actual"),
     "measure": _words(
         "confidence conf loss entropy margin max duration latency time timestamp ms seconds "
-        "length frames fps"
+        "length frames fps epoch"
     ),
     "category": _words("label target class action activity category gesture gloss"),
     "id": _words("id uid key name file filename path dir sample clip video image recording"),

@@ -15,6 +15,7 @@ from data.samples import Grouping
 from data.systems import Integers
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:skeleton|txt|json|npy|npz|mat)", re.IGNORECASE)
+_ROW_NUMBER = r"^(?:(?:test|val|train)_)?(?P<row>[0-9]{1,9})(?:\.0*)?$"
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,17 @@ def clean_ids(ids: Sequence[object]) -> list[str]:
 
 
 def row_numbers(ids: Sequence[str]) -> Integers | None:
-    """The rows that ids such as `0` or `test_0` stand for, or None if they are real ids."""
-    pattern = re.compile(r"(?:(?:test|val|train)_)?([0-9]{1,9})")
-    numbers = []
-    for name in ids:
-        if not (found := pattern.fullmatch(name)):
-            return None
-        numbers.append(int(found[1]))
-    rows = np.array(numbers, dtype=np.int64)
+    """The rows that ids such as `0` or `test_0` stand for, or None if they are real ids.
+
+    They may count from 0 or, as in a spreadsheet, from 1.
+    """
+    if not re.match(_ROW_NUMBER, ids[0]):
+        return None
+    digits = pc.extract_regex(pa.array(ids), _ROW_NUMBER)
+    if digits.null_count:
+        return None
+    rows: Integers = digits.field(0).cast(pa.int64()).to_numpy()
+    rows = rows - min(rows.min(), 1)
     return rows if np.array_equal(np.sort(rows), np.arange(len(rows))) else None
 
 

@@ -1,19 +1,21 @@
 """Reads pickles of plain values, NumPy arrays and torch tensors, and refuses all else.
 
 NumPy's own constructors accept raw pointers and forged type flags, so they are not exposed either:
-stand-ins check what a file asks for and build the array from its bytes.
+stand-ins check what a file asks for and build the array from its bytes. Tensors become arrays too,
+so reading them needs no torch.
 """
 
 import collections
 import io
 import math
-import mmap
 import pickle
 import re
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import psutil
@@ -22,6 +24,19 @@ from data import limits
 from data.errors import InputError, reading
 
 SUFFIXES = (".pkl", ".pickle")
+TORCH_SUFFIXES = (".pt", ".pth")
+_STORAGE_TYPES = {
+    "Double": "<f8",
+    "Float": "<f4",
+    "Half": "<f2",
+    "BFloat16": "<u2",
+    "Bool": "?",
+    "Long": "<i8",
+    "Int": "<i4",
+    "Short": "<i2",
+    "Char": "i1",
+    "Byte": "u1",
+}
 
 
 class _Dtype:
@@ -45,8 +60,13 @@ class _Array(np.ndarray[Any, Any]):
         super().__setstate__((1, shape, dtype, fortran, content))
 
 
-def _from_buffer(content: bytes, kind: _Dtype, shape: tuple[int, ...], order: Any) -> _Array:
-    return np.frombuffer(content, kind.dtype).reshape(shape, order=order).view(_Array)
+def _from_buffer(
+    content: bytes, kind: _Dtype, shape: tuple[int, ...], order: Any, axes: Any = None
+) -> _Array:
+    values = np.frombuffer(content, kind.dtype)
+    if axes is not None:  # a transposed array is saved as it lies in memory
+        return values.reshape(shape).transpose(axes).view(_Array)
+    return values.reshape(shape, order=order).view(_Array)
 
 
 def _scalar(kind: _Dtype, content: bytes | str) -> Any:
@@ -54,21 +74,35 @@ def _scalar(kind: _Dtype, content: bytes | str) -> Any:
     return np.frombuffer(raw, kind.dtype)[0].item() if raw else ""
 
 
-def _storage(content: bytes) -> Any:
-    # torch's own _load_from_bytes is an unrestricted load.
-    import torch
+class _Storage:
+    """The flat values behind torch's tensors. It is no array, so a pickle cannot refill it."""
 
-    return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    __slots__ = ("values",)
+
+    def __init__(self, content: bytes, kind: Callable[[], str]) -> None:
+        self.values = np.frombuffer(content, _STORAGE_TYPES[name := kind()])
+        if name == "BFloat16":  # the upper half of a float32
+            self.values = (self.values.astype(np.uint32) << 16).view(np.float32)
+
+    def __setstate__(self, _: object) -> None:
+        raise InputError("holds a damaged tensor. Save it again.")
 
 
-def _tensor(storage: Any, offset: int, size: Any, stride: Any, *_: object) -> _Array:
-    import torch
+def _inline_storage(content: bytes) -> _Storage:
+    """What `pickle` makes of a storage: five pickles, a length, then the values."""
+    file = io.BytesIO(content)
+    _, _, _, kind, _ = (_Unpickler(file, lambda saved: saved[1]).load() for _ in range(5))
+    return _Storage(content[file.tell() + 8 :], kind)
 
-    whole = torch.empty(0, dtype=storage.dtype).set_(storage._untyped_storage)
+
+def _tensor(storage: _Storage, offset: int, size: Any, stride: Any, *_: object) -> _Array:
     limits.enforce("values in one tensor", math.prod(size), limits.SCORES)
-    tensor = whole.as_strided(size, stride, offset)
-    values = (tensor.float() if tensor.is_floating_point() else tensor).numpy()
-    return np.array(values).view(_Array)
+    values, step = storage.values, storage.values.itemsize
+    strides = [count * step for count in stride]
+    last = offset + sum((count - 1) * skip for count, skip in zip(size, stride, strict=True))
+    if min(offset, *size, *stride, 0) < 0 or (math.prod(size) and last >= len(values)):
+        raise InputError("holds a damaged tensor. Save it again.")
+    return np.array(np.lib.stride_tricks.as_strided(values[offset:], size, strides)).view(_Array)
 
 
 def _sealed(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -81,8 +115,10 @@ _ALLOWED: dict[str, Callable[..., Any]] = {
     "_codecs.encode": lambda text, _: text.encode("latin-1"),
     "numpy.dtype": _Dtype,
     "numpy.ndarray": lambda: None,  # only ever an argument of _reconstruct
-    "torch.storage._load_from_bytes": _storage,
+    "torch.storage._load_from_bytes": _inline_storage,  # torch's own is an unrestricted load
     "torch._utils._rebuild_tensor_v2": _tensor,
+    **{f"torch.{name}Storage": partial(str, name) for name in _STORAGE_TYPES},
+    **dict.fromkeys(("__builtin__.bytes", "builtins.bytes"), lambda: b""),  # of an empty array
 }
 for _core in ("numpy.core", "numpy._core"):
     _ALLOWED[f"{_core}.multiarray._reconstruct"] = lambda *_: _Array(0)
@@ -91,6 +127,13 @@ for _core in ("numpy.core", "numpy._core"):
 
 
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: IO[bytes], storages: Callable[[Any], Any] | None = None) -> None:
+        super().__init__(file, encoding="latin-1")
+        self._storages = storages
+
+    def persistent_load(self, pid: Any) -> Any:
+        return self._storages(pid) if self._storages else super().persistent_load(pid)
+
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _ALLOWED:
             raise InputError(
@@ -118,12 +161,23 @@ def _memory_in_proportion_to(size: int) -> Iterator[None]:
         process.rlimit(psutil.RLIMIT_DATA, (soft, hard))
 
 
+def load_pickle(file: IO[bytes], size: int, storages: Callable[[Any], Any] | None = None) -> Any:
+    limits.enforce("bytes", size, limits.SCORE_FILE_BYTES)
+    with _memory_in_proportion_to(size):
+        return _Unpickler(file, storages).load()
+
+
 def read_pickle(path: Path) -> Any:
     with reading("a pickle"), path.open("rb") as file:
-        limits.enforce("bytes", size := path.stat().st_size, limits.SCORE_FILE_BYTES)
-        # Torch tensors make this load torch, whose own needs must not count against the cap.
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            if content.find(b"torch._utils") >= 0:
-                import torch  # noqa: F401
-        with _memory_in_proportion_to(size):
-            return _Unpickler(file, encoding="latin-1").load()
+        return load_pickle(file, path.stat().st_size)
+
+
+def read_torch_file(path: Path) -> Any:
+    """What `torch.save` writes: a zip of one pickle and each storage's values."""
+    with reading("a file of torch.save, from torch 1.6 on"), zipfile.ZipFile(path) as archive:
+        limits.enforce_unpacked(archive, limits.SCORE_FILE_BYTES)
+        folder = archive.namelist()[0].partition("/")[0]
+        storage = cache(lambda key, kind: _Storage(archive.read(f"{folder}/data/{key}"), kind))
+        size = sum(member.file_size for member in archive.infolist())
+        content = io.BytesIO(archive.read(f"{folder}/data.pkl"))
+        return load_pickle(content, size, lambda saved: storage(saved[2], saved[1]))

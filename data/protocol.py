@@ -131,10 +131,6 @@ class Protocol(Model):
         return draw_clusters(count, self.replicates, self.seed, supports)
 
 
-def usual_cluster(samples: Samples) -> str | None:
-    return next((name for name in ("setup", "subject") if name in samples.groups), None)
-
-
 def require_progress(tried: int, replicates: int) -> None:
     if tried > 100 * replicates:
         raise InputError(

@@ -1,8 +1,7 @@
 """Reads a table as cells of text. Which rows are data is for the caller to settle."""
 
 import glob
-import re
-from collections.abc import Sequence
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,22 +18,17 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-# fmt: off
-ID_NAMES = (
-    "id", "sample_id", "clip_id", "video_id", "file_name", "filename", "frame_dir", "file", "path",
-    "sample", "clip", "video", "name", "row", "index", "",
-)
-# fmt: on
-LABEL_NAMES = ("label", "true_label", "gt_label", "y_true", "target", "class_id", "class", "y")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".gz")
+NUMBER = r"^[-+−]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)? ?%?|nan|inf|infinity)$"
 WHOLE_NUMBER = (
     r"^[+-]?([0-9]{1,15}(\.0*)?|[0-9](\.[0-9]*)?[eE]\+0?[0-9])$"  # the last as savetxt writes it
 )
-# Strict mode would refuse mixed line ends.
+# Strict mode would refuse mixed line ends. Hive partitioning would add a column for each folder
+# that is named like seed=1.
 _READ = """
     from read_csv(?, header = false, all_varchar = true, null_padding = true,
                   comment = '', quote = '"', escape = '"', parallel = false,
-                  strict_mode = false{})
+                  strict_mode = false, hive_partitioning = false, compression = ?{})
 """
 
 
@@ -63,18 +57,22 @@ class Cells:
 
     def without_titles(self) -> "Cells":
         """Drop the lines of prose above a table of several columns."""
-        several = np.flatnonzero(self.filled() > 1)
-        if not len(several):
-            return self
-        body = self.rows(int(several[0]))
+        filled = self.filled()
+        body = self.rows(int(np.argmax(2 * filled > np.median(filled))))
         return Cells([c for c in body.columns if pc.any(pc.not_equal(c, "")).as_py()], body.lines)
 
 
-def read_cells(path: Path, *, whole_lines: bool = False) -> Cells:
+def read_cells(path: Path, *, separator: str | None = None) -> Cells:
+    """DuckDB finds the separator unless it is given."""
     with reading("a UTF-8 table"), duckdb.connect(config=OFFLINE) as connection:
-        limits.enforce("bytes", path.stat().st_size, limits.TABLE_BYTES)
-        query = _READ.format(", delim = chr(31)" if whole_lines else "")
-        table = connection.sql(query, params=[glob.escape(str(path.resolve()))]).to_arrow_table()
+        packed = path.suffix.lower() == ".gz"
+        with gzip.open(path) if packed else path.open("rb") as file:
+            size = file.seek(limits.TABLE_BYTES + 1) if packed else path.stat().st_size
+        limits.enforce("bytes", size, limits.TABLE_BYTES)
+        query = _READ.format(", delim = ?" if separator else "")
+        place = glob.escape(str(path.resolve()))
+        params = [place, "gzip" if packed else "none", *filter(None, [separator])]
+        table = connection.sql(query, params=params).to_arrow_table()
     columns = [pc.utf8_trim_whitespace(c.combine_chunks().fill_null("")) for c in table.columns]
     columns = [column for column in columns if pc.any(pc.not_equal(column, "")).as_py()]
     if not columns:
@@ -83,19 +81,6 @@ def read_cells(path: Path, *, whole_lines: bool = False) -> Cells:
     if len(kept) < len(table):
         columns = [column.take(kept) for column in columns]
     return Cells(columns, kept + 1)
-
-
-def column_name(heading: str) -> str:
-    """`Sample ID` and `sampleId` both become `sample_id`."""
-    return re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading)).strip("_").lower()
-
-
-def find_column(names: Sequence[str], wanted: Sequence[str]) -> int | None:
-    """The column with the earliest of the `wanted` names."""
-    name = next((name for name in wanted if name in names), None)
-    if name and names.count(name) > 1:
-        raise InputError(f"has two columns named {name!r}. Remove or rename one.")
-    return None if name is None else names.index(name)
 
 
 def matches(column: pa.Array, pattern: str) -> NDArray[np.bool_]:

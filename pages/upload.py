@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from data.errors import InputError
-from data.imports import label_files, score_files
-from data.imports.compose import Removal, as_name
+from data.imports.compose import Removal, as_name, stream_name
+from data.imports.reading import SUFFIXES
 from data.store.workspace import UPLOADED_SCORES
 from data.tables import TEXT_SUFFIXES
 from pages.shared import actions, link, state, typed
@@ -24,19 +24,17 @@ if is_read_only():
     st.info(actions.READ_ONLY)
     link.stop()
 
-uploads = st.file_uploader("Score files", score_files.SUFFIXES, accept_multiple_files=True)
+uploads = st.file_uploader("Score files", SUFFIXES, accept_multiple_files=True)
 left, right = st.columns(2)
 extras = {
-    "labels": left.file_uploader(
-        "Labels and groups, unless the scores hold them", label_files.SUFFIXES
-    ),
+    "labels": left.file_uploader("Labels and groups, unless the scores hold them", SUFFIXES),
     "class_names": right.file_uploader("Class names (optional)", TEXT_SUFFIXES),
 }
 with st.container(horizontal=True):
     stream_texts = [
         st.text_input(
             f"Stream in {escaped(upload.name)}",
-            as_name(Path(upload.name).stem),
+            stream_name(upload.name),
             key=f"_stream.{upload.file_id}",
         ).strip()
         for upload in uploads
@@ -51,7 +49,7 @@ with st.container(horizontal=True):
     )
 with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
     cluster = st.text_input(
-        "Cluster column", placeholder="setup or subject", help="The group that is resampled."
+        "Cluster column", placeholder="The only group", help="The group that is resampled, or none."
     )
     pattern = st.text_input(
         "Take it from the ids",
@@ -69,6 +67,16 @@ with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
         filter_mode=None,
     )
     at_chance = typed.names(AT_CHANCE, streams, key="_at_chance")
+with st.expander("Columns, if the files leave them open"):
+    st.caption("Give headings. In a file without any, number the columns from 1.")
+    with st.container(horizontal=True):
+        columns = {
+            "id_column": st.text_input("Id column", help="With none, files are matched by row."),
+            "label_column": st.text_input("Label column"),
+            "score_columns": st.text_input(
+                "Score columns", placeholder="walk,run or logit_* or 2-9"
+            ),
+        }
 
 
 def check_streams() -> None:
@@ -93,6 +101,7 @@ def compare() -> None:
     column = cluster.strip() or ("group" if pattern else None)
     samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
     samples |= {"label_base": base, "groups": {column: pattern} if pattern else {}}
+    samples |= {key: text.strip() for key, text in columns.items() if text.strip()}
     files = {stream: paths[UPLOADED_SCORES + stream] for stream in streams}
     removal = Removal(files, drop, name.strip(), samples, None, column, margin, space, at_chance)
     actions.start_upload(removal, {paths[stem]: file.getvalue() for stem, file in named.items()})

@@ -10,15 +10,17 @@ import numpy as np
 from data.clips.formats.base import Request
 from data.clips.people import crowding
 from data.clips.splits import Partition, absent_levels, partition, resolve_split
-from data.clips.store import ClipIndex, ClipStore, stored_clips
+from data.clips.store import ClipIndex, ClipStore, stored_clips, table_reading
 from data.errors import InputError, examples
 from data.files import digest
 from data.ids import groups_in
 from data.imports.class_names import load_class_names
+from data.imports.roles import FileReading
 from data.recipes import TrackRule
 from data.samples import Samples
 from data.store.workspace import Workspace
 from data.study_file import StudyFile
+from data.study_file.columns import StatedColumns
 from data.study_file.dataset import Dataset, Levels, Split
 from pipeline.progress import Report
 
@@ -29,6 +31,8 @@ class StudyClips:
     samples: Samples
     partitions: list[Partition]
     notices: list[str]
+    held_out: str  # the group that divides training from test clips
+    table: FileReading | None
 
     @property
     def main(self) -> ClipStore:
@@ -53,6 +57,7 @@ def open_clips(
         label_base=file.samples.label_base,
         class_names=tuple(names) if names else None,
         third_channel=dataset.third_channel,
+        columns=StatedColumns(**file.samples.stated()),
     )
     stores = {
         rule: stored_clips(
@@ -86,7 +91,8 @@ def open_clips(
             raise InputError(f"the split by {split.by} leaves no test clip{cause}")
         partitions.append(Partition(part.train[usable[part.train]], test, part.fold))
     notices = [*_left_out(dataset, index, repeated), *_unmatched(dataset, samples, split, divided)]
-    return StudyClips(stores, samples, partitions, notices)
+    held_out = (dataset.folds or split).by
+    return StudyClips(stores, samples, partitions, notices, held_out, table_reading(request, index))
 
 
 def _left_out(dataset: Dataset, index: ClipIndex, repeated: int) -> Iterator[str]:

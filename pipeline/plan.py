@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from data.clips.splits import Partition
+from data.clusters import with_cluster
 from data.errors import InputError, about, unknown
 from data.files import digest
 from data.recipes import FORMS, Card, Form, Precision
@@ -167,8 +168,9 @@ def plan_study(
     samples = _with_parts(
         clips.samples.take(np.concatenate([p.partition.test for p in planners])), parts
     )
-    if file.protocol:
-        file.protocol.check_against(samples, len(class_names))
+    protocol = file.protocol and with_cluster(file.protocol, samples, clips.held_out)
+    if protocol:
+        protocol.check_against(samples, len(class_names))
     distinct = clips.samples.take(np.concatenate([part.test for part in clips.partitions]))
     spaces = {name: stream.space for name, stream in streams.items()}
     study = Study(
@@ -181,7 +183,7 @@ def plan_study(
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
         streams=streams,
         systems={n: with_space(system, spaces, file.space) for n, system in file.systems.items()},
-        protocol=file.protocol,
+        protocol=protocol,
         notices=tuple(clips.notices),
     )
     sample_sets = {planner.test.digest: planner.test for planner in planners}

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from data.protocol import Endpoint, Protocol, usual_cluster
+from data.clusters import default_clusters
+from data.protocol import Endpoint, Protocol
 from data.samples import Grouping, Samples
 from data.store.records import Study
 from data.store.workspace import Workspace
@@ -40,7 +41,7 @@ class Evidence:
         self._results: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
         first, last = (list(study.systems)[end] for end in (0, -1))
-        usual = usual_cluster(self.samples)
+        usual = None if study.protocol else next(iter(default_clusters(self.samples)), None)
         # A study without a protocol is explored under the default one, and has no verdict.
         self.protocol = study.protocol or Protocol(reference=first, candidate=last, cluster=usual)
 

@@ -21,6 +21,12 @@ LabelBase = Annotated[int | None, Option(min=0, max=1, help="What the labels cou
 ThirdChannel = Annotated[
     Literal["depth", "confidence"] | None, Option(help="What follows x and y in a clip.")
 ]
+IdColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="The ids' heading or number from 1, or none.")
+]
+LabelColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="The true labels' heading, or number from 1.")
+]
 Port = Annotated[int, Option(min=1, max=65535)]
 
 

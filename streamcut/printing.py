@@ -15,7 +15,7 @@ from streamcut.study_source import StudySource
 from streamcut.tracking import progress_bars
 from views import words
 from views.tables import quality
-from views.words import about_clips, about_study, about_time, about_verdict
+from views.words import about_clips, about_reading, about_study, about_time, about_verdict
 
 
 def print_result(evidence: Evidence, as_json: bool) -> None:
@@ -28,6 +28,7 @@ def print_result(evidence: Evidence, as_json: bool) -> None:
     say(f"{study.name}, version {entry.version}: {study.size:,} samples")
     for notice in about_study.notices(study):
         say(notice)
+    say_table(quality.streams(evidence).as_text())
     say_table(quality.systems(evidence).as_text())
     if entry.freeze is None:
         say("The study has no [protocol], so there is no verdict.")
@@ -43,9 +44,9 @@ def print_result(evidence: Evidence, as_json: bool) -> None:
 
 def print_clips(clips: StudyClips) -> None:
     read = about_clips.what_was_read(clips.main.index.summary, clips.samples)
-    remark(
-        "\n".join([read, *about_clips.sides(clips.partitions), about_clips.groups(clips.samples)])
-    )
+    table = [about_reading.file_reading(clips.table)] if clips.table else []
+    lines = [read, *table, *about_clips.sides(clips.partitions), about_clips.groups(clips.samples)]
+    remark("\n".join(lines))
 
 
 def print_plan(source: StudySource, workspace: Workspace, device: str, as_json: bool) -> None:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from itertools import count, filterfalse
 from pathlib import Path
 
+from data.clusters import with_cluster
 from data.errors import InputError, about
 from data.files import write_whole
 from data.imports.intake import describe_import, take_in
-from data.imports.join import join_scores
-from data.protocol import usual_cluster
+from data.imports.loading import load_saved_scores
 from data.store.records import Study
 from data.store.removal import discard_upload
 from data.store.workspace import Workspace
@@ -27,6 +27,7 @@ from streamcut.console import remark
 from streamcut.printing import print_clips
 from streamcut.study_source import StudySource
 from streamcut.tracking import tracked
+from views.words import about_reading
 
 
 @contextmanager
@@ -38,15 +39,16 @@ def taking_turn(workspace: Workspace, job: jobs.Job) -> Iterator[Report]:
 
 
 def import_scores(source: StudySource, workspace: Workspace, *, composed: bool = False) -> Evidence:
-    """`composed` marks a study that we wrote: its cluster is chosen here, and its file is kept."""
+    """`composed` marks a study that we wrote: its file is kept, and names the chosen cluster."""
     file = source.file
-    joined = join_scores(file.scores, file.samples, source.folder)
-    if composed and file.protocol and not file.protocol.cluster:
-        cluster = usual_cluster(joined.samples)
-        source = source.changed({"protocol": {"cluster": cluster}} if cluster else {})
+    joined = load_saved_scores(file, source.folder)
+    remark("\n".join(about_reading.saved_scores(joined)))
     with about(source.path.name if composed else source.path):
-        study = _with_checkpoints(describe_import(source.file, joined), source, workspace)
-    take_in(workspace, study, source.file, joined, source.text)
+        file = file.replace(protocol=file.protocol and with_cluster(file.protocol, joined.samples))
+        study = _with_checkpoints(describe_import(file, joined), source, workspace)
+    if composed and file.protocol and file.protocol.cluster:
+        source = source.changed({"protocol": {"cluster": file.protocol.cluster}})
+    take_in(workspace, study, file, joined, source.text)
     if composed:
         _save_beside_earlier(source)
     return Evidence(workspace, study, joined.samples, joined.scores)

@@ -207,9 +207,11 @@ MISTAKES = {
     "chance level": {"b": ("npy", saved(np.save, B[SHUFFLED]))},
     "b holds probabilities": {"b": ("pkl", with_ids(softmax(B, axis=1)))},
     "has 239 rows": {"b": ("npy", saved(np.save, B[1:]))},
-    "could be the label": {"labels": ("csv", TABLE.to_csv(index=False, header=False))},
+    "could be the label": {
+        "labels": ("csv", pd.DataFrame([A.argmax(1), LABELS]).T.to_csv(index=False, header=False))
+    },
     "has no label": {"labels": ("csv", TABLE.to_csv(index=False) + "Total,,240\n")},
-    "ids, labels or scores": {"b": ("csv", pd.DataFrame(B).to_csv(header=False))},
+    "ids, labels or scores": {"b": ("csv", pd.DataFrame(B, LABELS).to_csv(header=False))},
     "'n/a' where a score": {"b": ("csv", WIDE.astype(object).replace(B[9, 2], "n/a").to_csv())},
     "is empty": {"labels": ("csv", "\n")},
     "as a pickle": {"b": ("pkl", with_ids(B)[:-40])},

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.errors import InputError, examples, unknown
-from data.samples import Samples, natural_order
+from data.samples import Samples, level_key, natural_order
 from data.study_file.dataset import Folds, Levels, Split
 from data.systems import Integers
 
@@ -45,18 +45,13 @@ def _among(samples: Samples, column: str, levels: Levels) -> NDArray[np.bool_]:
     if column not in samples.groups:
         raise InputError(unknown("group", column, samples.groups))
     grouping = samples.groups[column]
-    wanted = {_plain(str(level)) for level in levels}
-    return np.array([_plain(level) in wanted for level in grouping.levels])[grouping.codes]
-
-
-def _plain(level: str) -> str:
-    """Subject 7 may be written 07 in a table."""
-    return level.lstrip("0") or "0" if level.isdecimal() else level
+    wanted = {level_key(str(level)) for level in levels}
+    return np.array([level_key(level) in wanted for level in grouping.levels])[grouping.codes]
 
 
 def absent_levels(samples: Samples, column: str, levels: Levels) -> list[int | str]:
-    present = set(map(_plain, samples.groups[column].levels))
-    return [level for level in levels if _plain(str(level)) not in present]
+    present = set(map(level_key, samples.groups[column].levels))
+    return [level for level in levels if level_key(str(level)) not in present]
 
 
 def partition(samples: Samples, split: Split, folds: Folds | None = None) -> list[Partition]:

@@ -16,11 +16,13 @@ from data.clips.channels import looks_like_confidence, require_settled, without_
 from data.clips.clip import Clip, Description, Frames, Skipped
 from data.clips.expected import CONVERT
 from data.clips.formats import WITH_RAW_BODIES, read_dataset
+from data.clips.formats.arrays import read_table
 from data.clips.formats.base import Request
 from data.clips.people import is_crowded, may_be_coordinates, two_most_present
 from data.clips.sources import files_under
 from data.errors import InputError, about, reading
 from data.files import PARTIAL, delete, digest, staged, write_whole
+from data.imports.roles import FileReading
 from data.model import Model
 from data.recipes import channel_names
 from data.samples import Grouping, Samples
@@ -28,7 +30,7 @@ from data.systems import Integers
 
 Progress = Callable[[float], None]
 _GROUP = "group:"
-_READER_VERSION = 2  # raise it when a reader's output changes, so that sources are read again
+_READER_VERSION = 3  # raise it when a reader's output changes, so that sources are read again
 
 
 class Summary(Model):
@@ -179,6 +181,13 @@ class ClipStore:
     @cached_property
     def row_of(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.index.samples.ids)}
+
+
+def table_reading(request: Request, index: ClipIndex) -> FileReading | None:
+    """What the columns of the request's table were taken for."""
+    if request.format != "arrays":
+        return None
+    return read_table(request, len(index.samples) + len(index.summary.skipped)).reading
 
 
 def _if_whole(folder: Path) -> ClipStore | None:

@@ -1,60 +1,13 @@
 """The mistakes that give plausible but wrong results when saved scores are joined."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from data.errors import InputError, examples
-from data.imports.label_files import Labels, label_numbers
-from data.systems import Integers
+from data.errors import InputError
+from data.systems import Integers, Scores
 
-
-def require_distinct(ids: Sequence[str]) -> None:
-    if len(set(ids)) < len(ids):
-        repeated = [name for name, count in Counter(ids).items() if count > 1]
-        raise InputError(
-            f"has duplicate ids, {len(repeated):,} in all: {examples(repeated)}. Keep one "
-            "row for each."
-        )
-
-
-def rows_for(wanted: list[str], ids: list[str], other: object, *, extra: bool = False) -> Integers:
-    """The row of `ids` that holds each of `wanted`. `extra` allows rows that are not wanted."""
-    require_distinct(ids)
-    if ids == wanted:
-        return np.arange(len(ids))
-    position = {name: row for row, name in enumerate(ids)}
-    missing = [name for name in wanted if name not in position]
-    surplus = [] if extra else sorted(position.keys() - set(wanted))
-    if missing or surplus:
-        found = [f"{len(missing):,} missing here ({examples(missing)})"] if missing else []
-        found += [f"{len(surplus):,} only here ({examples(surplus)})"] if surplus else []
-        same_letters = {name.casefold() for name in wanted} <= {name.casefold() for name in ids}
-        advice = "They differ in case only." if missing and same_letters else "Use the same split."
-        raise InputError(f"has other sample ids than {other}: {' and '.join(found)}. {advice}")
-    return np.array([position[name] for name in wanted])
-
-
-def class_indices(
-    labels: Labels, classes: int | None, base: int | None, names: Sequence[str] | None
-) -> Integers:
-    """Labels that count from 0. `classes` is None where only the labels tell their number."""
-    numbers, by_name = label_numbers(labels, names)
-    if by_name:
-        return numbers
-    if base is None and numbers.min() == 1 and classes in (None, numbers.max()):
-        raise InputError(
-            f"has labels from 1 to {numbers.max()}, so they seem to count from 1. Set "
-            "label_base = 1 under [samples] (--label-base 1), or 0 if class 0 just has no sample."
-        )
-    first = base or 0
-    if numbers.min() < first or (classes is not None and numbers.max() >= first + classes):
-        raise InputError(
-            f"has labels from {numbers.min()} to {numbers.max()}, which do not fit "
-            f"{classes or 'the'} classes that count from {first}. Check the file and label_base."
-        )
-    return numbers - first
+_SNIFFED_ROWS = 2000
 
 
 def at_chance(decisions: Integers, labels: Integers) -> bool:
@@ -83,3 +36,43 @@ def require_above_chance(decisions: Integers, labels: Integers, source: object) 
         f"is at chance level, with {(decisions == labels).sum():,} of {len(labels):,} right. "
         f"{cause} If the stream really is useless, set allow_chance = true for it."
     )
+
+
+def require_classes_in_order(decisions: Integers, labels: Integers, names: Sequence[str]) -> None:
+    """Swapped columns leave the other classes right, so the stream is far above chance."""
+    classes = len(names)
+    support = np.bincount(labels, minlength=classes)
+    right = np.bincount(labels[decisions == labels], minlength=classes)
+    failed = (support >= 10) & (right < 0.1 * support)
+    cells, counts = np.unique((labels * classes + decisions)[failed[labels]], return_counts=True)
+    true, decided = np.divmod(cells[counts > 0.5 * support[cells // classes]], classes)
+    taken_for = dict(zip(true.tolist(), decided.tolist(), strict=True))
+    while taken_for.keys() != set(taken_for.values()):  # only cycles are left in the end
+        targets = set(taken_for.values())
+        taken_for = {a: b for a, b in taken_for.items() if a in targets and b in taken_for}
+    if taken_for:
+        swaps = "; ".join(f"{names[a]} for {names[b]}" for a, b in list(taken_for.items())[:4])
+        raise InputError(
+            f"nearly always takes {swaps}. Its columns seem to be in another order than the "
+            "labels' classes. Save them in class order, or head them with the classes' names and "
+            "give class_names. If the stream really is like that, set allow_chance = true for it."
+        )
+
+
+def require_only_scores(scores: Scores, decisions: Integers, labels: Integers) -> None:
+    """A confidence or a loss beside the scores wins many samples for a class that has none."""
+    classes = scores.shape[1]
+    present = np.bincount(labels, minlength=classes) > 0
+    rows = scores[:: max(1, len(scores) // _SNIFFED_ROWS)]
+    if present[[0, -1]].all() or len(rows := rows[np.ptp(rows, axis=1) > 0]) < 20:
+        return
+    mistaken = np.bincount(decisions[decisions != labels], minlength=classes) / len(labels)
+    for edge in (0, classes - 1):
+        wins = (rows[:, edge] == rows.max(axis=1)).mean()
+        usual = np.delete(mistaken, edge).max() if present.sum() > 2 else 1
+        if not present[edge] and wins > min(0.25, max(0.05, 3 * usual)):
+            raise InputError(
+                f"has its highest value in score column {edge + 1} in {wins:.0%} of the rows, yet "
+                "no sample has that class. If the column is no class's score, name the others as "
+                "score_columns under [samples] (--score-columns). If it is one, name them all."
+            )

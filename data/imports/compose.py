@@ -73,13 +73,18 @@ def as_name(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "_", text).lstrip(".+-")[:100] or "_"
 
 
+def stream_name(file: str) -> str:
+    """Of `joint.csv.gz` as of `joint.csv`."""
+    return as_name(Path(re.sub(r"(?i)\.gz$", "", file)).stem)
+
+
 def named_files(entries: Sequence[str]) -> dict[str, Path]:
     """Each entry is a file, whose stem names its stream, or NAME=FILE."""
     named: dict[str, Path] = {}
     for entry in entries:
         name, _, file = entry.partition("=")
         if not file or Path(entry).exists():
-            name, file = as_name(Path(entry).stem), entry
+            name, file = stream_name(entry), entry
         if name in named:
             raise InputError(f"two streams would be named {name!r}. Name them, as in NAME={file}.")
         named[name] = Path(file).resolve()

@@ -1,149 +1,161 @@
-"""Joins the streams' files and the labels on sample id, into one order."""
+"""Joins the streams and the labels into one order of samples and classes. It reads no file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from data.errors import InputError, about, examples
-from data.ids import NTU, UAV_HUMAN, groups_in, ntu_class_names, ntu_orders
-from data.imports import checks
-from data.imports.class_names import load_class_names, numbered_classes
-from data.imports.label_files import LabelFile, read_label_file
-from data.imports.score_files import ScoreFile, read_score_file
-from data.samples import Grouping, Samples, natural_order
-from data.study_file.scores import SampleSettings, SavedScores
-from data.systems import Integers, Scores, Space
+from data.headings import meaning_of
+from data.ids import NTU, groups_in, ntu_class_names
+from data.imports import class_order
+from data.imports.alignment import Alignment, align
+from data.imports.class_names import ListedNames, numbered_classes
+from data.imports.label_sources import Classes, agreed_labels
+from data.imports.matching import Matching, match_rows
+from data.imports.roles import FileReading, Roles
+from data.imports.saved_streams import SavedStream
+from data.imports.vetting import vet
+from data.samples import Grouping, Samples, natural_order, same_partition
+from data.systems import Scores, Space
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Joined:
     samples: Samples
     class_names: list[str]
     scores: dict[str, Scores]
     spaces: dict[str, Space]
     notices: list[str]
+    readings: list[FileReading]
+    accuracies: dict[str, float]
 
 
-def join_scores(saved: Mapping[str, SavedScores], settings: SampleSettings, folder: Path) -> Joined:
-    files = {name: read_score_file(folder / entry.path) for name, entry in saved.items()}
-    lead = next((file for file in files.values() if file.ids), next(iter(files.values())))
-    count, classes = lead.scores.shape
-    rows = {name: _rows_in(file, lead) for name, file in files.items()}
-    class_names = load_class_names(settings.class_names, folder, classes)
-    notices = []
+def join(
+    streams: dict[str, SavedStream],
+    label_file: Roles | None = None,
+    *,
+    listed: ListedNames | None = None,
+    label_base: int | None = None,
+    group_patterns: Mapping[str, str] | None = None,
+) -> Joined:
+    """It empties `streams` as it reorders them, so that only one is ever held twice."""
+    saved = list(streams.values())
+    count = class_order.class_count(saved)
+    given = listed.for_classes(count) if listed else None
+    files = [*(stream.roles for stream in saved), *filter(None, [label_file])]
+    matching = match_rows(files)
 
-    # Everything that says what the labels are, in the lead file's order.
-    ids = lead.ids
-    groups: dict[str, Grouping] = {}
-    claims: dict[object, Integers] = {}
-    if settings.labels:
-        path = folder / settings.labels
-        table = read_label_file(path, count=count, ids=set(ids or ()), split=settings.split)
-        with about(path):
-            order = _label_rows(table, lead)
-            base = table.base if settings.label_base is None else settings.label_base
-            claims[path] = checks.class_indices(table.labels[order], classes, base, class_names)
-        groups = {name: grouping.take(order) for name, grouping in table.groups.items()}
-        ids = ids or table.ids
-    for name, file in files.items():
-        groups = {key: g.take(rows[name]) for key, g in file.groups.items()} | groups
-        if file.labels is not None:
-            with about(file.path):
-                base = None if settings.labels else settings.label_base
-                labels = file.labels[rows[name]]
-                claims[file.path] = checks.class_indices(labels, classes, base, class_names)
-    decisions = {name: file.scores.argmax(axis=1)[rows[name]] for name, file in files.items()}
-    if ids is None and (rebuilt := _rebuild_ntu_ids(claims, decisions)):
-        ids = rebuilt[1]
-        notices.append(f"The sample ids were rebuilt from the known order of {rebuilt[0]}.")
-    elif any(file.ids is None for file in files.values()):
-        notices.append("Files without sample ids were matched by row order.")
-    ids = ids or [str(row) for row in range(count)]
-    for naming in (NTU, UAV_HUMAN):
-        if (named := naming.read(ids)) and named[0].max() < classes:
-            claims = claims or {"the sample ids": named[0]}
-            if naming is NTU and classes in (60, 120) and (named[0] == _agreed(claims, ids)).all():
-                class_names = class_names or ntu_class_names(classes)
+    def under(order: list[str] | None) -> tuple[Alignment, list[str] | None]:
+        ordered = {name: class_order.in_class_order(s, order) for name, s in streams.items()}
+        numbered = next((s.columns for s in saved if s.columns.label_names), None)
+        classes = Classes(
+            count=count,
+            names=given or order or (numbered.label_names if numbered else None),
+            names_are_numbers=bool(numbered and numbered.class_names and not given),
+            first_heading=numbered.first_number if numbered else 0,
+        )
+        return align(ordered, label_file, matching, classes, label_base), given or order
 
-    labels = _agreed(claims, ids)
-    for name, file in files.items():
-        if not saved[name].allow_chance:
-            with about(file.path):
-                checks.require_above_chance(decisions[name], labels, next(iter(claims)))
-    from_ids = groups_in(ids, settings.groups)
-    groups = from_ids | groups | {name: from_ids[name] for name in settings.groups}
-    spaces = {name: saved[name].space or file.space for name, file in files.items()}
-    for name, file in files.items():
-        if spaces[name] == "probabilities" and (
-            file.scores.min() < 0 or not file.scores.any(1).all()
-        ):
-            raise InputError(f"{file.path}: these are not probabilities. Correct its space.")
+    orders = class_order.class_orders(saved, given)
+    aligned, class_names = max(map(under, orders), key=lambda option: option[0].right)
+    ids = aligned.ids or _row_ids(saved[0].roles)
+    labels = agreed_labels(aligned.claims, ids)
+    class_order.require_certain_columns(list(aligned.streams.values()), listed, labels)
+    if not class_names and count in (60, 120) and (named := NTU.read(ids)):
+        class_names = ntu_class_names(count) if (named[0] == labels).all() else None
+    class_names = class_names or numbered_classes(count)
+    vet(aligned, matching, class_names)
 
+    from_files = {file: _groups_of(file, aligned, matching) for file in files}
+    patterns = group_patterns or {}
+    from_ids = groups_in(ids, patterns)
+    groups = from_ids | _shared_groups(from_files, ids) | {n: from_ids[n] for n in patterns}
+    readings = [_reading(file, aligned, matching, groups) for file in from_files]
+    notices = [*_notices(aligned, matching, groups)]
+    spaces = {name: stream.space for name, stream in streams.items()}
+    accuracies = {name: float((d == labels).mean()) for name, d in aligned.decisions.items()}
     order = natural_order(ids)
-    del lead, file
+    rows = {name: aligned.rows[stream.roles][order] for name, stream in streams.items()}
+    unordered = {name: stream.scores for name, stream in aligned.streams.items()}
+    streams.clear()
+    del aligned, saved[:]
     return Joined(
-        Samples(ids, labels, groups).take(order),
-        class_names or numbered_classes(classes),
-        # Each file is let go as it is reordered, so that only one stream is ever held twice.
-        {name: files.pop(name).scores[rows[name][order]] for name in saved},
-        spaces,
-        notices,
+        samples=Samples(ids, labels, groups).take(order),
+        class_names=class_names,
+        scores={name: unordered.pop(name)[rows[name]] for name in rows},
+        spaces=spaces,
+        notices=notices,
+        readings=readings,
+        accuracies=accuracies,
     )
 
 
-def _rows_in(file: ScoreFile, lead: ScoreFile) -> Integers:
-    with about(file.path):
-        if file.scores.shape[1] != lead.scores.shape[1]:
-            raise InputError(
-                f"has {file.scores.shape[1]} classes, but {lead.path} has {lead.scores.shape[1]}. "
-                "Use scores from the same data set."
-            )
-        if file.ids and lead.ids:
-            return checks.rows_for(lead.ids, file.ids, lead.path)
-        return _same_rows(len(file.scores), lead)
+def _row_ids(first: Roles) -> list[str]:
+    """Row numbers, from 1 if that is how the first score file has them."""
+    start = int(
+        bool(first.numbering and "0" not in first.numbering.ids and "1" in first.numbering.ids)
+    )
+    return [str(row + start) for row in range(first.size)]
 
 
-def _label_rows(table: LabelFile, lead: ScoreFile) -> Integers:
-    if table.ids and lead.ids:
-        return checks.rows_for(lead.ids, table.ids, lead.path)
-    checks.require_distinct(table.ids or ())
-    return _same_rows(len(table.labels), lead)
+def _groups_of(file: Roles, aligned: Alignment, matching: Matching) -> dict[str, Grouping]:
+    with about(file.source):
+        groups = file.groups(matching.files[file].id_column, aligned.label_column(file))
+    groups = {name: grouping.take(aligned.rows[file]) for name, grouping in groups.items()}
+    # Whatever its heading, a column that repeats a stream's decisions is a prediction.
+    return {
+        name: grouping
+        for name, grouping in groups.items()
+        if meaning_of(name) != "unknown"
+        or not any(same_partition(grouping.codes, d) for d in aligned.decisions.values())
+    }
 
 
-def _same_rows(count: int, lead: ScoreFile) -> Integers:
-    if count != len(lead.scores):
-        raise InputError(
-            f"has {count:,} rows, but {lead.path} has {len(lead.scores):,}, and there are no "
-            "sample ids in both to join on. Use files of the same split."
-        )
-    return np.arange(count)
+def _shared_groups(
+    by_file: Mapping[Roles, Mapping[str, Grouping]], ids: list[str]
+) -> dict[str, Grouping]:
+    """A column that differs between files describes a stream, and not the samples."""
+    first: dict[str, tuple[Roles, Grouping]] = {}
+    differing = set()
+    for file, groups in by_file.items():
+        for name, grouping in groups.items():
+            source, known = first.setdefault(name, (file, grouping))
+            if same_partition(known.codes, grouping.codes):
+                continue
+            if meaning_of(name) == "group":
+                pairs = zip(ids, known.values, grouping.values, strict=True)
+                raise InputError(
+                    f"{file.source}: its {name} disagrees with that of {source.source}, as for "
+                    f"{examples(sample for sample, a, b in pairs if a != b)}. Check the split and "
+                    "the order."
+                )
+            differing.add(name)
+    return {name: grouping for name, (_, grouping) in first.items() if name not in differing}
 
 
-def _agreed(claims: Mapping[object, Integers], ids: list[str]) -> Integers:
-    if not claims:
-        raise InputError("the score files hold no labels. Give labels under [samples] (--labels).")
-    (source, labels), *others = claims.items()
-    for other, claimed in others:
-        if len(differing := np.flatnonzero(claimed != labels)):
-            raise InputError(
-                f"{other}: its labels disagree with those of {source} for {len(differing):,} "
-                f"samples ({examples(ids[row] for row in differing)}). Check the split "
-                "and the order."
-            )
-    return labels
+def _reading(
+    file: Roles, aligned: Alignment, matching: Matching, groups: Mapping[str, Grouping]
+) -> FileReading:
+    reading = file.reading(matching.files[file].id_column, aligned.label_column(file), groups)
+    for name, stream in aligned.streams.items():
+        if stream.roles is file:
+            return reading.of_stream(name, f"{stream.columns.description} ({stream.taken_for})")
+    return reading
 
 
-def _rebuild_ntu_ids(
-    claims: Mapping[object, Integers], decisions: Mapping[str, Integers]
-) -> tuple[str, list[str]] | None:
-    """The known order that matches the labels, or else the one that the scores clearly follow."""
-    observed = next(iter((claims or decisions).values()))
-    best, best_agreement = None, 0.0
-    for description, ids in ntu_orders(len(observed)):
-        labels = np.array([int(name[-3:]) - 1 for name in ids])
-        agreement = float((labels == observed).mean())
-        if agreement >= (1 if claims else 0.3) and agreement > best_agreement:
-            best, best_agreement = (description, ids), agreement
-    return best
+def _notices(
+    aligned: Alignment, matching: Matching, groups: Mapping[str, Grouping]
+) -> Iterator[str]:
+    yield from matching.notices
+    if aligned.rebuilt_from:
+        yield f"The sample ids were rebuilt from the known order of {aligned.rebuilt_from}."
+    elif not all(matching.files[stream.roles].by_id for stream in aligned.streams.values()):
+        yield "Files without sample ids were matched by row order."
+    for name, stream in aligned.streams.items():
+        tied = np.flatnonzero(stream.scores[:, 0] == stream.scores[:, 1])
+        if count := np.count_nonzero(np.ptp(stream.scores[tied], axis=1) == 0):
+            yield f"Samples for which {name} gives every class the same score: {count:,}."
+    sides = groups.get("split")
+    if sides and len(sides.levels) > 1:
+        yield f"The samples are from several splits ({examples(sides.levels)}), and all are judged."

@@ -14,10 +14,11 @@ from data.recipes import (
     NetworkName,
     load_recipe,
 )
+from data.study_file.columns import StatedColumns
 from data.systems import Space
 
 
-class SampleSettings(Model):
+class SampleSettings(StatedColumns):
     labels: str | None = None
     label_base: Literal[0, 1] | None = None
     split: str | None = None  # of a pyskl annotation file
@@ -65,7 +66,7 @@ class ScoredCheckpoint(Checkpoint):
     allow_chance: bool = False
 
 
-class SavedScores(Model):
+class SavedScores(StatedColumns):
     path: str
     space: Space | None = None
     allow_chance: bool = False

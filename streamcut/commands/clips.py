@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from streamcut.options import AsJson, LabelBase, ThirdChannel, WorkspaceDir
+from streamcut.options import (
+    AsJson,
+    IdColumn,
+    LabelBase,
+    LabelColumn,
+    ThirdChannel,
+    WorkspaceDir,
+    refuse_without,
+)
 
 app = Typer(help="Audit a data set.", no_args_is_help=True)
 _LISTED = 20
@@ -23,6 +31,8 @@ def check(
     layout: Annotated[str | None, Option(help="A built-in layout's name.")] = None,
     third_channel: ThirdChannel = None,
     label_base: LabelBase = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumn = None,
     as_json: AsJson = False,
     workspace: WorkspaceDir = None,
 ) -> None:
@@ -30,12 +40,15 @@ def check(
     from data.clips.audit import audit
     from data.clips.formats.base import Request
     from data.clips.people import crowding
-    from data.clips.store import index_clips
+    from data.clips.store import index_clips, table_reading
     from data.layouts import Layout
+    from data.study_file.columns import StatedColumns
     from streamcut.console import say, say_json
     from streamcut.tracking import progress_bars
-    from views.words import SIMULATED, about_clips
+    from views.words import SIMULATED, about_clips, about_reading
 
+    if format != "arrays":
+        refuse_without("--format arrays", **{"id-column": id_column, "label-column": label_column})
     shape = Layout.parse(layout) if layout else None
     request = Request(
         format,
@@ -44,16 +57,19 @@ def check(
         table=table,
         label_base=label_base,
         third_channel=third_channel,
+        columns=StatedColumns(id_column=id_column, label_column=label_column),
     )
     with progress_bars() as report:
         index = index_clips(request, lambda done: report("reading clips", done, ""))
-    found = audit(index, split)
+    found, columns = audit(index, split), table_reading(request, index)
     if as_json:
-        say_json(found)
+        say_json(found | {"columns": columns and columns.roles})
         return
     if found["simulated"]:
         say(SIMULATED)
     say(about_clips.what_was_read(index.summary, index.samples))
+    if columns:
+        say(about_reading.file_reading(columns))
     say("{frames:,} frames; {two_person_clips:,} clips with two people.".format(**found))
     if found["crowded"]:
         say(crowding(found["crowded"]))

@@ -8,7 +8,17 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from data.errors import InputError, unknown
-from streamcut.options import AsJson, Device, Engine, LabelBase, Port, WorkspaceDir, refuse_without
+from streamcut.options import (
+    AsJson,
+    Device,
+    Engine,
+    IdColumn,
+    LabelBase,
+    LabelColumn,
+    Port,
+    WorkspaceDir,
+    refuse_without,
+)
 
 app = Typer()
 
@@ -106,13 +116,21 @@ def compare(
     drop: Annotated[list[str], Option(metavar="STREAM", help="The stream to leave out.")],
     labels: Annotated[Path | None, Option(help="Labels and groups.")] = None,
     weights: Annotated[list[str] | None, Option(help="One for each file, in order.")] = None,
-    cluster: Annotated[str | None, Option(metavar="COLUMN", help="The group to resample.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="COLUMN", help="The group to resample, or none.")
+    ] = None,
     margin: Annotated[float | None, Option(metavar="PP", help="The loss that you accept.")] = None,
     group: Annotated[
         list[str] | None, Option(metavar="NAME=REGEX", help="Take a group from the sample ids.")
     ] = None,
     class_names: Annotated[Path | None, Option(help="A list or table of names.")] = None,
     label_base: LabelBase = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumn = None,
+    score_columns: Annotated[
+        str | None,
+        Option(metavar="COLUMNS", help="Headings, as in walk,run or 'logit_*', or numbers: 2-9."),
+    ] = None,
     split: Annotated[str | None, Option(help="The split of a pyskl annotation file.")] = None,
     space: Annotated[Literal["logits", "probabilities"] | None, Option(help="To fuse in.")] = None,
     allow_chance: Annotated[
@@ -143,6 +161,9 @@ def compare(
         "labels": labels and str(labels.resolve()),
         "label_base": label_base,
         "split": split,
+        "id_column": id_column,
+        "label_column": label_column,
+        "score_columns": score_columns,
         "class_names": class_names and str(class_names.resolve()),
         "groups": dict(entry.partition("=")[::2] for entry in group or ()),
     }

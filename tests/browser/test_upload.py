@@ -3,6 +3,7 @@
 import shutil
 import tomllib
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -11,6 +12,7 @@ from benchmarks.files import write_scores
 from data.errors import InputError
 from pages.shared import typed
 from tests.browser.steps import choose, go_to, verdict
+from tests.reading import LABELS, SHUFFLED, TABLE, A, B, save
 
 
 @pytest.fixture
@@ -107,3 +109,28 @@ def test_a_typed_number(text, value):
 def test_what_is_not_a_whole_number_in_range(text):
     with pytest.raises(InputError, match=f"Frames is '{text}'"):
         typed.whole_number("Frames", text, 0, 50)
+
+
+def test_columns_and_cluster_are_named_after_a_refusal(
+    visit, scratch_server, scratch_workspace, tmp_path
+):
+    table = TABLE.assign(label=B.argmax(1), target=LABELS, room=SHUFFLED % 4)
+    files = [save(tmp_path / f"{n}.csv.gz", pd.DataFrame(s)) for n, s in (("a", A), ("b", B))]
+    page = visit(f"{scratch_server.url}/upload")
+    page.locator("input[type=file]").first.set_input_files(files)
+    expect(page.get_by_role("button", name="Remove b.csv.gz")).to_be_visible()
+    settle(page)
+    labels = page.get_by_role("region", name="Labels and groups").locator("input[type=file]")
+    labels.set_input_files(save(tmp_path / "y.csv", table))
+    expect(page.get_by_role("button", name="Remove y.csv")).to_be_visible()
+    page.get_by_label("Study name").fill("named")
+    drop(page, "b")
+    expect_refusal(page, "could be the label: label, target")
+    page.get_by_text("Columns, if the files leave them open").click()
+    page.get_by_label("Label column").fill("target")
+    expect_refusal(page, "subject (7 levels), room (4 levels)")
+    page.get_by_text("Clusters, labels and fusion").click()
+    page.get_by_role("textbox", name="Cluster column").fill("subject")
+    page.get_by_role("button", name="Compare").click()
+    expect(verdict(page)).to_contain_text("Dropping b")
+    assert stored(scratch_workspace, "named")["samples"]["label_column"] == "target"

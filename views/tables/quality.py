@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from data.systems import System
 from queries import systems as system_queries
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
@@ -84,6 +85,13 @@ def systems(evidence: Evidence) -> Table:
     if len(evidence.study.seeds) > 1:
         frame["SD between seeds (pp)"] = percent(found["seed_sd"])
     return Table("systems", "Systems", frame)
+
+
+def streams(evidence: Evidence) -> Table:
+    spaces = evidence.study.spaces
+    accuracies = [evidence.accuracy(System(weights={name: 1})) for name in spaces]
+    columns = {"Stream": list(spaces), "Scores": spaces.values(), "Top-1 (%)": percent(accuracies)}
+    return Table("streams", "Each stream alone", pd.DataFrame(columns))
 
 
 def history(versions: Sequence[tuple[Entry, Verdict | None]]) -> Table:

@@ -1,7 +1,7 @@
 """Your own clips: NumPy arrays, with a table of labels and groups."""
 
 import io
-import re
+import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -17,13 +17,9 @@ from data.clips.formats.base import Reading, Request
 from data.clips.sources import Member, find_members
 from data.errors import InputError, about, reading
 from data.files import preset
-from data.imports import checks
-from data.imports.class_names import numbered_classes
-from data.imports.label_files import read_label_file
+from data.imports.clip_tables import ClipTable, read_clip_table
 from data.layouts import Layout
-from data.samples import natural_key
 from data.study_file.dataset import Split
-from data.tables import WHOLE_NUMBER
 
 Loader = Callable[[], NDArray[Any]]
 _SHAPES = "A clip is (frames, joints, 2 or 3), or (people, frames, joints, 2 or 3)."
@@ -56,21 +52,43 @@ def _load_member(member: Member) -> NDArray[Any]:
     return load_array(member.read(), member.name.suffix)
 
 
-def _loaders(request: Request) -> tuple[list[str] | None, list[Loader]]:
-    """The clips' ids, or None where one array stacks them all, and a way to load each."""
-    path = request.paths[0]
-    if len(request.paths) > 1 or path.suffix.lower() not in (".npy", ".npz"):
-        members = find_members(request.paths, (".npy", ".npz"))
-        return [m.name.stem for m in members], [partial(_load_member, m) for m in members]
-    with about(path):
+def _is_one_file(request: Request) -> bool:
+    return len(request.paths) == 1 and request.paths[0].suffix.lower() in (".npy", ".npz")
+
+
+def _loaders(request: Request) -> list[Loader]:
+    if not _is_one_file(request):
+        return [partial(_load_member, m) for m in find_members(request.paths, (".npy", ".npz"))]
+    with about(path := request.paths[0]):
         if path.suffix.lower() == ".npy":
-            arrays = {"": read_npy(path)}
+            arrays = [read_npy(path)]
         else:
-            arrays = read_npz(path, limits.SCORE_FILE_BYTES)
-    if len(arrays) == 1:
-        (stacked,) = arrays.values()
-        return None, [partial(np.asarray, clip) for clip in np.atleast_1d(stacked)]
-    return list(arrays), [partial(np.asarray, clip) for clip in arrays.values()]
+            arrays = list(read_npz(path, limits.SCORE_FILE_BYTES).values())
+    clips = np.atleast_1d(arrays[0]) if len(arrays) == 1 else arrays
+    return [partial(np.asarray, clip) for clip in clips]
+
+
+def _clip_ids(request: Request) -> list[str] | None:
+    """None where one array stacks all the clips."""
+    if not _is_one_file(request):
+        return [member.name.stem for member in find_members(request.paths, (".npy", ".npz"))]
+    if request.paths[0].suffix.lower() == ".npy":
+        return None
+    with zipfile.ZipFile(request.paths[0]) as archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+    return names if len(names) > 1 else None
+
+
+def read_table(request: Request, clips: int) -> ClipTable:
+    assert request.table is not None
+    return read_clip_table(
+        request.table,
+        _clip_ids(request) or clips,
+        request.paths[0],
+        stated=request.columns,
+        class_names=request.class_names,
+        label_base=request.label_base,
+    )
 
 
 def read(request: Request) -> Reading:
@@ -79,26 +97,10 @@ def read(request: Request) -> Reading:
             "your own clips need a table of labels and a layout. Set table and layout under "
             f"[dataset] (--table, --layout). Built-in layouts: {', '.join(preset('layouts'))}."
         )
-    ids, loaders = _loaders(request)
-    table = read_label_file(request.table, count=len(loaders), ids=set(ids or ()))
-    with about(request.table):
-        if ids and table.ids:
-            rows = checks.rows_for(ids, table.ids, request.paths[0])
-        elif ids is None and len(table.labels) == len(loaders):
-            rows, ids = np.arange(len(loaders)), table.ids or list(map(str, range(len(loaders))))
-        else:
-            raise InputError(
-                f"has {len(table.labels)} rows that cannot be matched to {len(loaders)} clips. "
-                "Give it one row for each clip, with the file's stem in a column named id."
-            )
-        names = request.class_names
-        texts = sorted({str(label) for label in table.labels.tolist()}, key=natural_key)
-        if names is None and not any(re.match(WHOLE_NUMBER, text) for text in texts):
-            names = tuple({text.casefold(): text for text in texts}.values())
-        count = len(names) if names else None
-        labels = checks.class_indices(table.labels[rows], count, request.label_base, names)
-        limits.enforce("classes", int(labels.max()) + 1, limits.CLASSES)
-    columns = {name: grouping.take(rows).values for name, grouping in table.groups.items()}
+    loaders = _loaders(request)
+    table = read_table(request, len(loaders))
+    ids, labels = table.samples.ids, table.samples.labels
+    columns = {name: grouping.values for name, grouping in table.samples.groups.items()}
     splits = {}
     if "split" in columns:
         columns["split"] = [side.lower() for side in columns["split"]]
@@ -114,6 +116,5 @@ def read(request: Request) -> Reading:
             except InputError as error:
                 yield Skipped(file=name, reason=str(error))
 
-    names = names or tuple(numbered_classes(int(labels.max()) + 1))
-    description = Description(layout=layout, class_names=names, splits=splits)
+    description = Description(layout=layout, class_names=table.class_names, splits=splits)
     return Reading(description, len(loaders), clips(ids))

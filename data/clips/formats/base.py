@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from data.clips.clip import Clip, Description, Skipped
@@ -10,6 +10,7 @@ from data.errors import InputError
 from data.ids import NTU, NUCLA, UAV_HUMAN, UTD_MHAD, Naming
 from data.layouts import Layout
 from data.recipes import TrackRule
+from data.study_file.columns import StatedColumns
 from data.study_file.dataset import ThirdChannel
 
 _NAMED_LIKE = {
@@ -30,6 +31,7 @@ class Request:
     label_base: int | None = None
     class_names: tuple[str, ...] | None = None
     third_channel: ThirdChannel | None = None
+    columns: StatedColumns = field(default_factory=StatedColumns)  # of the table
 
     @property
     def only_path(self) -> Path:

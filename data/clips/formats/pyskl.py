@@ -12,7 +12,7 @@ from data.clips.formats.base import Reading, Request
 from data.errors import InputError, about
 from data.ids import groups_in, ntu_class_names
 from data.imports.class_names import numbered_classes
-from data.imports.label_files import annotation_id
+from data.imports.containers import annotation_id
 from data.layouts import Layout
 from data.pickles import read_pickle
 from data.study_file.dataset import Split

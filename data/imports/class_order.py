@@ -1,0 +1,76 @@
+"""Puts the streams' class columns into one order, by name where they have names."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from data.errors import InputError, about, examples
+from data.headings import class_key
+from data.imports.class_names import ListedNames
+from data.imports.saved_streams import SavedStream
+from data.imports.score_columns import NAME_THEM
+from data.imports.sheets import titles
+from data.systems import Integers
+
+
+def class_count(streams: Sequence[SavedStream]) -> int:
+    first = streams[0]
+    for stream in streams:
+        if stream.scores.shape[1] != first.scores.shape[1]:
+            raise InputError(
+                f"{stream.source}: has {stream.scores.shape[1]} classes "
+                f"({stream.columns.description}), but {first.source} has {first.scores.shape[1]} "
+                f"({first.columns.description}). Use scores from the same data set. If a column "
+                f"is no class's score: {NAME_THEM[0].lower()}{NAME_THEM[1:]}"
+            )
+    return int(first.scores.shape[1])
+
+
+def _keys(names: Collection[str]) -> list[str]:
+    return [class_key(name) for name in names]
+
+
+def class_orders(
+    streams: Sequence[SavedStream], listed: list[str] | None
+) -> list[list[str] | None]:
+    """The orders that numbered labels may refer to: the listed one, or else each file's."""
+    named = [names for stream in streams if (names := stream.columns.class_names)]
+    if listed and any(set(_keys(listed)) & set(_keys(names)) for names in named):
+        return [listed]
+    return list({tuple(_keys(names)): names for names in named}.values()) or [None]
+
+
+def in_class_order(stream: SavedStream, order: list[str] | None) -> SavedStream:
+    """Columns without names stay as they are."""
+    names = stream.columns.class_names
+    if not (names and order) or _keys(names) == _keys(order):
+        return stream
+    position = {key: index for index, key in enumerate(_keys(names))}
+    if position.keys() != set(_keys(order)):
+        strays = [name for name in names if class_key(name) not in _keys(order)]
+        missing = [name for name in order if class_key(name) not in position]
+        raise InputError(
+            f"{stream.source}: has the class columns {examples(strays)}, but none for "
+            f"{examples(missing)}. Give each class one name in all files."
+        )
+    values = stream.scores[:, [position[key] for key in _keys(order)]]
+    return replace(stream, columns=replace(stream.columns, values=values, class_names=order))
+
+
+def require_certain_columns(
+    streams: Sequence[SavedStream], listed: ListedNames | None, labels: Integers
+) -> None:
+    """Where nothing else tells the classes, a column counts as one only if a sample has it."""
+    first = streams[0]
+    if listed or not all(stream.columns.doubtful for stream in streams):
+        return
+    names = first.columns.class_names or []
+    unused = {class_key(names[i]) for i in np.setdiff1d(np.arange(len(names)), labels)}
+    if unused:
+        with about(first.source):
+            raise InputError(
+                f"has {len(names)} columns of numbers ({titles(first.columns.doubtful)}), but the "
+                f"labels have {len(names) - len(unused)} classes, so not every column need be a "
+                f"class's score. {NAME_THEM} Or list the classes as class_names (--class-names)."
+            )

@@ -1,0 +1,74 @@
+"""From a column of labels, as numbers or as names, to classes that count from 0."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from data.errors import InputError, examples
+from data.headings import class_key
+from data.imports.sheets import Column
+from data.systems import Integers
+from data.tables import WHOLE_NUMBER
+
+_BOOLEANS = {"false": "0", "true": "1"}
+
+
+def label_texts(column: Column) -> tuple[list[str], Integers]:
+    """The distinct labels, and each row's place among them."""
+    encoded = column.text.dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def whole_number(text: str) -> int | None:
+    number = _BOOLEANS.get(text.lower(), text)
+    is_whole = re.match(WHOLE_NUMBER, number) and float(number).is_integer()
+    return int(float(number)) if is_whole else None
+
+
+def class_indices(
+    column: Column,
+    classes: int | None,
+    base: int | None,
+    names: Sequence[str] | None,
+    *,
+    names_are_numbers: bool = False,
+) -> Integers:
+    """`classes` is None where only the labels tell their number.
+
+    `names_are_numbers` marks classes that are called by numbers with gaps, such as 3, 7 and 12.
+    """
+    texts, codes = label_texts(column)
+    numbers = [whole_number(text) for text in texts]
+    position = {class_key(name): index for index, name in enumerate(names or ())}
+    are_named_booleans = all(t.lower() in _BOOLEANS and t.lower() in position for t in texts)
+    if None in numbers or names_are_numbers or are_named_booleans:
+        keys = [class_key(text) for text in texts]
+        keys = [k if k in position else str(n) for k, n in zip(keys, numbers, strict=True)]
+        if strays := [text for text, key in zip(texts, keys, strict=True) if key not in position]:
+            if names_are_numbers:
+                raise InputError(
+                    f"has labels for which there is no score column: {examples(strays)}. The "
+                    "numbered score columns have a gap. Save all classes."
+                )
+            words = [text for text in strays if whole_number(text) is None]
+            raise InputError(
+                f"has labels that are neither whole numbers nor class names: "
+                f"{examples(words or strays)}. Correct them, or list the names in class order as "
+                "class_names under [samples] (--class-names)."
+            )
+        return np.array([position[key] for key in keys])[codes]
+    values = np.array(numbers, dtype=np.int64)
+    if base is None and values.min() == 1 and classes in (None, values.max()):
+        raise InputError(
+            f"has labels from 1 to {values.max()}, so they seem to count from 1. Set "
+            "label_base = 1 under [samples] (--label-base 1), or 0 if class 0 just has no sample."
+        )
+    first = base or 0
+    if values.min() < first or (classes is not None and values.max() >= first + classes):
+        raise InputError(
+            f"has labels from {values.min()} to {values.max()}, which do not fit "
+            f"{classes or 'the'} classes that count from {first}. Check the file and label_base, "
+            "or name the columns (--label-column, --score-columns)."
+        )
+    return values[codes] - first

@@ -1,0 +1,77 @@
+"""Reads the files that a study names, and hands them to the join."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from data.errors import InputError, about
+from data.imports.class_names import read_class_names
+from data.imports.join import Joined, join
+from data.imports.reading import read_sheet
+from data.imports.roles import Roles, find_roles
+from data.imports.saved_streams import SavedStream, known_classes, saved_stream
+from data.imports.score_columns import KnownClasses
+from data.imports.sheets import titles
+from data.study_file import StudyFile
+from data.study_file.columns import NO_COLUMN, StatedColumns
+
+
+def load_saved_scores(file: StudyFile, folder: Path) -> Joined:
+    settings = file.samples
+    listed = read_class_names(settings.class_names, folder) if settings.class_names else None
+
+    def load(name: str, known: KnownClasses) -> SavedStream:
+        saved, path = file.scores[name], folder / file.scores[name].path
+        stream = saved_stream(
+            str(path),
+            read_sheet(path),
+            saved.over(settings),
+            known,
+            space=saved.space,
+            fused_as=file.space,
+            allow_chance=saved.allow_chance,
+        )
+        _require_found(saved, [stream])
+        return stream
+
+    streams = {
+        name: load(name, KnownClasses(listed.names if listed else ())) for name in file.scores
+    }
+    if known := known_classes(streams.values()):
+        streams |= {name: load(name, known) for name in streams if streams[name].columns.doubtful}
+    label_file = None
+    if settings.labels:
+        path, size = folder / settings.labels, next(iter(streams.values())).roles.size
+        sheet = read_sheet(path, size, settings.split)
+        with about(path):
+            label_file = find_roles(str(path), sheet, sheet.columns, settings, for_labels=True)
+    _require_found(settings, streams.values(), label_file)
+    return join(
+        streams,
+        label_file,
+        listed=listed,
+        label_base=settings.label_base,
+        group_patterns=settings.groups,
+    )
+
+
+def _require_found(
+    stated: StatedColumns, streams: Iterable[SavedStream], label_file: Roles | None = None
+) -> None:
+    """A stated column applies to each file that has it, and at least one must."""
+    streams = list(streams)
+    files = [*filter(None, [label_file]), *(stream.roles for stream in streams)]
+    used = {
+        "id_column": stated.id_column == NO_COLUMN or any(f.id_is_stated for f in files),
+        "label_column": any(file.label_is_stated for file in files),
+        "score_columns": any(stream.columns.as_stated for stream in streams),
+    }
+    for key, value in stated.stated().items():
+        if not used[key]:
+            wanted = ",".join(value) if key == "score_columns" else value
+            present = titles(files[0].columns)
+            if key == "score_columns":
+                files, present = files[-len(streams) :], streams[0].columns.description
+            raise InputError(
+                f"no file has the {key.replace('_', ' ')} {wanted!r}. {files[0].source} has: "
+                f"{present}. Give a heading, or in a file without headings a number from 1."
+            )

@@ -1,0 +1,105 @@
+"""From a table of text to a sheet: finds where the table starts, and whether it has a header."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data.headings import ID_NAMES, column_name, meaning_of
+from data.imports.sheets import Column, Sheet
+from data.tables import NUMBER, Cells, matches, read_cells
+
+_SNIFFED_ROWS = 200
+_DIGITS = r"^[0-9]{1,9}$"
+
+
+def read_text_sheet(path: Path, samples: int | None = None) -> Sheet:
+    """`samples` is their number, where other files tell it."""
+    cells = read_cells(path)
+    if len(cells.columns) > 1 and any(";" in cell for cell in cells.row(len(cells) - 1)):
+        # With decimal commas, DuckDB takes the comma where that gives more columns.
+        by_semicolon = read_cells(path, separator=";")
+        if by_semicolon.filled()[-_SNIFFED_ROWS:].min() > 1:
+            cells = by_semicolon
+    cells = cells.without_titles()
+    if len(cells.columns) == 1:
+        cells = _split_at_spaces(cells).without_titles()
+    if len(cells.columns) == 1:
+        cells = _list_without_titles(cells)
+    headed = len(cells) > 1 and _has_header(cells, samples)
+    headings = [cell.removeprefix("#").strip() for cell in cells.row(0)]  # as savetxt writes it
+    body = cells.rows(int(headed))
+    columns = [
+        Column(heading if headed else None, place, values)
+        for place, (heading, values) in enumerate(zip(headings, body.columns, strict=True), 1)
+    ]
+    return Sheet(columns, lines=body.lines)
+
+
+def _split_at_spaces(cells: Cells) -> Cells:
+    """As savetxt and annotation lists are written. Class names of two words stay whole."""
+    lines = pc.replace_substring_regex(cells.columns[0], r"^#\s*", "")
+    words = pc.utf8_split_whitespace(lines)
+    counts = pc.list_value_length(words).to_numpy()
+    width = counts[-1]
+    start = int(np.flatnonzero(np.append(0, counts) != width)[-1])  # below any title
+    if width < 2 or start > 10 or not matches(words[-1].values, NUMBER).any():
+        return cells
+    columns = [pc.list_element(words[start:], index) for index in range(width)]
+    return Cells(columns, cells.lines[start:])
+
+
+def _list_without_titles(cells: Cells) -> Cells:
+    """Keeps the last line of text above a list of numbers, as its heading."""
+    numeric = matches(cells.columns[0], NUMBER)
+    first = int(numeric.argmax())
+    return cells.rows(max(first - 1, 0)) if numeric[first:].all() else cells
+
+
+def _has_header(cells: Cells, samples: int | None) -> bool:
+    first = cells.row(0)
+    body = [Column(None, 0, column[1 : _SNIFFED_ROWS + 1]) for column in cells.columns]
+    is_number = matches(pa.array(first), NUMBER)
+    if any(
+        column.numbers is not None and not number and (cell or column.distinct == len(column.text))
+        for cell, number, column in zip(first, is_number, body, strict=True)
+    ):
+        return True
+    recurs = [pc.any(pc.equal(c[1:], c[0])).as_py() for c in cells.columns[:_SNIFFED_ROWS]]
+    if any(_names_a_role(cell) and not again for cell, again in zip(first, recurs, strict=False)):
+        return True
+    if samples is not None:
+        # pandas heads an unnamed column with 0. In sorted labels that could be one label too many.
+        is_sorted = _is_sorted(cells.columns[-1][1:])
+        unnamed = first == ["0"] and not is_sorted
+        return len(cells) == samples + 1 and (unnamed or not (any(recurs) or is_number.any()))
+    return _are_class_numbers(first, body, cells)
+
+
+def _names_a_role(cell: str) -> bool:
+    if re.search(r"[0-9./\\]", cell):
+        return False
+    return column_name(cell) in ID_NAMES or meaning_of(cell) in ("label", "truth")
+
+
+def _is_sorted(column: pa.Array) -> bool:
+    changes = pc.sum(pc.not_equal(column[1:], column[:-1])).as_py() or 0
+    return bool(len(pc.unique(column)) == changes + 1)
+
+
+def _are_class_numbers(first: Sequence[str], body: Sequence[Column], cells: Cells) -> bool:
+    """Headings such as 0, 1, 2: distinct whole numbers, in a row unlike every other."""
+    numbered = [index for index, column in enumerate(body) if column.numbers is not None]
+    numbers = [first[index] for index in numbered]
+    if not numbers or not all(re.match(_DIGITS, number) for number in numbers):
+        return False
+    if len(set(numbers)) < len(numbers):
+        return False
+    if not any(body[index].is_fractional for index in numbered):
+        counted = [str(count + int(numbers[0])) for count in range(len(numbers))]
+        return len(numbers) > 2 and numbers == counted and int(numbers[0]) < 2
+    whole_rows = np.logical_and.reduce([matches(cells.columns[i], _DIGITS) for i in numbered[:8]])
+    return len(numbers) > 2 or not whole_rows[1:].any()

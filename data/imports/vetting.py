@@ -1,0 +1,79 @@
+"""Refuses aligned scores that would give a plausible but wrong result."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from data.errors import InputError, about
+from data.imports import checks, out_of_step
+from data.imports.alignment import Alignment
+from data.imports.matching import Matching
+from data.imports.roles import NAME_THE_LABEL
+from data.systems import Integers
+
+
+def vet(aligned: Alignment, matching: Matching, class_names: Sequence[str]) -> None:
+    labels, label_source = aligned.labels, next(iter(aligned.claims))
+    _require_true_labels(aligned)
+    for name, stream in aligned.streams.items():
+        with about(stream.source):
+            if not stream.allow_chance:
+                if not stream.columns.as_stated:
+                    checks.require_only_scores(stream.scores, aligned.decisions[name], labels)
+                checks.require_above_chance(aligned.decisions[name], labels, label_source)
+    for name, stream in aligned.streams.items():
+        with about(stream.source):
+            if not stream.allow_chance:
+                _require_in_step(aligned, matching, name)
+                checks.require_classes_in_order(aligned.decisions[name], labels, class_names)
+
+
+def _require_true_labels(aligned: Alignment) -> None:
+    """A stream's own predictions, under the heading `label`, would make it look perfect."""
+    by_file = {stream.roles: name for name, stream in aligned.streams.items()}
+    errors = [int((decided != aligned.labels).sum()) for decided in aligned.decisions.values()]
+    if not aligned.label_columns or max(errors) < max(10, 0.01 * len(aligned.labels)):
+        return
+    for file, claim in aligned.label_columns.items():
+        if (
+            file not in by_file
+            or file.label_is_stated
+            or claim.column.meaning == "truth"
+            or (aligned.decisions[by_file[file]] != aligned.labels).any()
+        ):
+            return
+    raise InputError(
+        f"{file.source}: {claim.column.title} equals this stream's own decision in every row, so "
+        "it may hold predictions. Give the true labels with --labels. If it does hold them, name "
+        f"it as {NAME_THE_LABEL}."
+    )
+
+
+def _require_in_step(aligned: Alignment, matching: Matching, name: str) -> None:
+    stream = aligned.streams[name]
+    file, leader = stream.roles, next(iter(aligned.label_columns), None)
+    by_id = matching.files[file].by_id
+    # A stretch is one in the order in which the file was saved.
+    places = np.argsort(aligned.rows[file])
+    labels = aligned.labels[places]
+    if file not in aligned.label_columns and not (
+        by_id and (not leader or matching.files[leader].by_id)
+    ):
+        stretch = out_of_step.against_labels(stream.scores, aligned.decisions[name][places], labels)
+        _refuse(stretch, f"the labels in {next(iter(aligned.claims))}")
+    earlier = list(aligned.streams)[: list(aligned.streams).index(name)]
+    for other in (aligned.streams[n] for n in earlier[:1]):
+        if not (by_id and matching.files[other.roles].by_id):
+            partners: Integers = aligned.rows[other.roles][places]
+            stretch = out_of_step.against_stream(stream.scores, other.scores, partners, labels)
+            _refuse(stretch, other.source)
+
+
+def _refuse(stretch: slice | None, other: str) -> None:
+    if stretch:
+        raise InputError(
+            f"its rows from about {stretch.start + 1:,} to {stretch.stop:,} are out of step with "
+            f"{other}, to which they are matched by row order. Save all files in one order, or "
+            "with sample ids. If the order is right, set allow_chance = true for the stream "
+            "(--allow-chance)."
+        )

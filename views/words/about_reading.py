@@ -1,0 +1,24 @@
+"""Sentences on what each file was taken to hold, so that a misreading shows at once."""
+
+from pathlib import Path
+
+from data.imports.join import Joined
+from data.imports.roles import FileReading
+from views.words import counted
+
+
+def file_reading(reading: FileReading) -> str:
+    roles = "; ".join(f"{role}: {columns}" for role, columns in reading.roles.items())
+    return f"{Path(reading.source).name} has {roles}"
+
+
+def saved_scores(joined: Joined) -> list[str]:
+    samples = joined.samples
+    classes = counted(len(joined.class_names), "class", "classes")
+    lines = [f"Read {counted(len(samples), 'sample')} of {classes}."]
+    for reading in joined.readings:
+        stream = reading.stream
+        name = f"{stream}, {joined.accuracies[stream]:.2%} right" if stream else "Labels"
+        lines.append(f"  {name}: {file_reading(reading)}")
+    groups = (f"{name} ({counted(len(g.levels), 'level')})" for name, g in samples.groups.items())
+    return [*lines, f"  Groups: {', '.join(groups) or 'none'}"]
