@@ -104,7 +104,7 @@ def test_an_absent_device_is_refused(refused, clips):
 
 
 def test_folds_and_seeds(cli, clips, workspace):
-    edited(clips, "seed = 7", "seeds = [100, 200]")
+    edited(clips, "seed = 7", "seeds = [100, 200]\nallow_chance = true")  # six steps on 16 clips
     run = (
         "run",
         clips,
