@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pandas as pd
 
+from data.store.judgement import Judgement
 from data.store.workspace import Workspace
 from pipeline.datasets import StudyClips
 from queries import catalogue
@@ -14,32 +15,44 @@ from streamcut.console import remark, say, say_json, say_table
 from streamcut.study_source import StudySource
 from streamcut.tracking import progress_bars
 from views import words
-from views.tables import quality
-from views.words import about_clips, about_reading, about_study, about_time, about_verdict
+from views.tables import judgements, quality
+from views.words import (
+    about_clips,
+    about_reading,
+    about_rules,
+    about_study,
+    about_time,
+    about_verdict,
+)
 
 
-def print_result(evidence: Evidence, as_json: bool) -> None:
-    study = evidence.study
+def print_result(evidence: Evidence, as_json: bool, as_written: Judgement | None = None) -> None:
+    """`as_written` is the result that a bundle came with, where that is another."""
+    study, comparison = evidence.study, Comparison.frozen(evidence)
     versions = catalogue.list_studies(evidence.workspace)[study.name]
     entry = next(entry for entry in versions if entry.key == study.key)
     if as_json:
-        say_json(study_result(entry, evidence))
+        beside = {"as_written": as_written.model_dump()} if as_written else {}
+        say_json(study_result(entry, evidence) | beside)
         return
     say(f"{study.name}, version {entry.version}: {study.size:,} samples")
-    for notice in about_study.notices(study):
+    for notice in about_study.notices(comparison):
         say(notice)
     say_table(quality.streams(evidence).as_text())
     say_table(quality.systems(evidence).as_text())
     if entry.freeze is None:
         say("The study has no [protocol], so there is no verdict.")
         return
-    comparison = Comparison.frozen(evidence)
     say(f"{words.VERDICTS[overall_verdict(comparison)]}. {about_verdict.answer(comparison)}")
     say(about_verdict.status(entry.freeze))
     say_table(quality.endpoints(comparison).as_text())
+    say(about_verdict.missed(comparison))
     say(about_verdict.decisions(Paired.of(comparison.pair)))
     if saving := about_time.saving(comparison):
         say(saving)
+    if as_written:
+        say(f"\n{about_rules.as_written(as_written, overall_verdict(comparison))}")
+        say_table(judgements.as_written(as_written).as_text())
 
 
 def print_clips(clips: StudyClips) -> None:

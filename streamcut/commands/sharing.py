@@ -85,6 +85,7 @@ def open_bundle(
     from data.store.workspace import Workspace
     from queries.catalogue import list_studies
     from queries.evidence import Evidence
+    from queries.judgements import differing_judgement
     from streamcut import printing
     from streamcut.console import remark
 
@@ -96,4 +97,5 @@ def open_bundle(
     remark(f"The bundle is intact. Its seal is {found}")
     if stored and stored[0].key != study.key:
         remark(f"It is a new version of this workspace's {study.name}. --name keeps them apart.")
-    printing.print_result(Evidence(store, study, opened.contents.samples, opened.scores), as_json)
+    evidence = Evidence(store, study, opened.contents.samples, opened.scores)
+    printing.print_result(evidence, as_json, differing_judgement(opened.contents, evidence))

@@ -3,11 +3,13 @@
 from data.recipes import Card
 from data.store.records import Study
 from data.systems import System
+from queries.evidence import Comparison
+from queries.notices import result_notices
 from views.words import SIMULATED
 
 
-def notices(study: Study) -> list[str]:
-    return [SIMULATED] * study.simulated + list(study.notices)
+def notices(comparison: Comparison) -> list[str]:
+    return [SIMULATED] * comparison.study.simulated + result_notices(comparison)
 
 
 def system(own: System) -> str:
