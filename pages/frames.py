@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.shared import link, state, widgets
 from queries import systems
-from queries.result import required_saving
+from queries.timings import required_saving
 from views.figures import frames as figures
 from views.tables import frames as tables
 
@@ -42,7 +42,4 @@ with right:
             "Measured savings",
             key="savings",
         )
-st.caption(
-    "The candidate is red. Each saving comes from that system's own paired timing; under the "
-    "Store protocol, from fresh mapping."
-)
+st.caption("The candidate is red. Each saving comes from the timing that counts for that system.")

@@ -12,7 +12,6 @@ from pages.shared.exposure import is_read_only
 from pages.shared.widgets import escaped
 from pipeline.jobs import TimingRequest
 from queries import timings
-from queries.result import required_saving
 from views import words
 from views.figures import latency as figures
 from views.glossary import GLOSSARY
@@ -84,7 +83,7 @@ with st.container(border=True):
             if shape:
                 shape["frames"] = typed.whole_number("Frames", shape["frames"], 4, 600)
             request = TimingRequest.parse({**names, "settings": settings, "shape": shape})
-            link.change("timing", None)  # so that the new one shows when it is done
+            link.change("timing", None)  # back to the one that counts
             actions.start_timing(request)
             st.rerun()
     if is_read_only() or outdated:
@@ -93,7 +92,10 @@ with st.container(border=True):
         )
 
 found = dict(reversed(timings.timings_of(comparison).items()))
-if not found:
+counting = timings.counting_key(comparison)
+if requirement := about_time.requirement(comparison):
+    st.markdown(escaped(requirement))
+if counting is None:
     st.info("This pair has no timing yet. Start one above, or run `streamcut latency`.")
     link.stop()
 
@@ -103,44 +105,58 @@ labels = {
     for key, t in found.items()
 }
 with left:
-    summary = timings.summary_of(evidence, labels[controls.select("Timing", "timing", labels)])
-own = round(100 * required_saving(evidence), 6)
-with right:
-    percent = controls.slider(
-        "Required saving (%)",
-        "required",
-        0.0,
-        max(60.0, own),
-        own,
-        step=0.5,
-        help="Moving it is a what-if.",
-    )
-required = percent / 100
-regime = min(summary.regimes, key=lambda regime: regime.saving)
+    usual = next(label for label, key in labels.items() if key == counting)
+    shown = labels[controls.select("Timing", "timing", labels, usual)]
+summary, required = timings.summary_of(evidence, shown), timings.judged_against(comparison, shown)
+what_if = "" if shown == counting else "This is not the timing that counts."
+if required is not None:
+    stated = round(100 * required, 6)
+    with right:
+        percent = controls.slider(
+            "Required saving (%)",
+            "required",
+            0.0,
+            max(60.0, stated),
+            stated,
+            step=0.5,
+            help="Moving it is a what-if.",
+        )
+    if percent != stated:
+        required, what_if = percent / 100, f"The study requires a saving of {stated:g}%."
+widgets.what_if_line(what_if)
+regime = summary.regime
+regime_name = words.REGIMES.get(regime.name, regime.name).lower()
 with st.container(horizontal=True):
     st.metric("Reference", f"{regime.reference.mean_ms:.2f} ms", border=True)
     st.metric("Candidate", f"{regime.candidate.mean_ms:.2f} ms", border=True)
     st.metric("Saving", f"{regime.saving:.1%}", border=True, help=GLOSSARY["Saving"])
-    st.metric(
-        f"Bound above {required * 100:g}%",
-        words.VERDICTS[summary.verdict(required)],
-        border=True,
-        help=GLOSSARY["Lower bound"],
-    )
+    if required is not None:
+        st.metric(
+            f"Bound above {required * 100:g}%",
+            words.VERDICTS[summary.verdict(required)],
+            border=True,
+            help=GLOSSARY["Lower bound"],
+        )
+st.caption(escaped(f"Regime: {regime_name}. {about_time.standing(comparison, shown)}"))
 st.caption(escaped(about_time.timing_setting(summary.timing)))
 if caveats := about_time.timing_caveats(summary):
     (st.warning if summary.noisy else st.info)(escaped(" ".join(caveats)))
-widgets.table(tables.savings(summary, required))
+widgets.table(tables.savings(summary, required), what_if=what_if)
 
 st.subheader(
-    f"Spread and stages: {escaped(words.REGIMES.get(regime.name, regime.name).lower())}",
+    f"Spread and stages: {escaped(regime_name)}",
     anchor=False,
 )
 widgets.chart(figures.times(summary, regime), "Each system's times", key="times")
 widgets.chart(figures.stages(regime), "Where the time goes", key="stages")
-widgets.table(tables.spread(summary))
+widgets.table(tables.spread(summary), what_if=what_if)
 if summary.timing.peak_memory_mb:
-    widgets.table(tables.memory(summary))
+    widgets.table(tables.memory(summary), what_if=what_if)
 st.subheader("History", anchor=False)
 st.caption("Timings are never pooled: hosts, devices, engines and protocols differ.")
-widgets.table(tables.history([timings.summary_of(evidence, key) for key in list(found)[:20]]))
+widgets.table(
+    tables.history(
+        [timings.summary_of(evidence, key) for key in list(found)[:20]],
+        timings.summary_of(evidence, counting),
+    )
+)

@@ -4,10 +4,13 @@ import streamlit as st
 
 from pages.shared import controls, state, widgets
 from pages.shared.widgets import escaped
+from queries import timings
 from queries.explore import normalisation_disagreements
 from views import words
 from views.figures import quality as figures
 from views.tables import quality as tables
+from views.tables.latency import with_required_saving
+from views.words import about_time
 
 EACH_SAMPLE = "(each sample)"
 
@@ -27,8 +30,10 @@ picked = controls.select(
     help="Samples can depend on each other through more than one column.",
 )
 column = None if picked == EACH_SAMPLE else picked
+what_if = ""
 if column != own:
-    st.warning(escaped(f"What-if: the study clusters by {own or 'sample'}."))
+    what_if = f"This is by {column or 'sample'}; the study clusters by {own or 'sample'}."
+widgets.what_if_line(what_if)
 with st.spinner("Resampling"):
     estimates = evidence.estimates(comparison.reference, comparison.candidate, column)
 
@@ -38,7 +43,9 @@ st.caption(
     "also for a loss that sits in few of them. The score bound allows for few samples. The "
     "cautious bound is the lower of those last two."
 )
-widgets.table(tables.bounds(estimates))
+widgets.table(tables.bounds(estimates), what_if=what_if)
+if saving := about_time.requirement(comparison):
+    st.markdown(escaped(saving))
 
 st.subheader("Leaving one cluster out", anchor=False)
 st.caption(
@@ -51,10 +58,14 @@ widgets.chart(
     "The difference without each cluster",
     key="left_out",
 )
-widgets.table(tables.leave_one_out(estimates))
+widgets.table(tables.leave_one_out(estimates), what_if=what_if)
 
 st.subheader("One margin for all endpoints", anchor=False)
-widgets.table(tables.margin_sweep(estimates))
+savings = [timings.saving_verdict(comparison)] * len(tables.SWEEP_PP)
+widgets.table(
+    with_required_saving(tables.margin_sweep(estimates), "Study", savings),
+    what_if=f"{what_if} Each row replaces the study's margins.",
+)
 
 st.subheader("Does rescaling the weights matter?", anchor=False)
 differing = normalisation_disagreements(evidence, comparison.reference, comparison.candidate)

@@ -87,7 +87,8 @@ def judgement() -> None:
         widgets.chart(
             figures.bounds(estimates, margins), "Each endpoint's bounds and margin", key="bounds"
         )
-    widgets.table(quality.endpoints(comparison, margins))
+    departure = "The margins are not the study's." if moved else ""
+    widgets.table(quality.endpoints(comparison, margins), what_if=departure)
 
     st.subheader("How much the difference varies", anchor=False)
     st.caption(

@@ -1,7 +1,10 @@
 """Gathers what a bundle or a timing file holds."""
 
+from collections.abc import Iterator
+from itertools import product
+
 from data.store.bundle import Bundle, Contents
-from data.store.records import Timing, TimingFile, Trace
+from data.store.records import Study, Timing, TimingFile, Trace
 from data.store.workspace import Workspace
 from queries import catalogue
 from queries.catalogue import Entry
@@ -14,13 +17,24 @@ def timing_file(workspace: Workspace, key: str, timing: Timing) -> TimingFile:
     return TimingFile(timing=timing, trace=trace)
 
 
+def _timing_files(workspace: Workspace, study: Study) -> Iterator[TimingFile]:
+    """All that bear on the study, under its names, even if another study took them."""
+    by_work = catalogue.load_timings(workspace, study)
+    for reference, candidate in product(study.systems, repeat=2):
+        work = study.timed_work(study.systems[reference], study.systems[candidate])
+        for key, timing in by_work.pop(work, {}).items():
+            if not study.is_timed_by(timing):
+                pair = study.timed_pair(reference, candidate)
+                timing = timing.replace(reference=reference, candidate=candidate, pair=pair)
+            yield timing_file(workspace, key, timing.replace(study=study.name))
+
+
 def gather_bundle(entry: Entry, evidence: Evidence) -> Bundle:
     workspace, study, samples = evidence.workspace, entry.study, evidence.samples
     curves = {
         str(weights): own.pivot(index="epoch", columns="metric", values="value").to_dict("records")
         for weights, own in catalogue.load_curves(workspace, study).groupby("weights")
     }
-    timings = catalogue.load_timings(workspace, study.name)
     contents = Contents(
         study=study,
         origin=entry.freeze and (entry.freeze.status, entry.freeze.earlier_looks),
@@ -31,7 +45,7 @@ def gather_bundle(entry: Entry, evidence: Evidence) -> Bundle:
         groups={name: (g.levels, g.codes.tolist()) for name, g in samples.groups.items()},
         provenance=catalogue.load_provenance(workspace, study),
         curves=curves,
-        timings=[timing_file(workspace, key, timing) for key, timing in timings.items()],
+        timings=list(_timing_files(workspace, study)),
         notes=catalogue.load_notes(workspace, study.name),
     )
     draws = None

@@ -150,11 +150,14 @@ def load_curves(workspace: Workspace, study: Study) -> pd.DataFrame:
         return connection.execute(_sql("curves"), {"weights": weights or [""]}).df()
 
 
-def load_timings(workspace: Workspace, study: str) -> dict[str, Timing]:
-    """Oldest first."""
+def load_timings(workspace: Workspace, study: Study) -> dict[str, dict[str, Timing]]:
+    """Those on the study's samples, by what they ran and then in their order of arrival."""
     with workspace.read() as connection:
-        rows = _rows(connection, "timings", study=study)
-    return {key: Timing.model_validate_json(record) for key, record in rows}
+        rows = _rows(connection, "timings", test_set=study.test_set)
+    by_work: dict[str, dict[str, Timing]] = {}
+    for work, key, record in rows:
+        by_work.setdefault(work, {})[key] = Timing.model_validate_json(record)
+    return by_work
 
 
 def load_trace(workspace: Workspace, timing: str) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from queries.explore import Costs
 from queries.verdict import Verdict, worst
 
 ROLES = ("reference", "candidate")
-PAPER_REQUIREMENT = 0.2
 _SEED, _ALPHA, _REPLICATES = 314_159, 0.05 / 2, 10_000
 _NOISY_LOAD, _NOISY_SPREAD = 0.1, 0.05
 
@@ -54,6 +53,11 @@ class Summary:
     totals: pd.DataFrame  # regime, role and ms of every timed clip
 
     @property
+    def regime(self) -> Regime:
+        """The one that is quoted: a saving has to hold in all, so the one that saves least."""
+        return min(self.regimes, key=lambda regime: regime.saving)
+
+    @property
     def spread(self) -> float:
         """The largest SD between processes, as a share of the mean."""
         times = [time for regime in self.regimes for time in (regime.reference, regime.candidate)]
@@ -72,7 +76,7 @@ class Summary:
 
     def costs(self, streams: list[str]) -> Costs | None:
         """Each stream's measured time, if this timing ran them all, one after another."""
-        time = self.regimes[0].reference
+        time = self.regime.reference
         forwards = {name: time.stages_ms.get(f"forward {name}", 0) for name in streams}
         if not all(forwards.values()):
             return None

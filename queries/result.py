@@ -10,20 +10,10 @@ from data.systems import System
 from queries import explore, slices, systems, timings
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
-from queries.latency import PAPER_REQUIREMENT, Summary
 from queries.notices import result_notices
 from queries.pairs import Paired
 from queries.rules import TODAY
 from queries.verdict import Estimate, Verdict, worst
-
-
-def latency_verdict(comparison: Comparison) -> Verdict | None:
-    """None unless the protocol requires a saving. Without its timing, that is inconclusive."""
-    plan = comparison.evidence.protocol.latency
-    if not comparison.is_frozen or plan is None or plan.required_saving_percent is None:
-        return None
-    summary = timings.planned(comparison)
-    return summary.verdict(plan.required_saving_percent / 100) if summary else "inconclusive"
 
 
 def overall_verdict(comparison: Comparison, margins: list[float] | None = None) -> Verdict:
@@ -32,16 +22,12 @@ def overall_verdict(comparison: Comparison, margins: list[float] | None = None) 
     verdicts = [
         estimate.verdict(margin) for estimate, margin in zip(estimates, margins, strict=True)
     ]
-    return worst([*verdicts, latency_verdict(comparison) or "met"])
+    return worst([*verdicts, timings.saving_verdict(comparison) or "met"])
 
 
-def required_saving(evidence: Evidence) -> float:
-    plan = evidence.protocol.latency
-    percent = plan.required_saving_percent if plan else None
-    return PAPER_REQUIREMENT if percent is None else percent / 100
-
-
-def timing_result(summary: Summary, required: float) -> dict[str, Any]:
+def timing_result(comparison: Comparison, key: str) -> dict[str, Any]:
+    summary = timings.summary_of(comparison.evidence, key)
+    required = timings.judged_against(comparison, key)
     timing = summary.timing.model_dump(mode="json")
     settings = timing.pop("settings")
     return {
@@ -49,9 +35,11 @@ def timing_result(summary: Summary, required: float) -> dict[str, Any]:
         **settings,
         "indicative": settings["protocol"] == "quick",
         "noisy": summary.noisy,
-        "saving": min(regime.saving for regime in summary.regimes),
-        "required_saving": required,
-        "verdict": summary.verdict(required),
+        "counts": key == timings.counting_key(comparison),
+        "regime": summary.regime.name,
+        "saving": summary.regime.saving,
+        "required_saving": timings.required_saving(comparison.evidence),
+        "verdict": None if required is None else summary.verdict(required),
         "regimes": [asdict(regime) for regime in summary.regimes],
     }
 
@@ -99,7 +87,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         return result
     comparison, protocol = Comparison.frozen(evidence), study.protocol
     pair, groups = comparison.pair, slices.class_groups(protocol, evidence.classes)
-    paired, summary = Paired.of(pair), timings.planned(comparison)
+    paired, timing = Paired.of(pair), timings.counting_key(comparison)
     counts = ("both_correct", "lost", "gained", "both_wrong", "changed")
     cluster = evidence.samples.groups.get(protocol.cluster or "")
     return result | {
@@ -114,7 +102,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         "wrong_to_other_wrong": paired.other_wrong,
         "rates": {name: {"count": n, "of": of} for name, (n, of) in paired.rates.items()},
         "endpoints": [_endpoint(estimate, study.class_names) for estimate in comparison.estimates],
-        "latency": summary and timing_result(summary, required_saving(evidence)),
+        "latency": timing and timing_result(comparison, timing),
         "normalisation_disagreements": explore.normalisation_disagreements(
             evidence, comparison.reference, comparison.candidate
         ),

@@ -61,8 +61,8 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
         frames = dict.fromkeys(
             f"{c.preprocessing.frames} {c.preprocessing.sampling}" for c in cards
         )
-        summary = timings.planned(comparison) or timings.newest(comparison)
-        regime = summary.regimes[-1] if summary else None  # fresh mapping, where there are two
+        summary = timings.counting(comparison)
+        regime = summary.regime if summary else None
         rows.append(
             {
                 "name": name,
@@ -73,9 +73,7 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
                 "endpoints": {e.endpoint.name: e.candidate for e in comparison.estimates},
                 "saving": regime and regime.saving,
                 "saving_ceiling": regime and regime.saving_ceiling,
-                "timing": summary
-                and f"{summary.timing.settings.protocol}, {summary.timing.runtime}, "
-                f"{summary.timing.device}",
+                "timing": summary,
             }
         )
     return pd.DataFrame(rows)

@@ -1,48 +1,87 @@
-"""Finds the stored timings that belong to a comparison."""
+"""Chooses the timing that counts for two systems, and judges a required saving by it."""
 
 from data.store.records import Timing
+from data.systems import System
 from queries import catalogue
 from queries.evidence import Comparison, Evidence
 from queries.explore import Costs
 from queries.latency import Summary, summarise
+from queries.verdict import Verdict
+
+_THOROUGHNESS = ("quick", "resident", "store")
 
 
-def _all(evidence: Evidence) -> dict[str, Timing]:
-    workspace, name = evidence.workspace, evidence.study.name
-    key = ("timings", workspace.revision)
-    return evidence.remember(key, lambda: catalogue.load_timings(workspace, name))
+def _by_work(evidence: Evidence) -> dict[str, dict[str, Timing]]:
+    key = ("timings", evidence.workspace.revision)
+    return evidence.remember(
+        key, lambda: catalogue.load_timings(evidence.workspace, evidence.study)
+    )
 
 
 def summary_of(evidence: Evidence, key: str) -> Summary:
     def build() -> Summary:
-        return summarise(_all(evidence)[key], catalogue.load_trace(evidence.workspace, key))
+        timing = next(timed[key] for timed in _by_work(evidence).values() if key in timed)
+        return summarise(timing, catalogue.load_trace(evidence.workspace, key))
 
     return evidence.remember(("summary", key), build)
 
 
-def timings_of(comparison: Comparison) -> dict[str, Timing]:
-    """Oldest first. A timing of other weights or other fusion is not among them."""
-    pair = comparison.study.timed_pair(comparison.reference_name, comparison.candidate_name)
-    return {key: timing for key, timing in _all(comparison.evidence).items() if timing.pair == pair}
+def timings_of(comparison: Comparison, candidate: System | None = None) -> dict[str, Timing]:
+    """In their order of arrival. Here and below, `candidate` stands in for the comparison's."""
+    work = comparison.study.timed_work(comparison.reference, candidate or comparison.candidate)
+    return _by_work(comparison.evidence).get(work, {})
 
 
-def newest(comparison: Comparison) -> Summary | None:
-    keys = list(timings_of(comparison))
-    return summary_of(comparison.evidence, keys[-1]) if keys else None
+def planned(comparison: Comparison, candidate: System | None = None) -> str | None:
+    """The first timing under the protocol's settings, so that no later one changes a verdict."""
+    plan, timed = comparison.evidence.protocol.latency, timings_of(comparison, candidate)
+    return next((key for key in timed if plan and timed[key].settings == plan.settings), None)
 
 
-def planned(comparison: Comparison) -> Summary | None:
-    """The first timing under the protocol's settings, so that reruns cannot change a verdict."""
-    plan = comparison.evidence.protocol.latency
-    for key, timing in timings_of(comparison).items():
-        if plan and timing.settings == plan.settings:
-            return summary_of(comparison.evidence, key)
-    return None
+def _deciding(comparison: Comparison, candidate: System | None) -> str | None:
+    """The planned timing, unless it is Quick or ran a stand-in that the study does not name."""
+    plan, study = comparison.evidence.protocol.latency, comparison.study
+    streams = [*comparison.reference.streams, *(candidate or comparison.candidate).streams]
+    if plan is None or plan.protocol == "quick" or not all(study.streams[s].card for s in streams):
+        return None
+    return planned(comparison, candidate)
+
+
+def counting_key(comparison: Comparison, candidate: System | None = None) -> str | None:
+    """The timing that counts: the protocol's, or else the most thorough and then the latest."""
+    timed = timings_of(comparison, candidate)
+
+    def rank(key: str) -> tuple[int, bool]:
+        return _THOROUGHNESS.index(timed[key].settings.protocol), not timed[key].random_weights
+
+    return _deciding(comparison, candidate) or max(reversed(timed), key=rank, default=None)
+
+
+def counting(comparison: Comparison) -> Summary | None:
+    key = counting_key(comparison)
+    return summary_of(comparison.evidence, key) if key else None
+
+
+def required_saving(evidence: Evidence) -> float | None:
+    plan = evidence.protocol.latency
+    percent = plan.required_saving_percent if plan else None
+    return None if percent is None else percent / 100
+
+
+def judged_against(comparison: Comparison, key: str) -> float | None:
+    """The saving that this timing has to show. None for a timing that decides nothing."""
+    return required_saving(comparison.evidence) if key == _deciding(comparison, None) else None
+
+
+def saving_verdict(comparison: Comparison, candidate: System | None = None) -> Verdict | None:
+    """None unless the protocol requires a saving. Without its timing, that is inconclusive."""
+    if (required := required_saving(comparison.evidence)) is None:
+        return None
+    key = _deciding(comparison, candidate)
+    return summary_of(comparison.evidence, key).verdict(required) if key else "inconclusive"
 
 
 def stream_costs(comparison: Comparison) -> Costs:
-    """From the newest timing that ran each of the reference's streams on every clip."""
-    for key in reversed(timings_of(comparison) if not comparison.reference.first else {}):
-        if costs := summary_of(comparison.evidence, key).costs(comparison.reference.streams):
-            return costs
-    return Costs()
+    """Measured, if the timing that counts ran each of the reference's streams on every clip."""
+    summary = None if comparison.reference.first else counting(comparison)
+    return (summary and summary.costs(comparison.reference.streams)) or Costs()

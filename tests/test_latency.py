@@ -9,12 +9,10 @@ from pytest import approx
 
 from benchmarks.driving import command, finish, start
 from data.samples import Grouping, Samples
-from data.store import writes
 from data.store.records import Timing, Trace
 from data.store.workspace import Workspace
 from pipeline.latency.protocols import DESIGNS, choose_clips
 from queries.latency import summarise
-from streamcut.opening import open_study
 from tests.conftest import query
 from views.words import about_time
 
@@ -87,20 +85,6 @@ def test_clips_are_chosen_by_id_and_equally_from_each_cluster():
         chosen = choose_clips(samples, "s", DESIGNS[design])
         assert pd.Series([cluster for _, cluster in chosen]).value_counts().tolist() == [each] * 4
         assert choose_clips(samples.take(np.arange(900)[::-1]), "s", DESIGNS[design]) == chosen
-
-
-def test_a_required_saving_is_judged_on_the_first_timing(cli, refused, scores, workspace):
-    scores.write_text(scores.read_text() + "latency = { required_saving_percent = 20 }\n")
-    assert "no network to time" in refused(
-        "run", scores, "--set", "protocol.endpoints=[{name='a', metric='accuracy', margin_pp=-9}]"
-    )
-    assert cli("gate", "scores").code == 3
-    pair = open_study("scores", workspace)[0].study.timed_pair("full4", "stream3")
-    for day, times in enumerate((TIMES[::-1], TIMES), start=1):
-        timing, trace = made_up("warm_reuse", times, pair=pair, created=datetime(2027, 1, day))
-        with Workspace(workspace).write() as connection:
-            writes.add_timing(connection, timing, Trace.parse(trace.to_dict("list")))
-        assert cli("gate", "scores").code == 1
 
 
 def test_a_timing_waits_its_turn_and_travels_to_another_workspace(

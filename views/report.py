@@ -15,7 +15,7 @@ from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
 from queries.notices import result_notices
 from queries.pairs import Paired, transitions
-from queries.result import overall_verdict, required_saving
+from queries.result import overall_verdict
 from queries.verdict import Verdict
 from views import words
 from views.figures import decisions as decision_figures
@@ -111,15 +111,15 @@ def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
 
 
 def _latency(comparison: Comparison) -> list[Block]:
-    summary = timings.planned(comparison) or timings.newest(comparison)
-    if summary is None:
+    if (key := timings.counting_key(comparison)) is None:
         return ["This pair has not been timed. `streamcut latency` does that."]
+    summary = timings.summary_of(comparison.evidence, key)
     return [
         about_time.timing_setting(summary.timing),
         *about_time.timing_caveats(summary),
-        latency.savings(summary, required_saving(comparison.evidence)),
+        latency.savings(summary, timings.judged_against(comparison, key)),
         latency.spread(summary),
-        latency_figures.stages(summary.regimes[0]),
+        latency_figures.stages(summary.regime),
     ]
 
 
@@ -147,7 +147,11 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
         sections["Robustness"] = [
             quality.bounds(estimates),
             quality.leave_one_out(estimates),
-            quality.margin_sweep(estimates),
+            latency.with_required_saving(
+                quality.margin_sweep(estimates),
+                "Study",
+                [timings.saving_verdict(comparison)] * len(quality.SWEEP_PP),
+            ),
         ]
         sections["Method"] = [
             _METHOD,

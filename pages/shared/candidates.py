@@ -13,18 +13,23 @@ from views.figures import explore as figures
 from views.study_export import new_study_text
 from views.tables import explore as tables
 from views.tables import quality
-from views.words import about_study, about_verdict
+from views.tables.latency import with_required_saving
+from views.words import about_study, about_time, about_verdict
+
+_EXPLORED = "Explored on the test samples."
 
 
 def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
-    costs = timings.stream_costs(chosen.comparison)
-    if costs.by_stream is None:
+    costs, summary = timings.stream_costs(chosen.comparison), timings.counting(chosen.comparison)
+    if summary is None or costs.by_stream is None:
         st.caption(
             "Cost is the number of forward passes. After a timing on the Latency page it is "
             "measured time."
         )
         return costs, "Forward passes"
-    st.caption("Cost is the sum of the streams' measured times, from the newest timing.")
+    st.caption(
+        escaped(f"Cost is the sum of the streams' measured times ({about_time.basis(summary)}).")
+    )
     return costs, "Measured time (ms)"
 
 
@@ -32,11 +37,18 @@ def _judge(chosen: Selection, candidate: System) -> None:
     comparison = chosen.comparison
     evidence, reference = comparison.evidence, comparison.reference
     estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
-    verdict = worst(estimate.verdict(estimate.endpoint.margin) for estimate in estimates)
+    verdicts = [estimate.verdict(estimate.endpoint.margin) for estimate in estimates]
+    verdict = worst([*verdicts, timings.saving_verdict(comparison, candidate) or "met"])
     changes = about_verdict.decisions(Paired.of(evidence.pair(reference, candidate)))
+    saving = about_time.requirement(comparison, candidate) or ""
     with st.container(key="_explored"):
-        widgets.verdict_box(verdict, f"{about_study.system(candidate)}. {changes}", "Exploratory")
-    widgets.table(quality.bounds(estimates, "explored"))
+        widgets.verdict_box(
+            verdict, f"{about_study.system(candidate)}. {changes} {saving}", "Exploratory"
+        )
+    widgets.table(
+        quality.bounds(estimates, "explored"),
+        what_if=f"{_EXPLORED} The candidate is {about_study.system(candidate)}.",
+    )
     st.download_button(
         "Save as a new study file",
         lambda: new_study_text(chosen.entry.source, comparison, candidate),
@@ -61,9 +73,15 @@ def subsets(chosen: Selection) -> None:
     widgets.chart(
         figures.pareto(found, label, name), "Quality against cost for each subset", key="pareto"
     )
-    widgets.table(tables.subsets(found, label))
+    savings = [
+        timings.saving_verdict(chosen.comparison, reference.keeping(kept))
+        for kept in found["streams"]
+    ]
+    widgets.table(
+        with_required_saving(tables.subsets(found, label), "Would be", savings), what_if=_EXPLORED
+    )
     st.subheader("A stream's own accuracy is not its contribution", anchor=False)
-    widgets.table(tables.contributions(explore.contributions(found)))
+    widgets.table(tables.contributions(explore.contributions(found)), what_if=_EXPLORED)
     st.subheader("Judge one on all endpoints", anchor=False)
     options = {" + ".join(streams): streams for streams in found["streams"]}
     picked = controls.select("Subset", "subset", options, list(options)[:2][-1])
@@ -114,7 +132,7 @@ def cascade(chosen: Selection) -> None:
     with st.container(horizontal=True):
         st.metric("Stop early", f"{point['early']:.1%}", border=True)
         st.metric(f"Mean cost: {label.lower()}", f"{point['cost']:.2f}", border=True)
-        st.metric("Saving", f"{1 - point['cost'] / costs.of(streams):.1%}", border=True)
+        st.metric("Estimated saving", f"{1 - point['cost'] / costs.of(streams):.1%}", border=True)
     widgets.chart(
         figures.cascade(curve, threshold, label), "Accuracy against mean cost", key="cascade"
     )

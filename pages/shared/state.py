@@ -13,7 +13,7 @@ from queries.result import overall_verdict
 from queries.verdict import Verdict
 from views import words
 from views.glossary import GLOSSARY
-from views.words import about_study
+from views.words import about_study, about_verdict
 
 _SELECTION = "_selection"
 
@@ -142,6 +142,7 @@ def open_page(title: str, caption: str = "") -> Selection:
             f"This is version {chosen.entry.version} of the study. The newest is {newest}: choose "
             "it in the sidebar."
         )
+    widgets.mark_page(about_verdict.departure(chosen.comparison))
     if caption:
         st.markdown(caption)
     return chosen

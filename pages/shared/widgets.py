@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from views.glossary import meaning
 from views.tables import MISSING, Table
 
 _ROW_PIXELS, _SHORT = 35, 5
+_PAGE_WHAT_IF = "_page_what_if"
 _ALERTS = {
     "met": (st.success, "check_circle"),
     "inconclusive": (st.warning, "help"),
@@ -36,6 +38,17 @@ def verdict_box(verdict: str, sentence: str, prefix: str = "") -> None:
     alert(escaped(sentence), title=title, icon=f":material/{icon}:")
 
 
+def what_if_line(departure: str) -> None:
+    if departure:
+        st.markdown(f":orange-badge[:material/experiment: What-if] {escaped(departure)}")
+
+
+def mark_page(departure: str) -> None:
+    """Show how the whole page departs from the protocol. All its downloads then say so too."""
+    st.session_state[_PAGE_WHAT_IF] = departure
+    what_if_line(departure)
+
+
 def _columns(table: Table) -> dict[str, Any]:
     columns = {}
     for name in table.frame.columns:
@@ -48,14 +61,15 @@ def _columns(table: Table) -> dict[str, Any]:
     return columns
 
 
-def downloads(name: str, table: Callable[[], Table]) -> None:
+def downloads(name: str, table: Callable[[], Table], what_if: str = "") -> None:
     """The files are made only when they are asked for."""
+    what_if = f"{st.session_state.get(_PAGE_WHAT_IF, '')} {what_if}".strip()
     formats = (("CSV", "csv", Table.as_csv), ("LaTeX", "tex", Table.as_latex))
     with st.container(horizontal=True, horizontal_alignment="right"):
         for label, suffix, write in formats:
             st.download_button(
                 label,
-                partial(lambda write: write(table()), write),
+                partial(lambda write: write(replace(table(), what_if=what_if)), write),
                 f"{name}.{suffix}",
                 key=f"_download.{name}.{suffix}",
                 type="tertiary",
@@ -64,7 +78,7 @@ def downloads(name: str, table: Callable[[], Table]) -> None:
             )
 
 
-def _short_table(shown: Table) -> None:
+def _short_table(shown: Table, what_if: str) -> None:
     """Its headings wrap, so a narrow window hides no column."""
     st.table(
         shown.as_text().map(escaped).rename(columns=escaped), hide_index=True, border="horizontal"
@@ -73,7 +87,7 @@ def _short_table(shown: Table) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if terms:
             st.caption("What the columns mean", help="\n\n".join(terms), width="content")
-        downloads(shown.name, lambda: shown)
+        downloads(shown.name, lambda: shown, what_if)
 
 
 def table(
@@ -82,6 +96,7 @@ def table(
     pick: str | None = None,
     whole: Callable[[], Table] | None = None,
     rows: int = 11,
+    what_if: str = "",
 ) -> int | None:
     """With `pick` as its key, a click on a cell returns its row. `whole` is what downloads."""
     selectable: dict[str, Any] = {
@@ -91,7 +106,7 @@ def table(
     }
     with st.container(gap=None):
         if not pick and len(shown.frame) <= _SHORT:
-            _short_table(shown)
+            _short_table(shown, what_if)
             return None
         event: Any = st.dataframe(
             shown.frame,
@@ -102,7 +117,7 @@ def table(
             alt=escaped(shown.title),
             **(selectable if pick else {}),
         )
-        downloads(shown.name, whole or (lambda: shown))
+        downloads(shown.name, whole or (lambda: shown), what_if)
     return int(event.selection.cells[0][0]) if pick and event.selection.cells else None
 
 

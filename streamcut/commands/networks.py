@@ -48,7 +48,8 @@ def latency(
     from pipeline import jobs
     from queries import timings
     from queries.bundling import timing_file
-    from queries.result import required_saving, timing_result
+    from queries.evidence import Comparison
+    from queries.result import timing_result
     from streamcut import running
     from streamcut.console import say, say_json, say_table
     from streamcut.opening import open_study
@@ -75,20 +76,24 @@ def latency(
         store.require_writable()
         job = jobs.new_job(store, "timing", name, jobs.TimingRequest.parse(request))
         key = running.take_timing(store, job)
-    summary, required = timings.summary_of(evidence, key), required_saving(evidence)
+    summary = timings.summary_of(evidence, key)
+    comparison = Comparison(evidence, summary.timing.reference, summary.timing.candidate)
     if out:
         write_whole(out, timing_file(store, key, summary.timing).model_dump_json())
     if as_json:
-        say_json(timing_result(summary, required))
+        say_json(timing_result(comparison, key))
         return
     say("\n".join([about_time.timing_setting(summary.timing), *about_time.timing_caveats(summary)]))
     for table in (
-        tables.savings(summary, required),
+        tables.savings(summary, timings.judged_against(comparison, key)),
         tables.spread(summary),
         tables.memory(summary),
     ):
         if len(table.frame):
             say_table(table.as_text())
+    say(about_time.standing(comparison, key))
+    if requirement := about_time.requirement(comparison):
+        say(requirement)
 
 
 @app.command()

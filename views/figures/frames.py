@@ -35,7 +35,7 @@ def reads_against_accuracy(found: pd.DataFrame, reference: str, candidate: str) 
     )
 
 
-def savings_against_ceilings(found: pd.DataFrame, required: float) -> go.Figure:
+def savings_against_ceilings(found: pd.DataFrame, required: float | None) -> go.Figure:
     """The paper's Figure 1b."""
     timed = found.dropna(subset="saving")
     traces = [
@@ -51,8 +51,6 @@ def savings_against_ceilings(found: pd.DataFrame, required: float) -> go.Figure:
             ("saving_ceiling", "Ceiling", GREY),
         )
     ]
-    line = rule(y=100 * required, colour=RED, dash="dash") | {
-        "name": "Required",
-        "showlegend": True,
-    }
-    return figure(traces, "", "Saving in time (%)", xaxis={"type": "category"}, shapes=[line])
+    legend = {"name": "Required", "showlegend": True}
+    lines = [] if required is None else [rule(y=100 * required, colour=RED, dash="dash") | legend]
+    return figure(traces, "", "Saving in time (%)", xaxis={"type": "category"}, shapes=lines)

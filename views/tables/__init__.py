@@ -36,6 +36,7 @@ class Table:
     frame: pd.DataFrame
     digits: int = 2
     own_digits: Mapping[str, int] = field(default_factory=dict)
+    what_if: str = ""  # how it departs from the study's protocol; its files say so
 
     def decimals(self, column: str) -> int:
         return self.own_digits.get(column, self.digits)
@@ -63,6 +64,9 @@ class Table:
             return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
         texts = {c: self.frame[c].map(inert) for c in self.frame.columns if not self.is_numeric(c)}
+        texts |= (
+            {"What-if": pd.Series(inert(self.what_if), self.frame.index)} if self.what_if else {}
+        )
         return self.frame.assign(**texts).rename(columns=inert).to_csv(index=False)
 
     def as_latex(self) -> str:
@@ -74,7 +78,11 @@ class Table:
 
         text = self.as_text().map(literal).rename(columns=literal)
         alignment = "".join("r" if self.is_numeric(c) else "l" for c in self.frame.columns)
-        return text.to_latex(index=False, escape=False, column_format=alignment)
+        latex = text.to_latex(index=False, escape=False, column_format=alignment)
+        if not self.what_if:
+            return latex
+        note = rf"\multicolumn{{{len(alignment)}}}{{l}}{{What-if. {literal(self.what_if)}}} \\"
+        return latex.replace(r"\end{tabular}", f"{note}\n\\end{{tabular}}")
 
 
 def percent(values: Any) -> Any:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from views.tables import Table, percent
+from views.words import about_time
 
 
 def temporal(found: pd.DataFrame) -> Table:
@@ -16,6 +17,6 @@ def temporal(found: pd.DataFrame) -> Table:
         "Fewer reads (%)": percent(found["read_reduction"]),
         "Saving (%)": percent(found["saving"]),
         "Ceiling (%)": percent(found["saving_ceiling"]),
-        "Timing": found["timing"],
+        "Timing": [summary and about_time.basis(summary) for summary in found["timing"]],
     }
     return Table("frames", "Frames read, accuracy and saving", pd.DataFrame(columns))

@@ -1,15 +1,18 @@
 """Tables of time and memory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 
 from queries.latency import ROLES, Summary
+from queries.verdict import Verdict, worst
 from views import words
 from views.tables import Table, percent
 
 
-def savings(summary: Summary, required: float) -> Table:
+def savings(summary: Summary, required: float | None) -> Table:
     """The paper's Table 2."""
     regimes = summary.regimes
     columns = {
@@ -21,9 +24,27 @@ def savings(summary: Summary, required: float) -> Table:
         "SD (pp)": percent([r.saving_sd for r in regimes]),
         "Lower bound (%)": percent([r.saving_bound for r in regimes]),
         "Ceiling (%)": percent([r.saving_ceiling for r in regimes]),
-        f"Above {required * 100:g}%": [words.VERDICTS[r.verdict(required)] for r in regimes],
     }
+    if required is not None:
+        columns[f"Above {required * 100:g}%"] = [
+            words.VERDICTS[r.verdict(required)] for r in regimes
+        ]
     return Table("latency", "Time for one clip", pd.DataFrame(columns))
+
+
+def with_required_saving(table: Table, column: str, savings: Sequence[Verdict | None]) -> Table:
+    """Add each row's verdict on a required saving, and let it count in the verdicts of `column`."""
+    if not any(savings):
+        return table
+    verdict_of = {label: verdict for verdict, label in words.VERDICTS.items()}
+    frame = table.frame.copy()
+    labels = [words.VERDICTS[saving or "met"] for saving in savings]
+    frame.insert(list(frame.columns).index(column), "Required saving", labels)
+    frame[column] = [
+        words.VERDICTS[worst(cast(Verdict, verdict_of[label]) for label in row)]
+        for row in zip(frame[column], labels, strict=True)
+    ]
+    return replace(table, frame=frame)
 
 
 def spread(summary: Summary) -> Table:
@@ -53,14 +74,17 @@ def memory(summary: Summary) -> Table:
     return Table("memory", "Memory, with only its own networks loaded", pd.DataFrame(columns), 0)
 
 
-def history(summaries: Sequence[Summary]) -> Table:
+def history(summaries: Sequence[Summary], counting: Summary) -> Table:
     rows = [
         {
             "Taken (UTC)": f"{own.timing.created:%Y-%m-%d %H:%M:%S}",
             "Protocol": own.timing.settings.protocol,
-            "Saving (%)": 100 * own.regimes[0].saving,
-            "Reference (ms)": own.regimes[0].reference.mean_ms,
-            "Candidate (ms)": own.regimes[0].candidate.mean_ms,
+            "Counts": "yes" if own.timing == counting.timing else "",
+            "Regime": words.REGIMES.get(own.regime.name, own.regime.name),
+            "Saving (%)": 100 * own.regime.saving,
+            "Reference (ms)": own.regime.reference.mean_ms,
+            "Candidate (ms)": own.regime.candidate.mean_ms,
+            "Networks": own.timing.networks,
             "Streams": "side by side" if own.timing.settings.side_by_side else "in turn",
             "Engine": own.timing.runtime,
             "Device": own.timing.device,

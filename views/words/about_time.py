@@ -1,32 +1,68 @@
 """Sentences on a timing and the saving that it shows."""
 
 from data.store.records import Timing
+from data.systems import System
 from queries import timings
 from queries.evidence import Comparison
 from queries.latency import Summary
-from queries.result import latency_verdict, required_saving
-from views.words import VERDICTS, counted
+from views.words import REGIMES, VERDICTS, counted
+
+
+def basis(summary: Summary) -> str:
+    """What a quoted saving was measured under, and on which networks."""
+    timing, regime = summary.timing, summary.regime.name
+    return (
+        f"{timing.settings.protocol.title()} protocol, {REGIMES.get(regime, regime).lower()}; "
+        f"{timing.networks}{', with random weights' if timing.random_weights else ''}; "
+        f"{timing.runtime} on {timing.device}"
+    )
 
 
 def saving(comparison: Comparison) -> str | None:
-    requirement = latency_verdict(comparison)
-    summary = timings.planned(comparison) if requirement else timings.newest(comparison)
-    required = f"{required_saving(comparison.evidence) * 100:g}%"
-    if summary is None:
-        return (
-            requirement and f"The protocol requires a saving of {required}; its timing has not run."
+    measured = None
+    if summary := timings.counting(comparison):
+        regime = summary.regime
+        measured = (
+            f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
+            f"{regime.candidate.mean_ms:.2f} ms a clip ({basis(summary)})."
+            f"{' It is indicative.' if summary.timing.settings.protocol == 'quick' else ''}"
         )
-    regime, timing = min(summary.regimes, key=lambda own: own.saving), summary.timing
-    text = (
-        f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
-        f"{regime.candidate.mean_ms:.2f} ms a clip on {timing.device}"
-        f"{', with random weights' if timing.random_weights else ''}"
-        f"{' (indicative)' if timing.settings.protocol == 'quick' else ''}."
+    return " ".join(filter(None, [measured, requirement(comparison)])) or None
+
+
+def requirement(comparison: Comparison, candidate: System | None = None) -> str | None:
+    """Whether the required saving is shown, or what is missing for that."""
+    plan, verdict = (
+        comparison.evidence.protocol.latency,
+        timings.saving_verdict(comparison, candidate),
     )
+    if plan is None or verdict is None:
+        return None
+    text = (
+        f"The required saving of {plan.required_saving_percent:g}% is {VERDICTS[verdict].lower()}"
+    )
+    streams = [*comparison.reference.streams, *(candidate or comparison.candidate).streams]
+    if plan.protocol == "quick":
+        return f"{text}: a Quick timing decides nothing. Set protocol.latency to resident or store."
+    if not all(comparison.study.streams[name].card for name in streams):
+        return (
+            f"{text}: a stand-in network decides nothing. Give each stream timing or checkpoint "
+            "under [scores]."
+        )
+    if not timings.planned(comparison, candidate):
+        return f"{text}: this pair has no timing under the protocol's settings."
+    return f"{text}."
+
+
+def standing(comparison: Comparison, key: str) -> str:
+    """Whether a timing is the one that counts."""
+    counting = timings.counting(comparison)
+    if counting is None or key == timings.counting_key(comparison):
+        return "This is the timing that counts."
     return (
-        f"{text} The required {required} is {VERDICTS[requirement].lower()}."
-        if requirement
-        else text
+        f"This timing decides nothing. The one that counts is of "
+        f"{counting.timing.created:%Y-%m-%d %H:%M:%S} UTC, with a saving of "
+        f"{counting.regime.saving:.1%} ({basis(counting)})."
     )
 
 

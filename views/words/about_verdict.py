@@ -17,6 +17,18 @@ def change(comparison: Comparison) -> str:
     return f"Replacing {comparison.reference_name} with {comparison.candidate_name}"
 
 
+def departure(comparison: Comparison) -> str:
+    """How a pair differs from the protocol's, which makes it a what-if. Empty if it does not."""
+    if (protocol := comparison.study.protocol) is None:
+        return "The study has no protocol."
+    if comparison.is_frozen:
+        return ""
+    return (
+        f"This is {comparison.candidate_name} against {comparison.reference_name}; the study "
+        f"judges {protocol.candidate} against {protocol.reference}."
+    )
+
+
 def answer(comparison: Comparison, margins: list[float] | None = None) -> str:
     """The verdict in one sentence."""
     estimates = comparison.estimates
