@@ -109,6 +109,10 @@ SAME = {
         "a": ("a.pkl", by_id(A, np.char.zfill((SHUFFLED * 2).astype(str), 5))),
         "labels": ("y.csv", TABLE.assign(id=SHUFFLED * 2.0).iloc[::-1]),
     },
+    "ids with their accents apart": {
+        "a": ("a.pkl", by_id(A[::-1], np.char.add("e\u0301", IDS[::-1]))),
+        "labels": ("y.csv", TABLE.assign(id=np.char.add("\u00e9", IDS))),
+    },
     "ids in a folder": {"b": ("b.pkl", by_id(B[::-1], np.char.add("/data/test/", IDS[::-1])))},
     "folders named like partitions": {
         "b": ("lr=0.1/b.csv", headless(pd.DataFrame(B))),

@@ -26,10 +26,15 @@ def at_chance(decisions: Integers, labels: Integers) -> bool:
     )
 
 
-def require_above_chance(decisions: Integers, labels: Integers, source: object) -> None:
+def require_above_chance(
+    decisions: Integers, labels: Integers, source: object, *, named: bool = False
+) -> None:
+    """`named` marks scores whose columns are headed by the classes' names."""
     if not at_chance(decisions, labels):
         return
     cause = f"Its rows are in another order, or the labels in {source} are not the true ones."
+    if named:
+        cause += " Or the labels number the classes in another order: give it as class_names."
     if labels.min() > 0 and not at_chance(decisions, labels - 1):
         cause = f"The labels in {source} seem to count from 1: set label_base = 1 under [samples]."
     raise InputError(

@@ -67,6 +67,8 @@ def _from_table(cells: Cells, numbers: int) -> list[str]:
     by_heading = {column_name(cells.row(0)[index]): index for index in others if headed}
     named = next((by_heading[name] for name in _NAME_COLUMNS if name in by_heading), others[0])
     names = body.columns[named].to_pylist()
+    if "" in names:
+        raise InputError(f"row {body.lines[names.index('')]} has no class name. Fill it in.")
     classes = np.array([int(float(cell)) for cell in body.columns[numbers].to_pylist()])
     order = np.argsort(classes)
     if classes.min() > 1 or (classes[order] != classes.min() + np.arange(len(order))).any():

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from unicodedata import normalize
 
 import numpy as np
 
@@ -56,11 +57,14 @@ def _trimmings(ids: list[str]) -> list[tuple[str, list[str]]]:
 
 
 def _keys(ids: list[str]) -> list[str]:
-    """A spreadsheet writes 007 as 7, and a data frame may write it as 7.0."""
+    """A spreadsheet writes 007 as 7, and a data frame may write it as 7.0.
+
+    Some file systems store an accent apart from its letter.
+    """
     numbers = []
     for name in ids:
         if not (number := _WHOLE.fullmatch(name)):
-            return ids
+            return ids if "".join(ids).isascii() else [normalize("NFC", name) for name in ids]
         numbers.append(number[1])
     return numbers if len(set(numbers)) == len(set(ids)) else ids
 

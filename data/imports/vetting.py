@@ -20,7 +20,12 @@ def vet(aligned: Alignment, matching: Matching, class_names: Sequence[str]) -> N
             if not stream.allow_chance:
                 if not stream.columns.as_stated:
                     checks.require_only_scores(stream.scores, aligned.decisions[name], labels)
-                checks.require_above_chance(aligned.decisions[name], labels, label_source)
+                checks.require_above_chance(
+                    aligned.decisions[name],
+                    labels,
+                    label_source,
+                    named=bool(stream.columns.class_names),
+                )
     for name, stream in aligned.streams.items():
         with about(stream.source):
             if not stream.allow_chance:
