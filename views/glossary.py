@@ -23,7 +23,7 @@ GLOSSARY = {
     "Verdict": "Met: both bounds are above the margin. Inconclusive: only the bootstrap bound is, "
     "or there is one cluster. Not met: the bootstrap bound is not.",
     "Status": "Whether the protocol was stored before its scores existed (prespecified), is the "
-    "first over scores from elsewhere (imported), or came later (post hoc).",
+    "first look at scores from elsewhere (imported), or came later (post hoc).",
     "Lost": "Samples that the reference gets right and the candidate gets wrong.",
     "Gained": "Samples that the reference gets wrong and the candidate gets right.",
     "Beyond chance": "Whether the lost and gained counts differ by more than coin flips would, "

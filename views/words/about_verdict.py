@@ -136,11 +136,11 @@ def missed(comparison: Comparison) -> str:
 def status(freeze: Freeze) -> str:
     text = {
         "prespecified": "Prespecified: the protocol was stored before these scores existed.",
-        "imported": "Imported: this is the first protocol over scores that were made elsewhere.",
+        "imported": "Imported: this is the first look at these samples, with scores made elsewhere.",
         "post_hoc": "Post hoc: the protocol was stored after results on these samples were known.",
     }[freeze.status]
     if looks := freeze.earlier_looks:
-        return f"{text} {counted(looks, 'earlier protocol')} used the same samples."
+        return f"{text} {counted(looks, 'earlier look')} used some or all of these samples."
     return text
 
 
