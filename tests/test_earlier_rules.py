@@ -9,6 +9,7 @@ from pytest import approx
 
 from data.store.bundle import read_bundle, write_bundle
 from tests.conftest import edited
+from tests.test_counting_timing import LENIENT, REQUIRED, SLOWER, TIMES, timing_file
 
 STORED = Path(__file__).with_name("bundle_v1")
 SEAL = "2860f4b9e1a6f855c947a9e116f9d5100abc189878b8d8759fc6d4247ec92315"
@@ -65,3 +66,18 @@ def test_a_bundle_without_a_protocol_records_no_result(cli, scores, tmp_path):
     cli("bundle", "scores", "--out", tmp_path / "a.zip")
     opened = cli("open", tmp_path / "a.zip", "--json").json
     assert (opened["verdict"], "as_written" in opened) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("times", "verdict"), [(TIMES, "met"), (SLOWER, "not_met"), (None, "inconclusive")]
+)
+def test_a_required_saving_counted_in_0_2_0(cli, scores, workspace, tmp_path, times, verdict):
+    scores.write_text(scores.read_text() + LENIENT + REQUIRED)
+    cli("run", scores)
+    if times is not None:
+        cli("latency", "scores", "--load", timing_file(workspace, "scores", times, "resident"))
+    cli("bundle", "scores", "--out", path := tmp_path / "a.zip")
+    bundle, _ = read_bundle(path)
+    write_bundle(replace(bundle, contents=bundle.contents.replace(format=1, judgement=None)), path)
+    written = cli("open", path, "--workspace", tmp_path / "other", "--json").json["as_written"]
+    assert (written["verdict"], written["endpoints"][0]["verdict"]) == (verdict, "met")

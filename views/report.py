@@ -13,7 +13,6 @@ from data import VERSION
 from queries import catalogue, slices, systems, timings
 from queries.catalogue import Entry
 from queries.evidence import Comparison, Evidence
-from queries.notices import result_notices
 from queries.pairs import Paired, transitions
 from queries.result import overall_verdict
 from queries.verdict import Verdict
@@ -164,7 +163,7 @@ def build_report(entry: Entry, comparison: Comparison) -> Report:
     ]
     notes = catalogue.load_notes(workspace, study.name)
     sections["Notes"] = [inventory.notes(notes) if notes else "There are no notes."]
-    notices = [words.SIMULATED] * study.simulated + result_notices(comparison)
+    notices = about_study.notices(comparison)
     if entry.freeze is None or not judged:
         unjudged = "No protocol judges this pair, so there is no verdict."
         return Report(entry, None, unjudged, notices, sections)
