@@ -136,7 +136,7 @@ def missed(comparison: Comparison) -> str:
 def status(freeze: Freeze) -> str:
     text = {
         "prespecified": "Prespecified: the protocol was stored before these scores existed.",
-        "imported": "Imported: this is the first look at these samples, with scores made elsewhere.",
+        "imported": "Imported: the first look at these samples, whose scores came from elsewhere.",
         "post_hoc": "Post hoc: the protocol was stored after results on these samples were known.",
     }[freeze.status]
     if looks := freeze.earlier_looks:
