@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BESIDE := app.py data pipeline queries views pages
 RESULTS := benchmarks/results
 
-.PHONY: demo install test bench stress
+.PHONY: demo install lint test bench stress
 
 demo: install
 	$(BIN)/streamcut demo
@@ -18,12 +19,17 @@ install: .venv/installed
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@
 
-# Tests run side by side, so idle threads must sleep rather than spin.
-test: .venv/installed-dev
+# mypy and import-linter do not follow a package's __path__, so they get the wheel's layout as links.
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports --no-logo
-	$(BIN)/mypy
+	rm -rf .installed && mkdir -p .installed/streamcut
+	cd .installed/streamcut && ln -s ../../streamcut/* $(addprefix ../../,$(BESIDE)) .
+	cd .installed && ../$(BIN)/lint-imports --no-logo --no-cache ../pyproject.toml
+	cd .installed && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache streamcut
+
+# Tests run side by side, so idle threads must sleep rather than spin.
+test: lint
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 bench: .venv/installed-dev
@@ -33,6 +39,6 @@ bench: .venv/installed-dev
 
 stress: .venv/installed-dev
 	$(BIN)/python -m benchmarks.error_rates --out $(RESULTS)/error_rates.json
-	$(BIN)/python -m benchmarks.faults --out $(RESULTS)/faults.json
-	$(BIN)/python -m benchmarks.load --out $(RESULTS)/load.json
-	$(BIN)/python -m benchmarks.fuzz
+	$(BIN)/python -m tests.stress.faults --out $(RESULTS)/faults.json
+	$(BIN)/python -m tests.stress.load --out $(RESULTS)/load.json
+	$(BIN)/python -m tests.stress.fuzz

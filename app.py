@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from data.errors import InputError, explain
-from pages.shared import link, navigation, notes, state, widgets
-from pages.shared.exposure import stay_offline
+from streamcut.data.errors import InputError, explain
+from streamcut.pages.shared import link, navigation, notes, state, widgets
+from streamcut.pages.shared.exposure import stay_offline
 
 stay_offline()
 page = navigation.start()

@@ -12,14 +12,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from benchmarks.fixtures import make_clips, network_pair
-from data.clips.store import ClipStore
-from data.processes import process_pool
-from data.recipes import Card
-from data.store import writes
-from data.store.workspace import Workspace
-from pipeline import devices
-from pipeline.batches import ScoringBatches, load
+from streamcut.data.clips.store import ClipStore
+from streamcut.data.processes import process_pool
+from streamcut.data.recipes import ModelCard
+from streamcut.data.store import writes
+from streamcut.data.store.workspace import Workspace
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.inputs.batches import ScoringBatches, load
+from tests.support.networks import make_clips, network_pair
 
 Run = Callable[[Any], object]
 _built: list[Run] = []
@@ -40,7 +40,7 @@ def in_own_process(factory: Callable[..., Run], *arguments: object) -> Iterator[
         yield lambda item: pool.submit(_call, item).result()
 
 
-def inference(card: Card, count: int, share: float) -> Run:
+def inference(card: ModelCard, count: int, share: float) -> Run:
     torch.set_num_threads(1)
     literal, clips = network_pair(card)[1], make_clips(card, count, share).split(1)
     return torch.no_grad()(lambda number: literal(clips[number]))
@@ -53,7 +53,7 @@ def keep_logits(workspace: Workspace, run: str, logits: Any) -> None:
         )
 
 
-def scoring(card: Card, device: torch.device, workspace: Workspace, clips: Path) -> Run:
+def scoring(card: ModelCard, device: torch.device, workspace: Workspace, clips: Path) -> Run:
     literal, store = network_pair(card)[1].to(device), ClipStore(clips)
 
     @torch.no_grad()
@@ -68,11 +68,11 @@ def scoring(card: Card, device: torch.device, workspace: Workspace, clips: Path)
     return loop
 
 
-def training_batch(card: Card, size: int, share: float) -> tuple[Tensor, Tensor]:
+def training_batch(card: ModelCard, size: int, share: float) -> tuple[Tensor, Tensor]:
     return make_clips(card, size, share), torch.arange(size) % card.classes
 
 
-def training(card: Card, device: torch.device, size: int, share: float) -> Run:
+def training(card: ModelCard, device: torch.device, size: int, share: float) -> Run:
     literal = network_pair(card)[1].to(device).train()
     x, labels = training_batch(card, size, share)
     optimiser = torch.optim.SGD(

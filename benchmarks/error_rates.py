@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import publish
-from data.processes import cores, process_pool
-from data.protocol import Protocol, draw_clusters
-from data.samples import Grouping
-from queries.pairs import Pair
-from queries.resampling import multiplicities
-from queries.verdict import estimate
+from streamcut.data.processes import cores, process_pool
+from streamcut.data.protocol import Protocol, draw_clusters
+from streamcut.data.samples import Grouping
+from streamcut.queries.pairs import PairedDecisions
+from streamcut.queries.resampling import multiplicities
+from streamcut.queries.verdict import estimate
 
 CLASSES, MARGIN, REPLICATES = 10, -0.01, 2000
 FLIP, WRONG = 0.01, 0.1  # the mean chance of a gain, of both being wrong
@@ -58,7 +58,7 @@ def true_differences(case: Case, loss: float) -> tuple[float, float]:
     return -float(shares @ losses), macro_f1(recall - losses) - macro_f1(np.full(CLASSES, recall))
 
 
-def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[Pair, Grouping]:
+def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[PairedDecisions, Grouping]:
     count, (shares, losses) = case.clusters, population(case, loss)
     skewed = case.effect_sd * (rng.exponential(size=count) - 1)
     effects = {
@@ -79,7 +79,7 @@ def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[Pair, G
     while len(wrong := wrong[other[wrong] == labels[wrong]]):
         other[wrong] = rng.choice(CLASSES, len(wrong), p=shares)
     sides = (np.where(mask, other, labels) for mask in (reference_wrong, candidate_wrong))
-    return Pair(labels, *sides, CLASSES), Grouping(list(map(str, range(count))), codes)
+    return PairedDecisions(labels, *sides, CLASSES), Grouping(list(map(str, range(count))), codes)
 
 
 def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:

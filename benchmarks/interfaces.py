@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.driving import chromium, measured, serving, settle
-from benchmarks.files import STREAMS, paper_sized, write_clips, write_scores
 from benchmarks.timing import interleaved, publish
-from data.systems import System
-from streamcut.opening import open_study
+from streamcut.data.systems import System
+from streamcut.library.opening import open_study
+from tests.support.driving import chromium, measured, serving, settle
+from tests.support.files import STREAMS, paper_sized, write_clips, write_scores
 
 PAGES = (
     "Decisions",

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.driving import measured
-from benchmarks.files import ntu_clip
 from benchmarks.timing import interleaved, publish
-from data.clips.formats.skeleton_text import parse_skeleton
-from data.ids import ntu_ids
+from streamcut.data.clips.formats.skeleton_text import parse_skeleton
+from streamcut.data.ids import ntu_ids
+from tests.support.driving import measured
+from tests.support.files import ntu_clip
 
 
 def line_by_line(path: Path) -> dict[str, list[np.ndarray]]:

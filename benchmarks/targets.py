@@ -22,27 +22,27 @@ from torch import Tensor
 
 from benchmarks import baselines
 from benchmarks.baselines import in_own_process
-from benchmarks.files import STREAMS
-from benchmarks.fixtures import make_card, make_clips, network_pair
 from benchmarks.timing import interleaved, publish
-from data.clips.formats.base import Request
-from data.clips.store import ClipStore, stored_clips
-from data.files import delete
-from data.layouts import Layout
-from data.processes import cores
-from data.recipes import Card, Precision, load_recipe
-from data.store.workspace import Workspace
-from data.systems import System
-from pipeline import devices
-from pipeline.engines import build_engine
-from pipeline.engines.onnx_graph import compile_onnx, to_onnx
-from pipeline.learner import Learner
-from pipeline.recognisers import LiveStream, Recogniser
-from pipeline.scoring import score
-from pipeline.steps import Stepper
-from pipeline.tasks import ScoringJob, Target, TrainingJob
-from pipeline.team import Team
-from pipeline.weights import save_network
+from streamcut.data.clips.formats.base import DatasetRequest
+from streamcut.data.clips.store import ClipStore, stored_clips
+from streamcut.data.files import delete
+from streamcut.data.layouts import Layout
+from streamcut.data.processes import cores
+from streamcut.data.recipes import ModelCard, Precision, load_recipe
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import System
+from streamcut.pipeline.engines import build_engine
+from streamcut.pipeline.engines.onnx_graph import compile_onnx, to_onnx
+from streamcut.pipeline.execution.torchrun import TorchrunGroup
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
+from streamcut.pipeline.inference.scoring import score
+from streamcut.pipeline.networks.checkpoints import save_network
+from streamcut.pipeline.planning.tasks import ScoringJob, Target, TrainingJob
+from streamcut.pipeline.training.learner import Learner
+from streamcut.pipeline.training.steps import Stepper
+from tests.support.files import STREAMS
+from tests.support.networks import make_card, make_clips, network_pair
 
 SHARES = {"mixed": 0.22, "two_people": 1.0}
 CPU = torch.device("cpu")
@@ -112,7 +112,7 @@ def clip_store(folder: Path, count: int, share: float) -> ClipStore:
     clips = make_clips(make_card("ctrgcn", frames=80), count, share).permute(0, 4, 2, 3, 1)
     np.save(folder / "clips.npy", clips.contiguous().numpy())
     np.save(folder / "labels.npy", np.arange(count) % 120)
-    request = Request(
+    request = DatasetRequest(
         "arrays", (folder / "clips.npy",), layout=Layout.parse("ntu"), table=folder / "labels.npy"
     )
     return stored_clips(request, folder / "clips", lambda _: None)
@@ -132,7 +132,7 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
         def our_job(ids: list[str]) -> None:
             delete(workspace.engines)
             job = ScoringJob(f"ours{len(ids)}", "w", card, store.folder, ids, "", "", "float32")
-            score(job, workspace, device, "fast", Team(), lambda *_: None)
+            score(job, workspace, device, "fast", TorchrunGroup(), lambda *_: None)
             baselines.keep_logits(
                 workspace, job.run, np.load(workspace.work / f"{job.run}.npz")["logits"]
             )
@@ -143,7 +143,7 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
     return {name: ms / len(ids) for name, ms in found.items()}
 
 
-def training(device: torch.device, card: Card, size: int, share: float) -> dict[str, float]:
+def training(device: torch.device, card: ModelCard, size: int, share: float) -> dict[str, float]:
     """Milliseconds for a step: transfer, forward, backward and update."""
     devices.claim(device, cores())
     recipe = load_recipe("ctrgcn", "paper")
@@ -154,7 +154,7 @@ def training(device: torch.device, card: Card, size: int, share: float) -> dict[
         settings = recipe.optimisation.replace(training_precision=precision, batch_size=size)
         job = TrainingJob((Target("", card, 0),), recipe, Path(), [], "")
         learner = Learner(job, []).to(device)
-        stepper = Stepper(learner, settings, device, Team())
+        stepper = Stepper(learner, settings, device, TorchrunGroup())
 
         def steps(count: int) -> None:
             for _ in range(count):

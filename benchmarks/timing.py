@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from data.processes import cores
+from streamcut.data.processes import cores
 
 
 def interleaved(

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.format import read_array_header_1_0, read_array_header_2_0
 from numpy.typing import NDArray
 
-from data import limits
-from data.errors import reading
-from data.pickles import load_pickle
+from streamcut.data import limits
+from streamcut.data.errors import reading
+from streamcut.data.pickles import load_pickle
 
 
 def _holds_objects(file: IO[bytes]) -> bool:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from data.errors import InputError
-from data.headings import column_name, meaning_of
-from data.ids import NAMINGS, NTU
-from data.protocol import Protocol
-from data.samples import Grouping, Samples, same_partition
-from data.systems import Integers
+from streamcut.data.errors import InputError
+from streamcut.data.headings import column_name, meaning_of
+from streamcut.data.ids import NAMINGS, NTU
+from streamcut.data.protocol import Protocol
+from streamcut.data.samples import Grouping, Samples, same_partition
+from streamcut.data.systems import Integers
 
 INDEPENDENT = "none"
 _SIDES = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from data.errors import InputError
+from streamcut.data.errors import InputError
 
 PRESETS = Path(__file__).with_name("presets")
 PARTIAL = ".partial-"

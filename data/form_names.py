@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from data.errors import InputError
-from data.recipes import FORMS, Form
+from streamcut.data.errors import InputError
+from streamcut.data.recipes import FORMS, Form
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _FORM_WORD = re.compile(r"(joint|bone|hybrid|[jb](?=m$))?s?(motion|vel|velocity|(?<=[jb])m)?")

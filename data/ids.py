@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data.errors import InputError, examples
-from data.files import preset
-from data.samples import Grouping
-from data.systems import Integers
+from streamcut.data.errors import InputError, examples
+from streamcut.data.files import preset
+from streamcut.data.samples import Grouping
+from streamcut.data.systems import Integers
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:skeleton|txt|json|npy|npz|mat)", re.IGNORECASE)
 _ROW_NUMBER = r"^(?:(?:test|val|train)_)?(?P<row>[0-9]{1,9})(?:\.0*)?$"

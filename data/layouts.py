@@ -4,13 +4,13 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from data import limits
-from data.errors import unknown
-from data.files import preset
-from data.model import Model
+from streamcut.data import limits
+from streamcut.data.errors import unknown
+from streamcut.data.files import preset
+from streamcut.data.validated import Validated
 
 
-class Layout(Model):
+class Layout(Validated):
     """Joints count from 0. Graph edges and bones differ where the skeleton is not a tree."""
 
     name: str = "custom"

@@ -2,7 +2,7 @@
 
 from zipfile import ZipFile
 
-from data.errors import InputError
+from streamcut.data.errors import InputError
 
 SAMPLES = 5_000_000
 CLASSES = 10_000

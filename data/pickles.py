@@ -20,8 +20,8 @@ from typing import IO, Any
 import numpy as np
 import psutil
 
-from data import limits
-from data.errors import InputError, reading
+from streamcut.data import limits
+from streamcut.data.errors import InputError, reading
 
 SUFFIXES = (".pkl", ".pickle")
 TORCH_SUFFIXES = (".pt", ".pth")

@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from pathlib import Path
 
-from data.errors import InputError
+from streamcut.data.errors import InputError
 
 
 def cores() -> int:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, StrictInt, model_validator
 
-from data import limits
-from data.errors import InputError, unknown
-from data.model import Model, Name
-from data.samples import Grouping, Samples
-from data.systems import Integers
+from streamcut.data import limits
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.systems import Integers
+from streamcut.data.validated import Name, Validated
 
 MOST_STORED_CLUSTERS = 1000
 Draws = NDArray[np.int16]  # (replicates, clusters): the clusters that each replicate holds
@@ -20,7 +20,7 @@ TimingProtocol = Literal["quick", "resident", "store"]
 EngineName = Literal["fast", "eager"]
 
 
-class Endpoint(Model):
+class Endpoint(Validated):
     name: Name
     metric: Literal["accuracy", "macro_f1"]
     margin_pp: float
@@ -64,7 +64,7 @@ DEFAULT_ENDPOINTS = (
 )
 
 
-class TimingSettings(Model):
+class TimingSettings(Validated):
     protocol: TimingProtocol = "quick"
     engine: EngineName = "fast"
     side_by_side: bool = False
@@ -82,7 +82,7 @@ class LatencyPlan(TimingSettings):
         return TimingSettings(**self.model_dump(include=set(TimingSettings.model_fields)))
 
 
-class Protocol(Model):
+class Protocol(Validated):
     reference: str
     candidate: str
     cluster: str | None = None

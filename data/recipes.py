@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from data import limits
-from data.errors import InputError, unknown
-from data.files import preset
-from data.layouts import Layout
-from data.model import Model
+from streamcut.data import limits
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.files import preset
+from streamcut.data.layouts import Layout
+from streamcut.data.validated import Validated
 
 NetworkName = Literal["ctrgcn", "shiftgcn", "msg3d"]
 Form = Literal["joint", "bone", "joint_motion", "bone_motion", "hybrid"]
@@ -23,7 +23,7 @@ def channel_names(coordinates: int, confidence: bool) -> tuple[str, ...]:
     return ("x", "y", "z")[:coordinates] + ("confidence",) * confidence
 
 
-class Architecture(Model):
+class Architecture(Validated):
     network: NetworkName
     channels: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(min_length=1, max_length=64)
     strides: tuple[Literal[1, 2], ...]
@@ -38,7 +38,7 @@ class Architecture(Model):
         return self
 
 
-class Preprocessing(Model):
+class Preprocessing(Validated):
     """From a stored clip to a network's input. It is kept with the weights."""
 
     frames: int = Field(ge=1, le=limits.FRAMES)
@@ -49,14 +49,14 @@ class Preprocessing(Model):
     test_crop: Share = 0.95
 
 
-class Augmentation(Model):
+class Augmentation(Validated):
     crop: tuple[Share, Share] = (0.5, 1.0)
     min_crop_frames: int = Field(default=64, ge=1)
     rotation: float = Field(default=0.3, ge=0)  # radians about each axis
     view_degrees: int = Field(default=0, ge=0)  # N-UCLA's turn about x and y, in place of rotation
 
 
-class Optimisation(Model):
+class Optimisation(Validated):
     epochs: int = Field(ge=1, le=100_000)
     batch_size: int = Field(ge=2)
     learning_rate: float = Field(gt=0)
@@ -69,7 +69,7 @@ class Optimisation(Model):
     training_precision: Precision = "float32"
 
 
-class Recipe(Model):
+class Recipe(Validated):
     architecture: Architecture
     preprocessing: Preprocessing
     augmentation: Augmentation
@@ -83,7 +83,7 @@ class Recipe(Model):
         return self
 
 
-_SECTIONS: dict[str, type[Model]] = {
+_SECTIONS: dict[str, type[Validated]] = {
     "architecture": Architecture,
     "preprocessing": Preprocessing,
     "augmentation": Augmentation,
@@ -122,7 +122,7 @@ def named_preprocessing(name: str) -> Preprocessing:
     return Preprocessing.parse(presets[name])
 
 
-class Card(Model):
+class ModelCard(Validated):
     """All that is needed to use a set of weights."""
 
     architecture: Architecture

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from data.files import digest
-from data.systems import Integers
+from streamcut.data.files import digest
+from streamcut.data.systems import Integers
 
 _NUMBER = re.compile(r"([0-9]+)")
 _DECIMAL_ZEROS = re.compile(r"^(-?[0-9]+)\.0+$")

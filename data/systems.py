@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from data.errors import InputError
-from data.model import Model
+from streamcut.data.errors import InputError
+from streamcut.data.validated import Validated
 
 Space = Literal["logits", "probabilities"]
 Scores = NDArray[np.float32]  # (samples, classes)
@@ -17,7 +17,7 @@ _BLOCK_VALUES = 65_536  # a block's sums stay in the processor's cache
 SMALLEST_PROBABILITY = float(np.finfo(np.float32).tiny)
 
 
-class System(Model):
+class System(Validated):
     """A weighted sum of streams, added in float32 in the order listed.
 
     A cascade names its `first` streams. Where their top probability reaches `threshold`, their

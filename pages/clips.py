@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from data.files import digest
-from pages.shared import controls, filters, link, state, widgets
-from pages.shared.sample import show_sample
-from views import words
-from views.tables import decisions as tables
+from streamcut.data.files import digest
+from streamcut.pages.shared import controls, filters, link, state, widgets
+from streamcut.pages.shared.sample import show_sample
+from streamcut.views import words
+from streamcut.views.tables import decisions as tables
 
 MOST_ROWS = 2000
 

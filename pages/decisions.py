@@ -2,20 +2,20 @@
 
 import streamlit as st
 
-from pages.shared import controls, state, widgets
-from pages.shared.filters import open_clips
-from queries.drill import Filter
-from queries.pairs import Paired, confusion_difference, transitions
-from views import words
-from views.figures import decisions as figures
-from views.tables import decisions as tables
-from views.words import about_verdict
+from streamcut.pages.shared import controls, state, widgets
+from streamcut.pages.shared.filters import open_clips
+from streamcut.queries.drill import Filter
+from streamcut.queries.pairs import OutcomeCounts, confusion_difference, transitions
+from streamcut.views import words
+from streamcut.views.figures import decisions as figures
+from streamcut.views.tables import decisions as tables
+from streamcut.views.words import about_verdict
 
 chosen = state.open_page(
     "Which decisions change?", f"{words.DESCRIPTIVE} Click any count or mark to see its samples."
 )
 pair, names = chosen.comparison.pair, chosen.entry.study.class_names
-counts = Paired.of(pair)
+counts = OutcomeCounts.of(pair)
 st.markdown(about_verdict.decisions(counts))
 
 rows = {"right": ("both_correct", "lost"), "wrong": ("gained", "both_wrong")}

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.shared import candidates, controls, state, widgets
-from queries import explore
-from queries.pairs import Paired, seed_churn
-from views.figures import explore as figures
-from views.glossary import GLOSSARY
-from views.tables import quality
+from streamcut.pages.shared import candidates, controls, state, widgets
+from streamcut.queries import explore
+from streamcut.queries.pairs import OutcomeCounts, seed_churn
+from streamcut.views.figures import explore as figures
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.tables import quality
 
 chosen = state.open_page("Is there a better candidate?")
 st.warning(
@@ -45,7 +45,7 @@ def seeds() -> None:
         "The share of decisions that change. Retraining with another seed is the yardstick for "
         "the change from the candidate."
     )
-    counts = Paired.of(comparison.pair)
+    counts = OutcomeCounts.of(comparison.pair)
     with st.container(horizontal=True):
         st.metric("Reference to candidate", f"{counts.changed / counts.samples:.2%}", border=True)
         for role, system in systems.items():

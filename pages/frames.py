@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pages.shared import link, state, widgets
-from queries import systems
-from queries.timings import required_saving
-from views.figures import frames as figures
-from views.tables import frames as tables
+from streamcut.pages.shared import link, state, widgets
+from streamcut.queries import systems
+from streamcut.queries.timings import required_saving
+from streamcut.views.figures import frames as figures
+from streamcut.views.tables import frames as tables
 
 chosen = state.open_page(
     "Do fewer frames save time?",

@@ -5,18 +5,18 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from data.files import preset
-from data.recipes import NetworkName
-from pages.shared import actions, controls, link, state, typed, widgets
-from pages.shared.exposure import is_read_only
-from pages.shared.widgets import escaped
-from pipeline.jobs import TimingRequest
-from queries import timings
-from views import words
-from views.figures import latency as figures
-from views.glossary import GLOSSARY
-from views.tables import latency as tables
-from views.words import about_time
+from streamcut.data.files import preset
+from streamcut.data.recipes import NetworkName
+from streamcut.pages.shared import actions, controls, link, state, typed, widgets
+from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pages.shared.widgets import escaped
+from streamcut.pipeline.execution.jobs import TimingRequest
+from streamcut.queries import timings
+from streamcut.views import words
+from streamcut.views.figures import latency as figures
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.tables import latency as tables
+from streamcut.views.words import about_time
 
 PROTOCOLS = (
     "Quick takes about 15 s and is indicative. Resident times 64 clips from memory in three "

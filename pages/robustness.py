@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from pages.shared import controls, state, widgets
-from pages.shared.widgets import escaped
-from queries import timings
-from queries.explore import normalisation_disagreements
-from views import words
-from views.figures import quality as figures
-from views.tables import quality as tables
-from views.tables.latency import with_required_saving
-from views.words import about_time
+from streamcut.pages.shared import controls, state, widgets
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import timings
+from streamcut.queries.explore import normalisation_disagreements
+from streamcut.views import words
+from streamcut.views.figures import quality as figures
+from streamcut.views.tables import quality as tables
+from streamcut.views.tables.latency import with_required_saving
+from streamcut.views.words import about_time
 
 EACH_SAMPLE = "(each sample)"
 

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.shared import controls, link, state, widgets
-from pages.shared.filters import open_clips
-from queries import slices
-from queries.drill import Filter
-from views import words
-from views.figures import decisions as figures
-from views.figures import plain
-from views.tables import decisions as tables
+from streamcut.pages.shared import controls, link, state, widgets
+from streamcut.pages.shared.filters import open_clips
+from streamcut.queries import slices
+from streamcut.queries.drill import Filter
+from streamcut.views import words
+from streamcut.views.figures import decisions as figures
+from streamcut.views.figures import plain
+from streamcut.views.tables import decisions as tables
 
 chosen = state.open_page(
     "Which setups pay?", f"{words.DESCRIPTIVE} Click a bar or a row to see its samples."

@@ -5,18 +5,18 @@ import io
 import pandas as pd
 import streamlit as st
 
-from data.store.bundle import write_bundle
-from pages.shared import controls, state, widgets
-from pages.shared.notes import notes_on
-from pages.shared.widgets import escaped
-from pipeline import jobs
-from queries import catalogue
-from queries.bundling import gather_bundle
-from queries.evidence import Comparison
-from views.figures import training as figures
-from views.report import build_report
-from views.tables import inventory
-from views.words import about_study
+from streamcut.data.store.bundle import write_bundle
+from streamcut.pages.shared import controls, state, widgets
+from streamcut.pages.shared.notes import notes_on
+from streamcut.pages.shared.widgets import escaped
+from streamcut.pipeline.execution import jobs
+from streamcut.queries import catalogue
+from streamcut.queries.bundling import gather_bundle
+from streamcut.queries.evidence import Comparison
+from streamcut.views.figures import training as figures
+from streamcut.views.report import build_report
+from streamcut.views.tables import inventory
+from streamcut.views.words import about_study
 
 
 @st.fragment(run_every=2)

@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from data.errors import InputError
-from data.imports.compose import Removal, as_name, stream_name
-from data.imports.reading import SUFFIXES
-from data.store.workspace import UPLOADED_SCORES
-from data.tables import TEXT_SUFFIXES
-from pages.shared import actions, link, state, typed
-from pages.shared.exposure import is_read_only
-from pages.shared.widgets import escaped
+from streamcut.data.errors import InputError
+from streamcut.data.imports.compose import Removal, as_name, stream_name
+from streamcut.data.imports.reading import SUFFIXES
+from streamcut.data.store.workspace import UPLOADED_SCORES
+from streamcut.data.tables import TEXT_SUFFIXES
+from streamcut.pages.shared import actions, link, state, typed
+from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pages.shared.widgets import escaped
 
 LOSS, DROP, AT_CHANCE = "Acceptable loss (pp)", "Streams to drop", "Allow at chance level"
 

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from pages.shared import controls, link, state, widgets
-from pages.shared.widgets import escaped
-from queries.evidence import Comparison
-from queries.notices import result_notices
-from queries.pairs import Paired
-from queries.result import overall_verdict
-from queries.verdict import Estimate
-from views import words
-from views.figures import quality as figures
-from views.glossary import GLOSSARY
-from views.tables import quality
-from views.words import about_time, about_verdict
+from streamcut.pages.shared import controls, link, state, widgets
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.notices import result_notices
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.result import overall_verdict
+from streamcut.queries.verdict import Estimate
+from streamcut.views import words
+from streamcut.views.figures import quality as figures
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.tables import quality
+from streamcut.views.words import about_time, about_verdict
 
 chosen = state.open_page("Is the candidate good enough?")
 study, freeze = chosen.entry.study, chosen.entry.freeze
@@ -112,7 +112,7 @@ st.markdown(
         or "The saving has not been measured. The Latency page does that."
     )
 )
-st.markdown(escaped(about_verdict.decisions(Paired.of(chosen.comparison.pair))))
+st.markdown(escaped(about_verdict.decisions(OutcomeCounts.of(chosen.comparison.pair))))
 if len(study.systems) > 2 or freeze is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
 if sum(entry.freeze is not None for entry in chosen.versions) > 1:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from data.protocol import Endpoint
-from queries.counts import ClassMask, Floats
-from queries.pairs import Pair
+from streamcut.data.protocol import Endpoint
+from streamcut.queries.counts import ClassMask, Floats
+from streamcut.queries.pairs import PairedDecisions
 
 
 def bootstrap_bound(estimate: float, replicates: Floats, alpha: float) -> float:
@@ -69,7 +69,7 @@ def score_bound(lost: float, gained: float, samples: float, alpha: float) -> flo
 
 
 def score_distances(
-    pair: Pair, endpoint: Endpoint, classes: ClassMask, alpha: float
+    pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask, alpha: float
 ) -> tuple[float, float]:
     """How far the score bounds lie below and above the estimate."""
     by_class = pair.by_class

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import product
 
-from data.store.bundle import Bundle, Contents
-from data.store.records import Study, Timing, TimingFile, Trace
-from data.store.workspace import Workspace
-from queries import catalogue
-from queries.catalogue import Entry
-from queries.evidence import Evidence
-from queries.judgements import judgement_today
+from streamcut.data.store.bundle import Bundle, BundleContents
+from streamcut.data.store.records import Study, Timing, TimingFile, Trace
+from streamcut.data.store.workspace import Workspace
+from streamcut.queries import catalogue
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.queries.evidence import Evidence
+from streamcut.queries.judgements import judgement_today
 
 
 def timing_file(workspace: Workspace, key: str, timing: Timing) -> TimingFile:
@@ -29,13 +29,13 @@ def _timing_files(workspace: Workspace, study: Study) -> Iterator[TimingFile]:
             yield timing_file(workspace, key, timing.replace(study=study.name))
 
 
-def gather_bundle(entry: Entry, evidence: Evidence) -> Bundle:
+def gather_bundle(entry: StudyVersion, evidence: Evidence) -> Bundle:
     workspace, study, samples = evidence.workspace, entry.study, evidence.samples
     curves = {
         str(weights): own.pivot(index="epoch", columns="metric", values="value").to_dict("records")
         for weights, own in catalogue.load_curves(workspace, study).groupby("weights")
     }
-    contents = Contents(
+    contents = BundleContents(
         study=study,
         origin=entry.freeze and (entry.freeze.status, entry.freeze.earlier_looks),
         frozen=entry.freeze and entry.freeze.frozen,

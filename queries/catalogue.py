@@ -13,12 +13,12 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
-from data.errors import InputError, unknown
-from data.protocol import MOST_STORED_CLUSTERS, Draws
-from data.samples import Grouping, Samples
-from data.store.records import Note, Status, Study, Timing
-from data.store.workspace import Workspace
-from data.systems import Scores
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.protocol import MOST_STORED_CLUSTERS, Draws
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.store.records import Note, Status, Study, Timing
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import Scores
 
 _BATCH_ROWS = 16_384
 
@@ -47,7 +47,7 @@ def _fill(connection: Connection, name: str, key: str, matrix: NDArray[Any]) -> 
 
 
 @dataclass(frozen=True)
-class Freeze:
+class FrozenProtocol:
     """When a protocol was stored, and what had been seen by then."""
 
     digest: str
@@ -58,7 +58,7 @@ class Freeze:
 
 
 @dataclass(frozen=True)
-class Entry:
+class StudyVersion:
     """One version of a study."""
 
     study: Study
@@ -66,27 +66,30 @@ class Entry:
     version: int
     source: str
     created: datetime
-    freeze: Freeze | None
+    freeze: FrozenProtocol | None
 
 
-def list_studies(workspace: Workspace) -> dict[str, list[Entry]]:
+def list_studies(workspace: Workspace) -> dict[str, list[StudyVersion]]:
     """Each study's versions, newest first."""
     if not workspace.database.exists():
         return {}
     with workspace.read() as connection:
         studies, protocols = _rows(connection, "studies"), _rows(connection, "protocols")
     freezes = {
-        key: Freeze(key, status, looks, name, at) for key, name, status, looks, at in protocols
+        key: FrozenProtocol(key, status, looks, name, at)
+        for key, name, status, looks, at in protocols
     }
-    entries: dict[str, list[Entry]] = {}
+    entries: dict[str, list[StudyVersion]] = {}
     for name, version, record, source, created in studies:
         study = Study.model_validate_json(record)
-        entry = Entry(study, study.key, version, source, created, freezes.get(study.protocol_key))
+        entry = StudyVersion(
+            study, study.key, version, source, created, freezes.get(study.protocol_key)
+        )
         entries.setdefault(name, []).append(entry)
     return entries
 
 
-def find_study(workspace: Workspace, name: str) -> Entry:
+def find_study(workspace: Workspace, name: str) -> StudyVersion:
     entries = list_studies(workspace)
     if name not in entries:
         raise InputError(f"{workspace.root}: {unknown('study', name, entries)}")

@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from data.protocol import Endpoint
-from data.samples import Grouping
-from queries.pairs import Pair
-from queries.rules import TODAY, Rules
+from streamcut.data.protocol import Endpoint
+from streamcut.data.samples import Grouping
+from streamcut.queries.pairs import PairedDecisions
+from streamcut.queries.rules import TODAY, Rules
 
 Floats = NDArray[np.float64]
 Counts = sparse.csr_array  # (clusters, columns)
 ClassMask = NDArray[np.bool_]  # (classes,)
 
 
-def counted_classes(pair: Pair, endpoint: Endpoint, rules: Rules = TODAY) -> ClassMask:
+def counted_classes(pair: PairedDecisions, endpoint: Endpoint, rules: Rules = TODAY) -> ClassMask:
     """The classes that an endpoint covers. All samples settle them, so no resample has fewer."""
     covered = endpoint.covered(pair.classes)
     if rules.averages_classes_without_samples:
@@ -23,7 +23,7 @@ def counted_classes(pair: Pair, endpoint: Endpoint, rules: Rules = TODAY) -> Cla
 
 
 def cluster_counts(
-    pair: Pair, endpoint: Endpoint, classes: ClassMask, clusters: Grouping
+    pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask, clusters: Grouping
 ) -> Counts:
     """Accuracy has three columns: samples, and each system's correct ones.
 

@@ -5,12 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from data.clips.clip import Frames
-from data.clips.store import ClipStore
-from data.layouts import Layout
-from data.systems import Integers, as_probabilities, convert, first_stage, fuse, fusion_space
-from queries.evidence import Comparison, Evidence
-from queries.pairs import OUTCOMES
+from streamcut.data.clips.clip import Frames
+from streamcut.data.clips.store import ClipStore
+from streamcut.data.layouts import Layout
+from streamcut.data.systems import (
+    Integers,
+    as_probabilities,
+    convert,
+    first_stage,
+    fuse,
+    fusion_space,
+)
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.pairs import OUTCOMES
 
 SELECTIONS: dict[str, tuple[str, ...]] = {
     "all": OUTCOMES,

@@ -6,17 +6,17 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from data.clusters import default_clusters
-from data.protocol import Endpoint, Protocol
-from data.samples import Grouping, Samples
-from data.store.records import Study
-from data.store.workspace import Workspace
-from data.systems import Integers, Scores, System, decide, fusion_space
-from queries import catalogue
-from queries.counts import Floats
-from queries.pairs import Pair
-from queries.resampling import multiplicities
-from queries.verdict import Estimate, estimate
+from streamcut.data.clusters import default_clusters
+from streamcut.data.protocol import Endpoint, Protocol
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.store.records import Study
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import Integers, Scores, System, decide, fusion_space
+from streamcut.queries import catalogue
+from streamcut.queries.counts import Floats
+from streamcut.queries.pairs import PairedDecisions
+from streamcut.queries.resampling import multiplicities
+from streamcut.queries.verdict import Estimate, estimate
 
 T = TypeVar("T")
 _REMEMBERED = 48
@@ -69,10 +69,10 @@ class Evidence:
     def accuracy(self, system: System) -> float:
         return float((self.decisions(system) == self.samples.labels).mean())
 
-    def pair(self, reference: System, candidate: System) -> Pair:
-        def build() -> Pair:
+    def pair(self, reference: System, candidate: System) -> PairedDecisions:
+        def build() -> PairedDecisions:
             sides = self.decisions(reference), self.decisions(candidate)
-            return Pair(self.samples.labels, *sides, self.classes, len(self.study.seeds))
+            return PairedDecisions(self.samples.labels, *sides, self.classes, len(self.study.seeds))
 
         return self.remember(("pair", repr(reference), repr(candidate)), build)
 
@@ -131,7 +131,7 @@ class Comparison:
         return protocol is not None and names == (protocol.reference, protocol.candidate)
 
     @property
-    def pair(self) -> Pair:
+    def pair(self) -> PairedDecisions:
         return self.evidence.pair(self.reference, self.candidate)
 
     @property

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from data.protocol import Endpoint
-from data.systems import (
+from streamcut.data.protocol import Endpoint
+from streamcut.data.systems import (
     SMALLEST_PROBABILITY,
     System,
     as_probabilities,
@@ -17,9 +17,9 @@ from data.systems import (
     fuse,
     fusion_space,
 )
-from queries.counts import Floats
-from queries.evidence import Evidence
-from queries.verdict import estimate
+from streamcut.queries.counts import Floats
+from streamcut.queries.evidence import Evidence
+from streamcut.queries.verdict import estimate
 
 MOST_STREAMS_IN_FULL = 6
 _BINS = 15

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from data.store.bundle import Contents
-from data.store.judgement import JudgedEndpoint, Judgement, Verdict
-from queries.evidence import Comparison, Evidence
-from queries.latency import summarise
-from queries.result import overall_verdict
-from queries.rules import RELEASE_0_2, TODAY, Rules
-from queries.verdict import Estimate, estimate, worst
+from streamcut.data.store.bundle import BundleContents
+from streamcut.data.store.judgement import JudgedEndpoint, Judgement, Verdict
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.latency import summarise
+from streamcut.queries.result import overall_verdict
+from streamcut.queries.rules import RELEASE_0_2, TODAY, Rules
+from streamcut.queries.verdict import Estimate, estimate, worst
 
 _VALUES = "reference", "candidate", "delta", "bootstrap_bound", "cautious_bound"
 _ROUNDING = 1e-9
@@ -37,7 +37,7 @@ def judgement_today(evidence: Evidence) -> Judgement | None:
     return _judgement(TODAY, overall_verdict(comparison), comparison.estimates)
 
 
-def _saving_verdict_in_0_2(contents: Contents) -> Verdict:
+def _saving_verdict_in_0_2(contents: BundleContents) -> Verdict:
     """The first timing under the protocol's settings decided, a Quick one too."""
     protocol = contents.study.protocol
     assert protocol is not None
@@ -51,7 +51,7 @@ def _saving_verdict_in_0_2(contents: Contents) -> Verdict:
     return "inconclusive"
 
 
-def _judgement_in_0_2(contents: Contents, evidence: Evidence) -> Judgement:
+def _judgement_in_0_2(contents: BundleContents, evidence: Evidence) -> Judgement:
     clusters, weights = evidence.clusters(evidence.protocol.cluster)
     pair = Comparison.frozen(evidence).pair
     estimates = estimate(pair, clusters, evidence.protocol, weights, rules=RELEASE_0_2)
@@ -72,7 +72,7 @@ def _agree(one: Judgement, other: Judgement) -> bool:
     )
 
 
-def differing_judgement(contents: Contents, evidence: Evidence) -> Judgement | None:
+def differing_judgement(contents: BundleContents, evidence: Evidence) -> Judgement | None:
     """A bundle's result as it was written, or None if that is today's too.
 
     Format 1 records no result, so it is worked out again by the rules of the release that wrote it.

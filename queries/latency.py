@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from data.protocol import draw_clusters
-from data.samples import Grouping
-from data.store.records import Timing
-from queries.bounds import bootstrap_bound
-from queries.explore import Costs
-from queries.verdict import Verdict, worst
+from streamcut.data.protocol import draw_clusters
+from streamcut.data.samples import Grouping
+from streamcut.data.store.records import Timing
+from streamcut.queries.bounds import bootstrap_bound
+from streamcut.queries.explore import Costs
+from streamcut.queries.verdict import Verdict, worst
 
 ROLES = ("reference", "candidate")
 _SEED, _ALPHA, _REPLICATES = 314_159, 0.05 / 2, 10_000
@@ -47,7 +47,7 @@ class Regime:
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class TimingSummary:
     timing: Timing
     regimes: list[Regime]
     totals: pd.DataFrame  # regime, role and ms of every timed clip
@@ -135,7 +135,9 @@ def _regime(name: str, laps: pd.DataFrame) -> Regime:
     )
 
 
-def summarise(timing: Timing, trace: pd.DataFrame) -> Summary:
+def summarise(timing: Timing, trace: pd.DataFrame) -> TimingSummary:
     names = sorted(trace["regime"].unique(), reverse=True)  # warm reuse first, as in the paper
     regimes = [_regime(name, trace[trace["regime"] == name]) for name in names]
-    return Summary(timing, regimes, trace.loc[trace["stage"] == "total", ["regime", "role", "ms"]])
+    return TimingSummary(
+        timing, regimes, trace.loc[trace["stage"] == "total", ["regime", "role", "ms"]]
+    )

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from data.clusters import possible_clusters
-from data.errors import InputError, examples
-from data.systems import Space, System, convert, fusion_space
-from queries import bounds
-from queries.evidence import Comparison, Evidence
-from queries.verdict import Estimate, Verdict, skew_bound, worst
+from streamcut.data.clusters import possible_clusters
+from streamcut.data.errors import InputError, examples
+from streamcut.data.systems import Space, System, convert, fusion_space
+from streamcut.queries import bounds
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.verdict import Estimate, Verdict, skew_bound, worst
 
 _CLEAR = 0.001  # the chance that noise alone puts any stream clearly ahead of its system
 _TENFOLD = 8  # streams of one scale still differ a little, so tenfold can measure as less

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from data.systems import Integers
+from streamcut.data.systems import Integers
 
 Outcome = Literal["both_correct", "lost", "gained", "same_wrong", "other_wrong"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class PairedDecisions:
     labels: Integers
     reference: Integers
     candidate: Integers
@@ -56,7 +56,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Paired:
+class OutcomeCounts:
     both_correct: int
     lost: int
     gained: int
@@ -64,7 +64,7 @@ class Paired:
     other_wrong: int
 
     @classmethod
-    def of(cls, pair: Pair) -> "Paired":
+    def of(cls, pair: PairedDecisions) -> "OutcomeCounts":
         return cls(*np.bincount(pair.outcomes, minlength=len(OUTCOMES)).tolist())
 
     @property
@@ -91,13 +91,13 @@ class Paired:
         }
 
 
-def transitions(pair: Pair) -> pd.DataFrame:
+def transitions(pair: PairedDecisions) -> pd.DataFrame:
     """Each change from the reference's label to the candidate's, the most frequent first."""
     changed = pair.reference != pair.candidate
     moves, codes = np.unique(
         (pair.reference * pair.classes + pair.candidate)[changed], return_inverse=True
     )
-    subset = Pair(
+    subset = PairedDecisions(
         pair.labels[changed], pair.reference[changed], pair.candidate[changed], pair.classes
     )
     table = subset.tally(codes, len(moves))[["samples", "lost", "gained"]]
@@ -105,7 +105,7 @@ def transitions(pair: Pair) -> pd.DataFrame:
     return table.sort_values("samples", ascending=False, kind="stable", ignore_index=True)
 
 
-def confusion_difference(pair: Pair) -> pd.DataFrame:
+def confusion_difference(pair: PairedDecisions) -> pd.DataFrame:
     """The cells of the candidate's confusion matrix minus the reference's that are not zero."""
     changed = pair.reference != pair.candidate
     cells = [

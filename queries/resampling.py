@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from data.protocol import Draws, Endpoint, require_progress
-from data.systems import Integers
-from queries.counts import Counts, Floats, differences, support
+from streamcut.data.protocol import Draws, Endpoint, require_progress
+from streamcut.data.systems import Integers
+from streamcut.queries.counts import Counts, Floats, differences, support
 
 _BLOCK_VALUES = 131_072
 _COMMON = 16  # clusters of one kind from which a multinomial draw is cheaper than one by one

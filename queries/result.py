@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from data.systems import System
-from queries import explore, slices, systems, timings
-from queries.catalogue import Entry
-from queries.evidence import Comparison, Evidence
-from queries.notices import result_notices
-from queries.pairs import Paired
-from queries.rules import TODAY
-from queries.verdict import Estimate, Verdict, worst
+from streamcut.data.systems import System
+from streamcut.queries import explore, slices, systems, timings
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.notices import result_notices
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.rules import TODAY
+from streamcut.queries.verdict import Estimate, Verdict, worst
 
 
 def overall_verdict(comparison: Comparison, margins: list[float] | None = None) -> Verdict:
@@ -66,7 +66,7 @@ def _endpoint(estimate: Estimate, class_names: tuple[str, ...]) -> dict[str, Any
     }
 
 
-def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
+def study_result(entry: StudyVersion, evidence: Evidence) -> dict[str, Any]:
     study, freeze = entry.study, entry.freeze
     alone = {name: System(weights={name: 1}) for name in study.streams}
     result: dict[str, Any] = {
@@ -87,7 +87,7 @@ def study_result(entry: Entry, evidence: Evidence) -> dict[str, Any]:
         return result
     comparison, protocol = Comparison.frozen(evidence), study.protocol
     pair, groups = comparison.pair, slices.class_groups(protocol, evidence.classes)
-    paired, timing = Paired.of(pair), timings.counting_key(comparison)
+    paired, timing = OutcomeCounts.of(pair), timings.counting_key(comparison)
     counts = ("both_correct", "lost", "gained", "both_wrong", "changed")
     cluster = evidence.samples.groups.get(protocol.cluster or "")
     return result | {

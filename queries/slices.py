@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from data.protocol import Protocol
-from data.samples import Grouping
-from data.systems import Integers
-from queries.pairs import Pair
+from streamcut.data.protocol import Protocol
+from streamcut.data.samples import Grouping
+from streamcut.data.systems import Integers
+from streamcut.queries.pairs import PairedDecisions
 
 ALL_CLASSES, OTHER_CLASSES = "all classes", "other classes"
 BAND_LEVEL = 0.05
@@ -45,7 +45,7 @@ def chance_band(flips: Integers, tests: int) -> Integers:
     return np.array([bands[count] for count in flips.tolist()])
 
 
-def class_shifts(pair: Pair, names: tuple[str, ...], groups: Grouping) -> pd.DataFrame:
+def class_shifts(pair: PairedDecisions, names: tuple[str, ...], groups: Grouping) -> pd.DataFrame:
     """Recall by class. A class without samples has NaN shares."""
     table = _with_shares(pair.by_class)
     flips = -(-(table["lost"] + table["gained"]).to_numpy() // pair.repeats)
@@ -66,7 +66,7 @@ def class_summary(shifts: pd.DataFrame) -> pd.DataFrame:
     return _with_shares(marked.groupby("group", sort=False)[columns].sum().reset_index())
 
 
-def group_differences(pair: Pair, grouping: Grouping, groups: Grouping) -> pd.DataFrame:
+def group_differences(pair: PairedDecisions, grouping: Grouping, groups: Grouping) -> pd.DataFrame:
     """Top-1 by level, each marked with the class group that it holds."""
     levels, kinds = len(grouping.levels), len(groups.levels)
     cells = np.bincount(

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from data.systems import System
-from queries import catalogue, timings
-from queries.evidence import Comparison, Evidence
-from queries.explore import Costs, mean_cost
+from streamcut.data.systems import System
+from streamcut.queries import catalogue, timings
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.explore import Costs, mean_cost
 
 
 def accuracy_by_seed(evidence: Evidence, system: System) -> list[float]:

@@ -1,12 +1,12 @@
 """Chooses the timing that counts for two systems, and judges a required saving by it."""
 
-from data.store.records import Timing
-from data.systems import System
-from queries import catalogue
-from queries.evidence import Comparison, Evidence
-from queries.explore import Costs
-from queries.latency import Summary, summarise
-from queries.verdict import Verdict
+from streamcut.data.store.records import Timing
+from streamcut.data.systems import System
+from streamcut.queries import catalogue
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.explore import Costs
+from streamcut.queries.latency import TimingSummary, summarise
+from streamcut.queries.verdict import Verdict
 
 _THOROUGHNESS = ("quick", "resident", "store")
 
@@ -18,8 +18,8 @@ def _by_work(evidence: Evidence) -> dict[str, dict[str, Timing]]:
     )
 
 
-def summary_of(evidence: Evidence, key: str) -> Summary:
-    def build() -> Summary:
+def summary_of(evidence: Evidence, key: str) -> TimingSummary:
+    def build() -> TimingSummary:
         timing = next(timed[key] for timed in _by_work(evidence).values() if key in timed)
         return summarise(timing, catalogue.load_trace(evidence.workspace, key))
 
@@ -57,7 +57,7 @@ def counting_key(comparison: Comparison, candidate: System | None = None) -> str
     return _deciding(comparison, candidate) or max(reversed(timed), key=rank, default=None)
 
 
-def counting(comparison: Comparison) -> Summary | None:
+def counting(comparison: Comparison) -> TimingSummary | None:
     key = counting_key(comparison)
     return summary_of(comparison.evidence, key) if key else None
 

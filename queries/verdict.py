@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from data.protocol import Endpoint, Protocol
-from data.samples import Grouping
-from data.store.judgement import Verdict as Verdict
-from queries import bounds, counts, resampling
-from queries.counts import ClassMask, Floats
-from queries.pairs import Pair
-from queries.rules import TODAY, Rules
+from streamcut.data.protocol import Endpoint, Protocol
+from streamcut.data.samples import Grouping
+from streamcut.data.store.judgement import Verdict as Verdict
+from streamcut.queries import bounds, counts, resampling
+from streamcut.queries.counts import ClassMask, Floats
+from streamcut.queries.pairs import PairedDecisions
+from streamcut.queries.rules import TODAY, Rules
 
 _BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
 
@@ -67,7 +67,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def estimate(
-    pair: Pair,
+    pair: PairedDecisions,
     clusters: Grouping,
     protocol: Protocol,
     weights: Floats | None,
@@ -128,7 +128,9 @@ def estimate(
     return estimates
 
 
-def skew_bound(pair: Pair, endpoint: Endpoint, clusters: Grouping, alpha: float) -> float | None:
+def skew_bound(
+    pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping, alpha: float
+) -> float | None:
     """An estimate's bound of that name, at none of the bootstrap's cost."""
     tally = counts.cluster_counts(pair, endpoint, counts.counted_classes(pair, endpoint), clusters)
     delta = float(counts.differences(endpoint, tally.sum(axis=0)[None])[0])

@@ -1,9 +1,9 @@
-"""The command line."""
+"""Can a stream be dropped, what is saved, and who pays?"""
 
-import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
-# A wheel keeps data/, pipeline/ and the rest in lib/, so that they shadow nobody's modules.
-ROOT = _PACKAGE / "lib" if (_PACKAGE / "lib").is_dir() else _PACKAGE.parent
-sys.path.insert(0, str(ROOT))
+# A wheel has data/, pipeline/ and the rest in this folder. A checkout has them beside it.
+ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+if ROOT != _PACKAGE:
+    __path__.append(str(ROOT))

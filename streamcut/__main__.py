@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from data import VERSION
-from data.errors import InputError, explain
 from streamcut.commands import clips, making, networks, sharing, stored
+from streamcut.data import VERSION
+from streamcut.data.errors import InputError, explain
 
 app = typer.Typer(
     help="Can a stream be dropped, what is saved, and who pays?",

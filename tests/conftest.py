@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from benchmarks import driving, files
-from benchmarks.driving import Finished
+from tests.support import driving, files
+from tests.support.driving import Finished
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -7,14 +7,14 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from benchmarks.fixtures import make_card, make_clips, randomised
-from data.recipes import load_recipe
-from data.study_file.training import Acfl
-from pipeline.acfl import Mimicry, true_class_on_top
-from pipeline.learner import Learner
-from pipeline.networks import build_network
-from pipeline.tasks import Target, TrainingJob
+from streamcut.data.recipes import load_recipe
+from streamcut.data.study_file.training import Acfl
+from streamcut.pipeline.networks import build_network
+from streamcut.pipeline.planning.tasks import Target, TrainingJob
+from streamcut.pipeline.training.acfl import Mimicry, true_class_on_top
+from streamcut.pipeline.training.learner import Learner
 from tests.conftest import edited, query
+from tests.support.networks import make_card, make_clips, randomised
 
 FORMS = ("joint", "bone", "hybrid")
 

@@ -9,8 +9,19 @@ import pandas as pd
 import torch
 from scipy.special import softmax
 
-from data.errors import InputError
-from tests.reading import CLASSES, COUNT, IDS, LABELS, NAMES, SUBJECTS, A, B, expected, result
+from streamcut.data.errors import InputError
+from tests.support.reading import (
+    CLASSES,
+    COUNT,
+    IDS,
+    LABELS,
+    NAMES,
+    SUBJECTS,
+    A,
+    B,
+    expected,
+    result,
+)
 
 TRIES = int(os.environ.get("STREAMCUT_TRIES", "250"))
 FOLDERS = ["", "seed=1/", "lr=0.5/run 2/", "[final]/"]

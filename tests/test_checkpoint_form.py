@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.files import ntu_clip
-from benchmarks.fixtures import make_card, network_pair
-from data.errors import InputError
-from data.form_names import checkpoint_form
+from streamcut.data.errors import InputError
+from streamcut.data.form_names import checkpoint_form
+from tests.support.files import ntu_clip
+from tests.support.networks import make_card, network_pair
 
 
 @pytest.mark.parametrize(

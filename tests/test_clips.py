@@ -10,18 +10,18 @@ import zipfile
 import numpy as np
 import pytest
 
-from benchmarks.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
-from data.clips import sources
-from data.clips.formats import ntu
-from data.clips.formats.base import Request
-from data.clips.formats.skeleton_text import parse_skeleton
-from data.clips.splits import partition
-from data.clips.store import stored_clips
-from data.errors import InputError
-from data.ids import NTU, ntu_ids, ntu_orders
-from data.samples import Samples
-from data.study_file import bundled_studies, parse_study
+from streamcut.data.clips import sources
+from streamcut.data.clips.formats import ntu
+from streamcut.data.clips.formats.base import DatasetRequest
+from streamcut.data.clips.formats.skeleton_text import parse_skeleton
+from streamcut.data.clips.splits import partition
+from streamcut.data.clips.store import stored_clips
+from streamcut.data.errors import InputError
+from streamcut.data.ids import NTU, ntu_ids, ntu_orders
+from streamcut.data.samples import Samples
+from streamcut.data.study_file import bundled_studies, parse_study
 from tests.conftest import edited
+from tests.support.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
 
 RNG = np.random.default_rng(0)
 A, B, C = (person(RNG, 30, action) for action in range(3))
@@ -173,7 +173,9 @@ def test_real_data_audits(cli, shared, tmp_path):
 
 
 def read(tmp_path, kind, path, **options):
-    return stored_clips(Request(kind, (path,), **options), tmp_path / "clips", lambda _: None)
+    return stored_clips(
+        DatasetRequest(kind, (path,), **options), tmp_path / "clips", lambda _: None
+    )
 
 
 def test_uav_human(tmp_path):
@@ -228,7 +230,7 @@ def test_ctrgcn_archive(tmp_path):
 
 @pytest.mark.parametrize("stacked", [False, True])
 def test_own_arrays_with_named_labels_and_an_own_layout(tmp_path, stacked):
-    from data.layouts import Layout
+    from streamcut.data.layouts import Layout
 
     arrays = {"a": A[:, :3, :2], "b": B[:, :3, :2]}
     np.savez(

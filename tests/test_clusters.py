@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from data.clusters import default_clusters
-from data.ids import groups_in
-from data.samples import Grouping, Samples
+from streamcut.data.clusters import default_clusters
+from streamcut.data.ids import groups_in
+from streamcut.data.samples import Grouping, Samples
 from tests.conftest import edited
-from tests.reading import COUNT, IDS, LABELS, NAMES, SUBJECTS, TABLE, A, B, save
+from tests.support.reading import COUNT, IDS, LABELS, NAMES, SUBJECTS, TABLE, A, B, save
 
 ROWS = np.arange(COUNT)
 

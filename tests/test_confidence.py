@@ -7,22 +7,22 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.files import write_clips
-from benchmarks.fixtures import make_card, network_pair
-from data.clips.channels import looks_like_confidence
-from data.clips.formats.base import Request
-from data.clips.people import two_most_present
-from data.clips.store import stored_clips
-from data.errors import InputError
-from data.layouts import Layout
-from data.recipes import Augmentation, Preprocessing
-from pipeline.forms import TakeForm
-from pipeline.preparation import Draw, prepare
-from pipeline.weights import load_network
-from queries import drill
-from streamcut.opening import open_study
+from streamcut.data.clips.channels import looks_like_confidence
+from streamcut.data.clips.formats.base import DatasetRequest
+from streamcut.data.clips.people import two_most_present
+from streamcut.data.clips.store import stored_clips
+from streamcut.data.errors import InputError
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import Augmentation, Preprocessing
+from streamcut.library.opening import open_study
+from streamcut.pipeline.inputs.forms import TakeForm
+from streamcut.pipeline.inputs.preparation import Draw, prepare
+from streamcut.pipeline.networks.checkpoints import load_network
+from streamcut.queries import drill
+from streamcut.views.figures.skeleton import has_depth
 from tests.conftest import logits
-from views.figures.skeleton import has_depth
+from tests.support.files import write_clips
+from tests.support.networks import make_card, network_pair
 
 CONFIDENCE = ("--third-channel", "confidence")
 
@@ -168,7 +168,9 @@ def pyskl_store(folder, clips, **options):
         for n, c in enumerate(clips)
     ]
     (path := folder / "poses.pkl").write_bytes(pickle.dumps(records))
-    return stored_clips(Request("pyskl", (path,), **options), folder / "store", lambda _: None)
+    return stored_clips(
+        DatasetRequest("pyskl", (path,), **options), folder / "store", lambda _: None
+    )
 
 
 def test_keypoint_score_is_the_confidence_when_asked_for(tmp_path):

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from data.store.records import TimingFile, Trace
-from streamcut.opening import open_study
+from streamcut.data.store.records import TimingFile, Trace
+from streamcut.library.opening import open_study
 from tests.conftest import edited
 from tests.test_latency import TIMES, made_up
 from tests.test_migration import back_to_format_1

@@ -10,13 +10,13 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from benchmarks import driving
-from benchmarks.fixtures import make_card, make_clips, network_pair
-from data.errors import InputError
-from pipeline import devices
-from pipeline.engines import build_engine, onnx_graph
-from pipeline.networks import NETWORKS, norm
+from streamcut.data.errors import InputError
+from streamcut.pipeline.engines import build_engine, onnx_graph
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.networks import NETWORKS, norm
 from tests.conftest import logits, query
+from tests.support import driving
+from tests.support.networks import make_card, make_clips, network_pair
 
 CPU = torch.device("cpu")
 HALF = ("--set", "variants.half = { streams = ['joint'], precision = 'bfloat16' }", "--workers", 1)
@@ -163,7 +163,7 @@ def test_a_slurm_job_is_waited_for_until_its_state_is_final(
     refused, clips, tmp_path, monkeypatch, waiting
 ):
     """Slurm first reports `waiting`, and from then on that the job was cancelled."""
-    monkeypatch.setattr("pipeline.executors._SACCT_EVERY_S", 0.1)
+    monkeypatch.setattr("streamcut.pipeline.execution.executors._SACCT_EVERY_S", 0.1)
     monkeypatch.setattr("submitit.core.core.Job._results_timeout_s", 0)
     calls = tmp_path / "calls"
     state = f"$([ $(wc -l < {calls}) -gt 3 ] && echo 'CANCELLED by 0' || echo {waiting})"

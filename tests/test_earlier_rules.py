@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from data.store.bundle import read_bundle, write_bundle
+from streamcut.data.store.bundle import read_bundle, write_bundle
 from tests.conftest import edited
 from tests.test_counting_timing import LENIENT, REQUIRED, SLOWER, TIMES, timing_file
 

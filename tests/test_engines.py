@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.files import ntu_clip
-from benchmarks.fixtures import make_card, make_clips, network_pair
-from data.clips.formats import read_clip
-from data.errors import InputError
-from data.recipes import named_preprocessing
-from data.systems import System
-from pipeline import engines
-from pipeline.engines import build_engine
-from pipeline.engines.gpu import GpuEngine
-from pipeline.networks import NETWORKS
-from pipeline.preparation import prepare
-from pipeline.recognisers import LiveStream, Recogniser
-from pipeline.weights import load_network
+from streamcut.data.clips.formats import read_clip
+from streamcut.data.errors import InputError
+from streamcut.data.recipes import named_preprocessing
+from streamcut.data.systems import System
+from streamcut.pipeline import engines
+from streamcut.pipeline.engines import build_engine
+from streamcut.pipeline.engines.gpu import GpuEngine
+from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
+from streamcut.pipeline.inputs.preparation import prepare
+from streamcut.pipeline.networks import NETWORKS
+from streamcut.pipeline.networks.checkpoints import load_network
 from tests.conftest import logits, query
+from tests.support.files import ntu_clip
+from tests.support.networks import make_card, make_clips, network_pair
 from tests.test_import import Calls
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]

@@ -7,11 +7,11 @@ from scipy.special import softmax
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 
-from benchmarks.files import STREAMS
-from queries import drill, explore
-from queries.evidence import Comparison
-from streamcut.opening import open_study
-from views.study_export import new_study_text
+from streamcut.library.opening import open_study
+from streamcut.queries import drill, explore
+from streamcut.queries.evidence import Comparison
+from streamcut.views.study_export import new_study_text
+from tests.support.files import STREAMS
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import zipfile
 
 import pandas as pd
 
-from streamcut.opening import open_study
+from streamcut.library.opening import open_study
 
 
 def frozen_at(workspace, name="scores"):

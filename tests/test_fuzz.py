@@ -1,6 +1,6 @@
 """A short, seeded run of the fuzzer."""
 
-from benchmarks.fuzz import fuzz, targets
+from tests.stress.fuzz import fuzz, targets
 
 
 def test_damaged_files_are_read_or_refused(tmp_path):

@@ -11,9 +11,9 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from data.errors import InputError
-from data.imports.class_names import load_class_names
-from data.pickles import read_pickle
+from streamcut.data.errors import InputError
+from streamcut.data.imports.class_names import load_class_names
+from streamcut.data.pickles import read_pickle
 from tests.conftest import edited
 
 COUNT, CLASSES = 240, 12

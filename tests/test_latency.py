@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pytest import approx
 
-from benchmarks.driving import command, finish, start
-from data.samples import Grouping, Samples
-from data.store.records import Timing, Trace
-from data.store.workspace import Workspace
-from pipeline.latency.protocols import DESIGNS, choose_clips
-from queries.latency import summarise
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.store.records import Timing, Trace
+from streamcut.data.store.workspace import Workspace
+from streamcut.pipeline.latency.protocols import DESIGNS, choose_clips
+from streamcut.queries.latency import summarise
+from streamcut.views.words import about_time
 from tests.conftest import query
-from views.words import about_time
+from tests.support.driving import command, finish, start
 
 TIMES = np.random.default_rng(0).uniform(0.9, 1.1, (2, 3, 40)) * np.array([60, 45])[:, None, None]
 

@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from data.store.marks import score_marks
-from data.systems import softmax
+from streamcut.data.store.marks import score_marks
+from streamcut.data.systems import softmax
 from tests.conftest import edited, query
 
 FIRST, SECOND = ("imported", 0), ("post_hoc", 1)

@@ -7,10 +7,10 @@ import pytest
 from pytest import approx
 from sklearn.metrics import f1_score
 
-from data.protocol import Protocol
-from data.samples import Grouping
-from queries import counts
-from queries.pairs import Pair
+from streamcut.data.protocol import Protocol
+from streamcut.data.samples import Grouping
+from streamcut.queries import counts
+from streamcut.queries.pairs import PairedDecisions
 from tests.test_statistics import estimates, random_pair
 
 MACRO_F1 = Protocol(reference="a", candidate="b").endpoints[1]
@@ -20,7 +20,7 @@ BOUNDS = ("bootstrap_bound", "jackknife_bound", "score_bound", "cautious_bound",
 @pytest.mark.parametrize("stored", [True, False])
 def test_classes_without_samples_change_no_value_and_no_bound(stored):
     pair, codes = random_pair(2, 300, 6), np.arange(300) % 9
-    spread = Pair(7 * pair.labels, 7 * pair.reference, 7 * pair.candidate, 50)
+    spread = PairedDecisions(7 * pair.labels, 7 * pair.reference, 7 * pair.candidate, 50)
     narrow, wide = (estimates(each, codes, stored=stored)[2] for each in (pair, spread))
     expected = f1_score(pair.labels, pair.candidate, labels=range(5), average="macro")
     assert wide.candidate == approx(expected)

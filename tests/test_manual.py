@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.driving import ROOT, command
-from benchmarks.files import write_clips, write_scores
 from tests.conftest import query
+from tests.support.driving import ROOT, command
+from tests.support.files import write_clips, write_scores
 
 DOCUMENTS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- not run[^\n]*\n)?```(\w+)\n(.*?)```", re.DOTALL)

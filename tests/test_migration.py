@@ -10,9 +10,9 @@ import duckdb
 import numpy as np
 import pytest
 
-from benchmarks.driving import STREAMCUT, Finished, environment
-from streamcut.opening import open_study
+from streamcut.library.opening import open_study
 from tests.conftest import edited, query
+from tests.support.driving import STREAMCUT, Finished, environment
 
 _ADDED_TABLES = (
     "bundled_protocols",

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.fixtures import make_card, make_clips, network_pair, randomised
-from data.layouts import Layout
-from pipeline.networks import NETWORKS, build_network
-from pipeline.networks.ctrgcn import adjacency
-from pipeline.networks.sharing import share_absent
-from pipeline.networks.shiftgcn import TemporalShift
+from streamcut.data.layouts import Layout
+from streamcut.pipeline.networks import NETWORKS, build_network
+from streamcut.pipeline.networks.ctrgcn import adjacency
+from streamcut.pipeline.networks.sharing import share_absent
+from streamcut.pipeline.networks.shiftgcn import TemporalShift
+from tests.support.networks import make_card, make_clips, network_pair, randomised
 
 KNOWN_LOGITS = {
     "ctrgcn": ([-258.25778, 493.73251, 521.35614, -338.05630, 264.52484], 1e-2),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from queries import resampling
+from streamcut.queries import resampling
 
 STUDY = """\
 name = "study"

@@ -12,12 +12,12 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from data.errors import InputError
-from data.imports.clip_tables import read_clip_table
-from data.pickles import read_pickle, read_torch_file
-from data.samples import Grouping
-from data.study_file.columns import StatedColumns
-from tests.reading import (
+from streamcut.data.errors import InputError
+from streamcut.data.imports.clip_tables import read_clip_table
+from streamcut.data.pickles import read_pickle, read_torch_file
+from streamcut.data.samples import Grouping
+from streamcut.data.study_file.columns import StatedColumns
+from tests.support.reading import (
     CLASSES,
     COUNT,
     IDS,

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from data.clips.formats import READERS
+from streamcut.data.clips.formats import READERS
 
 JOINTS = [320.5, 240.5, 0.9] * 17
 FILES = {

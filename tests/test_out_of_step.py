@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data.errors import InputError
-from tests.reading import noisy_scores, read
+from streamcut.data.errors import InputError
+from tests.support.reading import noisy_scores, read
 
 LABELS = np.random.default_rng(0).integers(0, 8, 4000)
 A, B = (noisy_scores(seed, LABELS, 8, lead) for seed, lead in ((1, 2.5), (2, 1.8)))

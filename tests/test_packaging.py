@@ -5,7 +5,7 @@ import subprocess
 import sys
 import zipfile
 
-from benchmarks.driving import ROOT
+from tests.support.driving import ROOT
 
 
 def test_the_wheel_has_one_top_level_name_and_runs_elsewhere(tmp_path, scores):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.driving import command
-from benchmarks.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
-from queries import systems
-from streamcut.opening import open_study
+from streamcut.library.opening import open_study
+from streamcut.queries import systems
+from tests.support.driving import command
+from tests.support.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
 
 # Two steps of training learn nothing: this tests the stages, not their verdicts.
 TINY = "training={epochs = 1, batch_size = 8, channels = [8], strides = [2], allow_chance = true}"

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from benchmarks.fixtures import make_card
-from data.recipes import Augmentation, named_preprocessing
-from pipeline import geometry, sampling
-from pipeline.forms import TakeForm
-from pipeline.preparation import Draw, prepare
+from streamcut.data.recipes import Augmentation, named_preprocessing
+from streamcut.pipeline.inputs import geometry, sampling
+from streamcut.pipeline.inputs.forms import TakeForm
+from streamcut.pipeline.inputs.preparation import Draw, prepare
+from tests.support.networks import make_card
 
 
 def card_with(**preprocessing):

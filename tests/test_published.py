@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from benchmarks.driving import command
-from benchmarks.files import STREAMS
-from queries.latency import saving_ceiling
+from streamcut.queries.latency import saving_ceiling
+from tests.support.driving import command
+from tests.support.files import STREAMS
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +177,7 @@ def test_uav_human_ids_give_groups(cli, shared, tmp_path):
         "subject",
         "--json",
     ).json
-    from data.clips.formats.uav_human import SPLITS
+    from streamcut.data.clips.formats.uav_human import SPLITS
 
     assert result["samples"] == 6307
     assert tuple(int(own["name"]) for own in result["by_cluster"]) == SPLITS["csv1"].test

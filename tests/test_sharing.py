@@ -7,11 +7,11 @@ import zipfile
 import pandas as pd
 import pytest
 
-from data.store import writes
-from data.store.records import Note
-from data.store.workspace import Workspace
+from streamcut.data.store import writes
+from streamcut.data.store.records import Note
+from streamcut.data.store.workspace import Workspace
+from streamcut.views.tables import Table
 from tests.conftest import query
-from views.tables import Table
 
 
 def test_text_stays_text_in_csv_and_latex():

@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from data import VERSION
-from data.store import removal
+from streamcut.data import VERSION
+from streamcut.data.store import removal
 from tests.conftest import edited, query
 
 
@@ -109,7 +109,7 @@ def test_options_that_would_do_nothing_are_refused(refused, trained, scores, wor
 
 
 def test_predict_takes_a_folder(cli, refused, trained, workspace, monkeypatch):
-    monkeypatch.setattr("pipeline.predict.batch_size", lambda *_: 7)
+    monkeypatch.setattr("streamcut.pipeline.inference.predict.batch_size", lambda *_: 7)
     found = cli("predict", trained[0].with_name("clips"), "--study", "clips", "--json").json
     assert [row["id"] for row in found] == [f"c{number}" for number in range(96)]
     stored = query(workspace, "select sample_id, logits from sample_scores where stream = 'joint'")

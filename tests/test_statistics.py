@@ -11,14 +11,14 @@ from scipy import optimize, stats
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 from statsmodels.stats.proportion import binom_test
 
-from data import systems
-from data.protocol import Protocol
-from data.samples import Grouping
-from queries import bounds
-from queries.pairs import Pair, confusion_difference, transitions
-from queries.resampling import multiplicities
-from queries.slices import chance_band
-from queries.verdict import estimate, samples_needed
+from streamcut.data import systems
+from streamcut.data.protocol import Protocol
+from streamcut.data.samples import Grouping
+from streamcut.queries import bounds
+from streamcut.queries.pairs import PairedDecisions, confusion_difference, transitions
+from streamcut.queries.resampling import multiplicities
+from streamcut.queries.slices import chance_band
+from streamcut.queries.verdict import estimate, samples_needed
 
 ENDPOINTS = [
     {"name": "top1", "metric": "accuracy", "margin_pp": -5},
@@ -35,7 +35,7 @@ def random_pair(seed, samples, classes):
         np.where(rng.random(samples) < 0.7, labels, rng.integers(0, classes, samples))
         for _ in range(2)
     ]
-    return Pair(labels, *sides, classes)
+    return PairedDecisions(labels, *sides, classes)
 
 
 def estimates(pair, codes, endpoints=ENDPOINTS, *, replicates=100, stored=True):
@@ -113,7 +113,7 @@ def test_macro_f1_score_bound_uses_the_harmonic_sample_size():
     labels = np.repeat([0, 1], [100, 25])
     candidate = labels.copy()
     candidate[:4], candidate[100] = 1, 0
-    found = estimates(Pair(labels, labels, candidate, 2), np.arange(125) % 5)[2]
+    found = estimates(PairedDecisions(labels, labels, candidate, 2), np.arange(125) % 5)[2]
     n, lost = 80, 80 * 0.04
     assert found.score_bound == approx(
         found.delta + bounds.score_bound(lost, 0, n, 0.05 / 3) + lost / n
@@ -122,7 +122,7 @@ def test_macro_f1_score_bound_uses_the_harmonic_sample_size():
 
 def test_no_change_in_few_samples_is_not_proof():
     labels = np.arange(60) % 3
-    top1 = estimates(Pair(labels, labels, labels, 3), np.arange(60) % 4)[0]
+    top1 = estimates(PairedDecisions(labels, labels, labels, 3), np.arange(60) % 4)[0]
     assert top1.cautious_bound == approx(-0.0702, abs=5e-5)
     assert [top1.verdict(margin) for margin in (0, -0.01, -0.08)] == [
         "not_met",
@@ -141,7 +141,8 @@ def test_no_change_in_few_samples_is_not_proof():
 def test_a_clear_loss_is_shown_to_be_worse():
     labels = np.arange(2000) % 3
     top1 = estimates(
-        Pair(labels, labels, np.where(np.arange(2000) < 400, 0, labels), 3), np.arange(2000) % 7
+        PairedDecisions(labels, labels, np.where(np.arange(2000) < 400, 0, labels), 3),
+        np.arange(2000) % 7,
     )[0]
     assert (top1.verdict(-0.01), top1.shown_worse(-0.01), top1.p_adjusted(-0.01)) == (
         "not_met",
@@ -152,7 +153,7 @@ def test_a_clear_loss_is_shown_to_be_worse():
 
 def test_repeating_the_clips_under_more_seeds_adds_no_certainty():
     once, codes = random_pair(3, 200, 5), np.arange(200) % 8
-    thrice = Pair(
+    thrice = PairedDecisions(
         *(np.tile(side, 3) for side in (once.labels, once.reference, once.candidate)), 5, repeats=3
     )
     for a, b in zip(estimates(once, codes), estimates(thrice, np.tile(codes, 3)), strict=True):

@@ -11,14 +11,14 @@ import duckdb
 import numpy as np
 import pytest
 
-from benchmarks import faults
-from benchmarks.driving import command
-from benchmarks.files import write_scores
-from data import limits
-from data.store import migrations
-from queries.drill import clip_of
-from streamcut.opening import open_study
+from streamcut.data import limits
+from streamcut.data.store import migrations
+from streamcut.library.opening import open_study
+from streamcut.queries.drill import clip_of
 from tests.conftest import query
+from tests.stress import faults
+from tests.support.driving import command
+from tests.support.files import write_scores
 
 STORED = Path(__file__).with_name("workspace_v1")
 

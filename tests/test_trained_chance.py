@@ -4,8 +4,8 @@ import duckdb
 import pytest
 import torch
 
-from benchmarks.fixtures import make_card, network_pair
 from tests.conftest import query
+from tests.support.networks import make_card, network_pair
 
 QUICKLY = ("--workers", 1, "--engine", "eager", "--json")
 

@@ -11,21 +11,21 @@ import psutil
 import pytest
 import torch
 
-from benchmarks import driving
-from benchmarks.driving import command, finish, start
-from benchmarks.files import write_clips
-from benchmarks.fixtures import make_card, make_clips
-from data.recipes import load_recipe
-from data.store.workspace import Workspace
-from data.study_file import bundled_studies, parse_study
-from data.study_file.training import Acfl
-from pipeline import jobs
-from pipeline.learner import Learner
-from pipeline.steps import Stepper
-from pipeline.tasks import Target, TrainingJob
-from pipeline.team import Team
-from pipeline.training import learning_rate
+from streamcut.data.recipes import load_recipe
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.study_file import bundled_studies, parse_study
+from streamcut.data.study_file.training import Acfl
+from streamcut.pipeline.execution import jobs
+from streamcut.pipeline.execution.torchrun import TorchrunGroup
+from streamcut.pipeline.planning.tasks import Target, TrainingJob
+from streamcut.pipeline.training.learner import Learner
+from streamcut.pipeline.training.loop import learning_rate
+from streamcut.pipeline.training.steps import Stepper
 from tests.conftest import edited, logits, query
+from tests.support import driving
+from tests.support.driving import command, finish, start
+from tests.support.files import write_clips
+from tests.support.networks import make_card, make_clips
 
 
 def wait_for(condition, process):
@@ -239,7 +239,7 @@ def test_replayed_steps_on_a_gpu_equal_plain_steps_on_a_cpu(network):
     torch.set_num_threads(1)
     for device in map(torch.device, ("cuda", "cpu")):
         learner = Learner(job, []).double().to(device)
-        stepper = Stepper(learner, recipe.optimisation, device, Team())
+        stepper = Stepper(learner, recipe.optimisation, device, TorchrunGroup())
         for step in range(12):
             x = make_clips(targets[0].card, 12, (0.2, 0.6, 0.3, 1)[step % 4]).double()
             swaps = torch.tensor([step % 2 == 0, step % 3 == 0])

@@ -9,21 +9,21 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from data import VERSION
-from queries import catalogue, slices, systems, timings
-from queries.catalogue import Entry
-from queries.evidence import Comparison, Evidence
-from queries.pairs import Paired, transitions
-from queries.result import overall_verdict
-from queries.verdict import Verdict
-from views import words
-from views.figures import decisions as decision_figures
-from views.figures import latency as latency_figures
-from views.figures import plain
-from views.figures import quality as quality_figures
-from views.glossary import GLOSSARY
-from views.tables import Table, decisions, frames, inventory, latency, quality
-from views.words import about_study, about_time, about_verdict
+from streamcut.data import VERSION
+from streamcut.queries import catalogue, slices, systems, timings
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.pairs import OutcomeCounts, transitions
+from streamcut.queries.result import overall_verdict
+from streamcut.queries.verdict import Verdict
+from streamcut.views import words
+from streamcut.views.figures import decisions as decision_figures
+from streamcut.views.figures import latency as latency_figures
+from streamcut.views.figures import plain
+from streamcut.views.figures import quality as quality_figures
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.tables import Table, decisions, frames, inventory, latency, quality
+from streamcut.views.words import about_study, about_time, about_verdict
 
 Block: TypeAlias = str | Table | go.Figure
 _TRANSITIONS = 25
@@ -36,7 +36,7 @@ _METHOD = (
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    entry: Entry
+    entry: StudyVersion
     verdict: str | None
     lead: str
     notices: list[str]
@@ -67,7 +67,7 @@ def _embed(figure: go.Figure) -> Markup:
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
 
 
-def _verdict(entry: Entry, comparison: Comparison) -> list[Block]:
+def _verdict(entry: StudyVersion, comparison: Comparison) -> list[Block]:
     estimates, alpha = comparison.estimates, comparison.evidence.protocol.endpoint_alpha
     margins, names = [e.endpoint.margin for e in estimates], entry.study.class_names
     return [
@@ -85,7 +85,7 @@ def _verdict(entry: Entry, comparison: Comparison) -> list[Block]:
 
 def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
     evidence, pair, names = comparison.evidence, comparison.pair, comparison.study.class_names
-    counts, moves = Paired.of(pair), transitions(pair).head(_TRANSITIONS)
+    counts, moves = OutcomeCounts.of(pair), transitions(pair).head(_TRANSITIONS)
     groups = slices.class_groups(evidence.protocol, evidence.classes)
     shifts = slices.class_shifts(pair, names, groups)
     sections: dict[str, list[Block]] = {
@@ -122,12 +122,12 @@ def _latency(comparison: Comparison) -> list[Block]:
     ]
 
 
-def _verdict_of(version: Entry, entry: Entry, evidence: Evidence) -> Verdict | None:
+def _verdict_of(version: StudyVersion, entry: StudyVersion, evidence: Evidence) -> Verdict | None:
     own = evidence if version.key == entry.key else Evidence(evidence.workspace, version.study)
     return overall_verdict(Comparison.frozen(own)) if version.freeze else None
 
 
-def build_report(entry: Entry, comparison: Comparison) -> Report:
+def build_report(entry: StudyVersion, comparison: Comparison) -> Report:
     evidence, study = comparison.evidence, entry.study
     workspace, estimates = evidence.workspace, comparison.estimates
     judged = entry.freeze is not None and comparison.is_frozen

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomli_w
 
-from data.systems import System
-from queries.evidence import Comparison
+from streamcut.data.systems import System
+from streamcut.queries.evidence import Comparison
 
 _HEADER = """\
 # This candidate was chosen by exploring {name}. Point the paths below at other data to confirm it.

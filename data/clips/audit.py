@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from data.clips.splits import partition, resolve_split
-from data.clips.store import ClipIndex
+from streamcut.data.clips.splits import partition, resolve_split
+from streamcut.data.clips.store import ClipIndex
 
 
 def audit(index: ClipIndex, split: str | None) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from data.clips.clip import Frames, tidy
-from data.errors import InputError
-from data.study_file.dataset import ThirdChannel
+from streamcut.data.clips.clip import Frames, tidy
+from streamcut.data.errors import InputError
+from streamcut.data.study_file.dataset import ThirdChannel
 
 _PIXELS_FROM = 20  # no body is this many metres from its sensor's axis
 _HOW = 'third_channel = "{0}" under [dataset] (--third-channel {0})'

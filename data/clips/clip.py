@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from data import limits
-from data.errors import InputError
-from data.layouts import Layout
-from data.model import Model
-from data.study_file.dataset import Split
+from streamcut.data import limits
+from streamcut.data.errors import InputError
+from streamcut.data.layouts import Layout
+from streamcut.data.study_file.dataset import Split
+from streamcut.data.validated import Validated
 
 Frames = NDArray[np.float32]  # (T, M, V, C); an absent person is all zeros
 
@@ -22,12 +22,12 @@ class Clip:
     groups: dict[str, str] = field(default_factory=dict)
 
 
-class Skipped(Model):
+class Skipped(Validated):
     file: str
     reason: str
 
 
-class Description(Model):
+class DatasetDescription(Validated):
     layout: Layout
     class_names: tuple[str, ...]
     splits: dict[str, Split] = {}  # the first is the usual one

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pooch
 
-from data.clips.formats.base import Request
-from data.clips.formats.utd_mhad import URL
-from data.clips.store import index_clips
-from data.errors import InputError
-from data.files import staged
+from streamcut.data.clips.formats.base import DatasetRequest
+from streamcut.data.clips.formats.utd_mhad import URL
+from streamcut.data.clips.store import index_clips
+from streamcut.data.errors import InputError
+from streamcut.data.files import staged
 
 CLIPS = 861
 
@@ -21,7 +21,7 @@ def download_utd_mhad(target: Path, url: str | None = None) -> Path:
     with staged(target) as partial:
         try:
             pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
-            found = len(index_clips(Request("utd-mhad", (partial,)), lambda _: None).samples)
+            found = len(index_clips(DatasetRequest("utd-mhad", (partial,)), lambda _: None).samples)
         except (OSError, InputError) as error:
             cause = str(error).replace(str(partial), "the download")
             raise InputError(

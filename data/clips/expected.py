@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from data.errors import InputError, reading
+from streamcut.data.errors import InputError, reading
 
 CONVERT = (
     "Other poses, such as OpenPose's or AlphaPose's JSON or a MediaPipe CSV, need converting: "

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from data.clips.clip import Frames, tidy
-from data.errors import examples
+from streamcut.data.clips.clip import Frames, tidy
+from streamcut.data.errors import examples
 
 
 def is_crowded(frames: Frames) -> bool:

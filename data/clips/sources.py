@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from data import limits
-from data.clips.clip import Clip, Skipped
-from data.clips.expected import CONVERT
-from data.errors import InputError, about, reading
-from data.processes import cores, process_pool
-from data.samples import natural_key
+from streamcut.data import limits
+from streamcut.data.clips.clip import Clip, Skipped
+from streamcut.data.clips.expected import CONVERT
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.processes import cores, process_pool
+from streamcut.data.samples import natural_key
 
 Parser = Callable[[str, bytes], Clip]  # from a file's stem and content
 _CHUNK = 64

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from data.errors import InputError, examples, unknown
-from data.samples import Samples, level_key, natural_order
-from data.study_file.dataset import Folds, Levels, Split
-from data.systems import Integers
+from streamcut.data.errors import InputError, examples, unknown
+from streamcut.data.samples import Samples, level_key, natural_order
+from streamcut.data.study_file.dataset import Folds, Levels, Split
+from streamcut.data.systems import Integers
 
 
 @dataclass(frozen=True, eq=False)

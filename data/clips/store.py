@@ -11,30 +11,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from data import limits
-from data.clips.channels import looks_like_confidence, require_settled, without_unseen
-from data.clips.clip import Clip, Description, Frames, Skipped
-from data.clips.expected import CONVERT
-from data.clips.formats import WITH_RAW_BODIES, read_dataset
-from data.clips.formats.arrays import read_table
-from data.clips.formats.base import Request
-from data.clips.people import is_crowded, may_be_coordinates, two_most_present
-from data.clips.sources import files_under
-from data.errors import InputError, about, reading
-from data.files import PARTIAL, delete, digest, staged, write_whole
-from data.imports.roles import FileReading
-from data.model import Model
-from data.recipes import channel_names
-from data.samples import Grouping, Samples
-from data.systems import Integers
+from streamcut.data import limits
+from streamcut.data.clips.channels import looks_like_confidence, require_settled, without_unseen
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, Skipped
+from streamcut.data.clips.expected import CONVERT
+from streamcut.data.clips.formats import WITH_RAW_BODIES, read_dataset
+from streamcut.data.clips.formats.arrays import read_table
+from streamcut.data.clips.formats.base import DatasetRequest
+from streamcut.data.clips.people import is_crowded, may_be_coordinates, two_most_present
+from streamcut.data.clips.sources import files_under
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.files import PARTIAL, delete, digest, staged, write_whole
+from streamcut.data.imports.roles import FileReading
+from streamcut.data.recipes import channel_names
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.systems import Integers
+from streamcut.data.validated import Validated
 
 Progress = Callable[[float], None]
 _GROUP = "group:"
 _READER_VERSION = 3  # raise it when a reader's output changes, so that sources are read again
 
 
-class Summary(Model):
-    description: Description
+class ClipsSummary(Validated):
+    description: DatasetDescription
     coordinates: int
     skipped: tuple[Skipped, ...]
     confidence: bool = False
@@ -49,7 +49,7 @@ class Summary(Model):
 class ClipIndex:
     """All about a data set but its coordinates."""
 
-    summary: Summary
+    summary: ClipsSummary
     table: pa.Table  # id, label, frames, people, digest, and a column for each group
 
     @cached_property
@@ -74,7 +74,9 @@ class ClipIndex:
         return np.asarray(self.table["people"])
 
 
-def index_clips(request: Request, progress: Progress, sink: IO[bytes] | None = None) -> ClipIndex:
+def index_clips(
+    request: DatasetRequest, progress: Progress, sink: IO[bytes] | None = None
+) -> ClipIndex:
     """Read every clip once, writing its coordinates to `sink`."""
     found = read_dataset(request)
     layout, classes = found.description.layout, len(found.description.class_names)
@@ -117,7 +119,7 @@ def index_clips(request: Request, progress: Progress, sink: IO[bytes] | None = N
             first = f" {skipped[0].file} {skipped[0].reason}" if skipped else ""
             raise InputError(f"no clip could be read as {request.format}.{first} {CONVERT}")
         _check_channels(request, shape[1], like_confidence, like_coordinates)
-    summary = Summary(
+    summary = ClipsSummary(
         description=found.description,
         coordinates=shape[1] - confidence,
         skipped=tuple(skipped),
@@ -128,7 +130,10 @@ def index_clips(request: Request, progress: Progress, sink: IO[bytes] | None = N
 
 
 def _check_channels(
-    request: Request, channels: int, like_confidence: list[bool], like_coordinates: list[bool]
+    request: DatasetRequest,
+    channels: int,
+    like_confidence: list[bool],
+    like_coordinates: list[bool],
 ) -> None:
     """By all the clips together, since a single one can look like anything."""
     if all(like_coordinates):
@@ -156,7 +161,7 @@ class ClipStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         with about(folder), reading("a clip store (`streamcut run` makes a damaged one again)"):
-            summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
+            summary = ClipsSummary.model_validate_json((folder / "summary.json").read_bytes())
             self.index = ClipIndex(summary, pq.ParquetFile(folder / "index.parquet").read())
             self.layout = summary.description.layout
             sizes = self.index.lengths * self.index.people * self.layout.joints
@@ -183,7 +188,7 @@ class ClipStore:
         return {name: row for row, name in enumerate(self.index.samples.ids)}
 
 
-def table_reading(request: Request, index: ClipIndex) -> FileReading | None:
+def table_reading(request: DatasetRequest, index: ClipIndex) -> FileReading | None:
     """What the columns of the request's table were taken for."""
     if request.format != "arrays":
         return None
@@ -197,7 +202,7 @@ def _if_whole(folder: Path) -> ClipStore | None:
         return None
 
 
-def stored_clips(request: Request, root: Path, progress: Progress) -> ClipStore:
+def stored_clips(request: DatasetRequest, root: Path, progress: Progress) -> ClipStore:
     """The store of a data set. Its files are read again only if they changed or it is damaged."""
     if request.format not in WITH_RAW_BODIES:
         request = replace(request, tracks="longest")

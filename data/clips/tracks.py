@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.clips.clip import Frames
-from data.recipes import TrackRule
-from data.systems import Integers
+from streamcut.data.clips.clip import Frames
+from streamcut.data.recipes import TrackRule
+from streamcut.data.systems import Integers
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.errors import InputError
-from data.ids import NTU, UAV_HUMAN, ntu_orders
-from data.imports.label_sources import Classes, LabelColumn, settle_labels
-from data.imports.matching import Matching
-from data.imports.roles import NAME_THE_LABEL, Roles
-from data.imports.saved_streams import SavedStream
-from data.imports.sheets import Column, titles
-from data.systems import Integers
+from streamcut.data.errors import InputError
+from streamcut.data.ids import NTU, UAV_HUMAN, ntu_orders
+from streamcut.data.imports.label_sources import Classes, LabelColumn, settle_labels
+from streamcut.data.imports.matching import Matching
+from streamcut.data.imports.roles import NAME_THE_LABEL, Roles
+from streamcut.data.imports.saved_streams import SavedStream
+from streamcut.data.imports.sheets import Column, titles
+from streamcut.data.systems import Integers
 
 FROM_IDS = "the sample ids"
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from data.errors import InputError
-from data.systems import Integers, Scores
+from streamcut.data.errors import InputError
+from streamcut.data.systems import Integers, Scores
 
 _SNIFFED_ROWS = 2000
 

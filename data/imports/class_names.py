@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from data.errors import InputError, about
-from data.headings import column_name
-from data.tables import WHOLE_NUMBER, Cells, matches, read_cells
+from streamcut.data.errors import InputError, about
+from streamcut.data.headings import column_name
+from streamcut.data.tables import WHOLE_NUMBER, Cells, matches, read_cells
 
 _WHOLE_LINES = "\x1f"  # as a separator, since no name holds it
 _NAME_COLUMNS = ("name", "class_name", "action_name", "en", "english", "label", "class", "action")

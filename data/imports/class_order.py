@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from data.errors import InputError, about, examples
-from data.headings import class_key
-from data.imports.class_names import ListedNames
-from data.imports.saved_streams import SavedStream
-from data.imports.score_columns import NAME_THEM
-from data.imports.sheets import titles
-from data.systems import Integers
+from streamcut.data.errors import InputError, about, examples
+from streamcut.data.headings import class_key
+from streamcut.data.imports.class_names import ListedNames
+from streamcut.data.imports.saved_streams import SavedStream
+from streamcut.data.imports.score_columns import NAME_THEM
+from streamcut.data.imports.sheets import titles
+from streamcut.data.systems import Integers
 
 
 def class_count(streams: Sequence[SavedStream]) -> int:

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from data import limits
-from data.errors import InputError, about
-from data.headings import class_key
-from data.imports.class_names import numbered_classes
-from data.imports.label_sources import Classes, settle_labels
-from data.imports.labels import label_texts, whole_number
-from data.imports.matching import require_distinct, rows_for
-from data.imports.reading import read_sheet
-from data.imports.roles import NAME_THE_ID, FileReading, IdColumn, Roles, find_roles
-from data.imports.sheets import titles
-from data.samples import Samples, natural_key
-from data.study_file.columns import StatedColumns
-from data.systems import Integers
+from streamcut.data import limits
+from streamcut.data.errors import InputError, about
+from streamcut.data.headings import class_key
+from streamcut.data.imports.class_names import numbered_classes
+from streamcut.data.imports.label_sources import Classes, settle_labels
+from streamcut.data.imports.labels import label_texts, whole_number
+from streamcut.data.imports.matching import require_distinct, rows_for
+from streamcut.data.imports.reading import read_sheet
+from streamcut.data.imports.roles import NAME_THE_ID, FileReading, IdColumn, Roles, find_roles
+from streamcut.data.imports.sheets import titles
+from streamcut.data.samples import Samples, natural_key
+from streamcut.data.study_file.columns import StatedColumns
+from streamcut.data.systems import Integers
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data.errors import InputError, unknown
-from data.protocol import DEFAULT_ENDPOINTS
-from data.systems import System
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.protocol import DEFAULT_ENDPOINTS
+from streamcut.data.systems import System
 
 PAPER_WEIGHTS = {"joint": 0.3, "bone": 0.3, "joint_motion": 0.2, "bone_motion": 0.2}
 

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from data import limits
-from data.errors import InputError, examples, unknown
-from data.headings import SCORE_WORDS, column_name, meaning_of, singular
-from data.imports.sheets import Column, Sheet
+from streamcut.data import limits
+from streamcut.data.errors import InputError, examples, unknown
+from streamcut.data.headings import SCORE_WORDS, column_name, meaning_of, singular
+from streamcut.data.imports.sheets import Column, Sheet
 
 _CLASS_NAME_KEYS = ("classes", "class_names", "classnames", "label_names", "target_names")
 _MOST_FIELDS = 64  # more keys than this are sample ids

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from data.files import digest
-from data.imports.join import Joined
-from data.store import writes
-from data.store.publishing import freeze, publish
-from data.store.records import Part, Stream, Study
-from data.store.workspace import Workspace
-from data.study_file import StudyFile
-from data.systems import with_space
+from streamcut.data.files import digest
+from streamcut.data.imports.join import Joined
+from streamcut.data.store import writes
+from streamcut.data.store.publishing import freeze, publish
+from streamcut.data.store.records import ScoredSet, Stream, Study
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.study_file import StudyFile
+from streamcut.data.systems import with_space
 
 
 def describe_import(file: StudyFile, joined: Joined) -> Study:
@@ -33,7 +33,7 @@ def describe_import(file: StudyFile, joined: Joined) -> Study:
         imported=True,
         class_names=tuple(joined.class_names),
         test_set=samples.digest,
-        parts=(Part(sample_set=samples.digest, size=len(samples)),),
+        parts=(ScoredSet(sample_set=samples.digest, size=len(samples)),),
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
         streams=streams,
         systems={n: with_space(s, joined.spaces, file.space) for n, s in file.systems.items()},

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.errors import InputError, about, examples
-from data.headings import meaning_of
-from data.ids import NTU, groups_in, ntu_class_names
-from data.imports import class_order
-from data.imports.alignment import Alignment, align
-from data.imports.class_names import ListedNames, numbered_classes
-from data.imports.label_sources import Classes, agreed_labels
-from data.imports.matching import Matching, match_rows
-from data.imports.roles import FileReading, Roles
-from data.imports.saved_streams import SavedStream
-from data.imports.vetting import vet
-from data.samples import Grouping, Samples, natural_order, same_partition
-from data.systems import Scores, Space
+from streamcut.data.errors import InputError, about, examples
+from streamcut.data.headings import meaning_of
+from streamcut.data.ids import NTU, groups_in, ntu_class_names
+from streamcut.data.imports import class_order
+from streamcut.data.imports.alignment import Alignment, align
+from streamcut.data.imports.class_names import ListedNames, numbered_classes
+from streamcut.data.imports.label_sources import Classes, agreed_labels
+from streamcut.data.imports.matching import Matching, match_rows
+from streamcut.data.imports.roles import FileReading, Roles
+from streamcut.data.imports.saved_streams import SavedStream
+from streamcut.data.imports.vetting import vet
+from streamcut.data.samples import Grouping, Samples, natural_order, same_partition
+from streamcut.data.systems import Scores, Space
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

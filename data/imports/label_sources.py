@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.errors import InputError, about, examples
-from data.imports.checks import at_chance
-from data.imports.labels import class_indices
-from data.imports.roles import NAME_THE_LABEL, Roles, says_the_same
-from data.imports.sheets import Column, titles
-from data.systems import Integers
+from streamcut.data.errors import InputError, about, examples
+from streamcut.data.imports.checks import at_chance
+from streamcut.data.imports.labels import class_indices
+from streamcut.data.imports.roles import NAME_THE_LABEL, Roles, says_the_same
+from streamcut.data.imports.sheets import Column, titles
+from streamcut.data.systems import Integers
 
 
 @dataclass(frozen=True, kw_only=True)

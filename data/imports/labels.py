@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from data.errors import InputError, examples
-from data.headings import class_key
-from data.imports.sheets import Column
-from data.systems import Integers
-from data.tables import WHOLE_NUMBER
+from streamcut.data.errors import InputError, examples
+from streamcut.data.headings import class_key
+from streamcut.data.imports.sheets import Column
+from streamcut.data.systems import Integers
+from streamcut.data.tables import WHOLE_NUMBER
 
 _BOOLEANS = {"false": "0", "true": "1"}
 

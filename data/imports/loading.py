@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from data.errors import InputError, about
-from data.imports.class_names import read_class_names
-from data.imports.join import Joined, join
-from data.imports.reading import read_sheet
-from data.imports.roles import Roles, find_roles
-from data.imports.saved_streams import SavedStream, known_classes, saved_stream
-from data.imports.score_columns import KnownClasses
-from data.imports.sheets import titles
-from data.study_file import StudyFile
-from data.study_file.columns import NO_COLUMN, StatedColumns
+from streamcut.data.errors import InputError, about
+from streamcut.data.imports.class_names import read_class_names
+from streamcut.data.imports.join import Joined, join
+from streamcut.data.imports.reading import read_sheet
+from streamcut.data.imports.roles import Roles, find_roles
+from streamcut.data.imports.saved_streams import SavedStream, known_classes, saved_stream
+from streamcut.data.imports.score_columns import KnownClasses
+from streamcut.data.imports.sheets import titles
+from streamcut.data.study_file import StudyFile
+from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
 
 
 def load_saved_scores(file: StudyFile, folder: Path) -> Joined:

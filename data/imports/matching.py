@@ -10,9 +10,9 @@ from unicodedata import normalize
 
 import numpy as np
 
-from data.errors import InputError, about, examples
-from data.imports.roles import NAME_THE_ID, IdColumn, Roles
-from data.systems import Integers
+from streamcut.data.errors import InputError, about, examples
+from streamcut.data.imports.roles import NAME_THE_ID, IdColumn, Roles
+from streamcut.data.systems import Integers
 
 _WHOLE = re.compile(r"0*([0-9]+)(?:\.0*)?")
 

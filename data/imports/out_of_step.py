@@ -7,8 +7,8 @@ than the best of all runs would have by chance.
 import numpy as np
 from numpy.typing import NDArray
 
-from data.imports.checks import at_chance
-from data.systems import Integers, Scores
+from streamcut.data.imports.checks import at_chance
+from streamcut.data.systems import Integers, Scores
 
 SHORTEST_SHARE = 0.04  # below the 5% that is promised, since a stretch's ends are uncertain
 _EVIDENCE = 7  # nats beyond the log of the number of rows

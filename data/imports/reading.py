@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from data import limits, pickles
-from data.arrays import read_npy, read_npz
-from data.errors import InputError, about, reading
-from data.imports.containers import sheet_of, sheet_of_table
-from data.imports.sheets import Sheet
-from data.imports.text_tables import read_text_sheet
-from data.tables import TEXT_SUFFIXES
+from streamcut.data import limits, pickles
+from streamcut.data.arrays import read_npy, read_npz
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.imports.containers import sheet_of, sheet_of_table
+from streamcut.data.imports.sheets import Sheet
+from streamcut.data.imports.text_tables import read_text_sheet
+from streamcut.data.tables import TEXT_SUFFIXES
 
 SUFFIXES = (*pickles.SUFFIXES, *pickles.TORCH_SUFFIXES, ".npz", ".npy", ".parquet", *TEXT_SUFFIXES)
 

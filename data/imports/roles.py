@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from data.errors import InputError, examples
-from data.headings import ID_NAMES, meaning_of, singular
-from data.ids import clean_ids, row_numbers
-from data.imports.sheets import Column, Sheet, titles
-from data.samples import Grouping, same_partition
-from data.study_file.columns import NO_COLUMN, StatedColumns
-from data.systems import Integers
-from data.tables import matches
+from streamcut.data.errors import InputError, examples
+from streamcut.data.headings import ID_NAMES, meaning_of, singular
+from streamcut.data.ids import clean_ids, row_numbers
+from streamcut.data.imports.sheets import Column, Sheet, titles
+from streamcut.data.samples import Grouping, same_partition
+from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
+from streamcut.data.systems import Integers
+from streamcut.data.tables import matches
 
 NAME_THE_ID = "id_column under [samples] (--id-column)"
 NAME_THE_LABEL = "label_column under [samples] (--label-column)"

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from data.errors import InputError, about, examples
-from data.imports.roles import Roles, find_roles
-from data.imports.score_columns import KnownClasses, ScoreColumns, find_scores
-from data.imports.sheets import Sheet
-from data.imports.spaces import in_space, with_both_classes
-from data.study_file.columns import StatedColumns
-from data.systems import Scores, Space
+from streamcut.data.errors import InputError, about, examples
+from streamcut.data.imports.roles import Roles, find_roles
+from streamcut.data.imports.score_columns import KnownClasses, ScoreColumns, find_scores
+from streamcut.data.imports.sheets import Sheet
+from streamcut.data.imports.spaces import in_space, with_both_classes
+from streamcut.data.study_file.columns import StatedColumns
+from streamcut.data.systems import Scores, Space
 
 _LARGEST_SCORE = 1e30  # past it a weighted sum could overflow float32
 

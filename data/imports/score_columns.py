@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import limits
-from data.errors import InputError, examples
-from data.headings import SCORE_WORDS, class_key, column_name, meaning_of, singular
-from data.imports.sheets import Column, Sheet, titles
-from data.systems import Scores
-from data.tables import NUMBER, matches
+from streamcut.data import limits
+from streamcut.data.errors import InputError, examples
+from streamcut.data.headings import SCORE_WORDS, class_key, column_name, meaning_of, singular
+from streamcut.data.imports.sheets import Column, Sheet, titles
+from streamcut.data.systems import Scores
+from streamcut.data.tables import NUMBER, matches
 
 NAME_THEM = "Name the scores as score_columns under [samples] (--score-columns)."
 _MATRIX_KEYS = ("logit", "score", "probability", "prob", "pred_score", "arr_0")  # the best first

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from data.errors import InputError
-from data.headings import Meaning, column_name, meaning_of
-from data.tables import NUMBER, matches
+from streamcut.data.errors import InputError
+from streamcut.data.headings import Meaning, column_name, meaning_of
+from streamcut.data.tables import NUMBER, matches
 
 _SNIFFED_ROWS = 200
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from data.errors import InputError, examples
-from data.systems import Scores, Space
+from streamcut.data.errors import InputError, examples
+from streamcut.data.systems import Scores, Space
 
 Kind = Literal["logits", "probabilities", "percentages", "values from 0 to 1"]
 _SNIFFED_ROWS = 2000

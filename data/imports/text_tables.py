@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data.headings import ID_NAMES, column_name, meaning_of
-from data.imports.sheets import Column, Sheet
-from data.tables import NUMBER, Cells, matches, read_cells
+from streamcut.data.headings import ID_NAMES, column_name, meaning_of
+from streamcut.data.imports.sheets import Column, Sheet
+from streamcut.data.tables import NUMBER, Cells, matches, read_cells
 
 _SNIFFED_ROWS = 200
 _DIGITS = r"^[0-9]{1,9}$"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from data.errors import InputError, about
-from data.imports import checks, out_of_step
-from data.imports.alignment import Alignment
-from data.imports.matching import Matching
-from data.imports.roles import NAME_THE_LABEL
-from data.systems import Integers
+from streamcut.data.errors import InputError, about
+from streamcut.data.imports import checks, out_of_step
+from streamcut.data.imports.alignment import Alignment
+from streamcut.data.imports.matching import Matching
+from streamcut.data.imports.roles import NAME_THE_LABEL
+from streamcut.data.systems import Integers
 
 
 def vet(aligned: Alignment, matching: Matching, class_names: Sequence[str]) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from data.samples import Samples
-from data.store import looks, writes
-from data.store.records import Study, Timing
+from streamcut.data.samples import Samples
+from streamcut.data.store import looks, writes
+from streamcut.data.store.records import Study, Timing
 
 # Of a removed study without a protocol, only its exposures were left.
 _REMOVED_LOOKS = """

@@ -11,23 +11,23 @@ from typing import IO, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from data import limits
-from data.errors import InputError, about, reading
-from data.files import digest
-from data.model import Digest, Model
-from data.protocol import MOST_STORED_CLUSTERS, Draws
-from data.samples import Grouping, Samples
-from data.store import looks, writes
-from data.store.judgement import Judgement
-from data.store.publishing import freeze_protocol, keep_freeze_time, publish_study
-from data.store.records import Note, Status, Study, TimingFile
-from data.store.workspace import Workspace
-from data.systems import Scores
+from streamcut.data import limits
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.files import digest
+from streamcut.data.protocol import MOST_STORED_CLUSTERS, Draws
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.store import looks, writes
+from streamcut.data.store.judgement import Judgement
+from streamcut.data.store.publishing import freeze_protocol, keep_freeze_time, publish_study
+from streamcut.data.store.records import Note, Status, Study, TimingFile
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import Scores
+from streamcut.data.validated import Digest, Validated
 
 _MANIFEST, _SEAL = "manifest.json", "manifest.sha256"
 
 
-class Contents(Model):
+class BundleContents(Validated):
     """All but the large arrays."""
 
     format: Literal[1, 2] = 2
@@ -54,7 +54,7 @@ class Contents(Model):
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    contents: Contents
+    contents: BundleContents
     scores: dict[str, Scores]
     draws: Draws | None
 
@@ -96,7 +96,7 @@ def read_bundle(path: Path, seal: str | None = None) -> tuple[Bundle, str]:
         manifest = archive.read(_MANIFEST)
         found = _sha256(manifest)
         _require(found == archive.read(_SEAL).decode() and seal in (None, found), "its seal")
-        contents, arrays = Contents.model_validate_json(manifest), {}
+        contents, arrays = BundleContents.model_validate_json(manifest), {}
         for name, expected in contents.arrays.items():
             content = archive.read(name)
             _require(_sha256(content) == expected, name)

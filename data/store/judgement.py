@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from data.model import Model, Name
+from streamcut.data.validated import Name, Validated
 
 Verdict = Literal["met", "inconclusive", "not_met"]
 
 
-class JudgedEndpoint(Model):
+class JudgedEndpoint(Validated):
     name: Name
     reference: float
     candidate: float
@@ -17,7 +17,7 @@ class JudgedEndpoint(Model):
     verdict: Verdict
 
 
-class Judgement(Model):
+class Judgement(Validated):
     rules: Name  # the first release that judged by them
     verdict: Verdict
     endpoints: tuple[JudgedEndpoint, ...]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from data.clips.store import ClipStore
-from data.errors import InputError
-from data.samples import Samples
-from data.store.marks import Marks, clip_marks, sample_marks, score_marks
-from data.store.records import Status, Study
-from data.store.writes import has
-from data.systems import Scores, Space
+from streamcut.data.clips.store import ClipStore
+from streamcut.data.errors import InputError
+from streamcut.data.samples import Samples
+from streamcut.data.store.marks import Marks, clip_marks, sample_marks, score_marks
+from streamcut.data.store.records import Status, Study
+from streamcut.data.store.writes import has
+from streamcut.data.systems import Scores, Space
 
 _SAME_SAMPLES = "test_set in (from sharing_samples($test_set))"
 

@@ -13,8 +13,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from data.samples import Samples
-from data.systems import Integers, Scores, Space, convert
+from streamcut.data.samples import Samples
+from streamcut.data.systems import Integers, Scores, Space, convert
 
 Hashes = NDArray[np.uint64]
 IdKind = Literal["names", "counters", "row_numbers"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
-from data.errors import InputError
-from data.store.backfill import fill_format_2
+from streamcut.data.errors import InputError
+from streamcut.data.store.backfill import fill_format_2
 
 
 def _sql(name: str) -> str:

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from data.errors import InputError
-from data.store import writes
-from data.store.records import Note
-from data.store.workspace import Workspace
+from streamcut.data.errors import InputError
+from streamcut.data.store import writes
+from streamcut.data.store.records import Note
+from streamcut.data.store.workspace import Workspace
 
 
 def save_note(workspace: Workspace, study: str, study_created: datetime, note: Note) -> None:

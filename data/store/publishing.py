@@ -6,13 +6,13 @@ from itertools import accumulate
 
 from duckdb import DuckDBPyConnection as Connection
 
-from data.errors import InputError
-from data.protocol import Draws
-from data.samples import Samples
-from data.store import looks
-from data.store.records import Status, Study
-from data.store.workspace import Workspace
-from data.store.writes import (
+from streamcut.data.errors import InputError
+from streamcut.data.protocol import Draws
+from streamcut.data.samples import Samples
+from streamcut.data.store import looks
+from streamcut.data.store.records import Status, Study
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.store.writes import (
     add_checkpoint_exposures,
     add_grouping,
     append,
@@ -20,7 +20,7 @@ from data.store.writes import (
     now,
     numbered_rows,
 )
-from data.systems import Scores
+from streamcut.data.systems import Scores
 
 
 def freeze(

@@ -5,17 +5,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from data import limits
-from data.files import digest
-from data.model import Digest, Model, Name
-from data.protocol import Protocol, TimingSettings
-from data.recipes import Card, Precision
-from data.systems import Space, System
+from streamcut.data import limits
+from streamcut.data.files import digest
+from streamcut.data.protocol import Protocol, TimingSettings
+from streamcut.data.recipes import ModelCard, Precision
+from streamcut.data.systems import Space, System
+from streamcut.data.validated import Digest, Name, Validated
 
 Status = Literal["prespecified", "imported", "post_hoc"]
 
 
-class Part(Model):
+class ScoredSet(Validated):
     """The samples that one run of each stream scored. A study's rows are its parts, end to end."""
 
     sample_set: Digest
@@ -24,23 +24,23 @@ class Part(Model):
     fold: int | None = None
 
 
-class Stream(Model):
+class Stream(Validated):
     runs: tuple[Digest, ...]  # one for each part
     space: Space = "logits"
-    card: Card | None = None
+    card: ModelCard | None = None
     weights: tuple[Digest, ...] = ()  # one for each part; none for imported scores
     clips: Digest | None = None
     precision: Precision = "float32"
 
 
-class Study(Model):
+class Study(Validated):
     name: Name
     description: str = ""
     simulated: bool = False
     imported: bool = False
     class_names: tuple[str, ...]
     test_set: Digest  # of the distinct ids and their labels
-    parts: tuple[Part, ...]
+    parts: tuple[ScoredSet, ...]
     groups: dict[str, Digest]
     streams: dict[Name, Stream]
     systems: dict[Name, System]
@@ -119,7 +119,7 @@ class Study(Model):
         return self.systems.keys() >= set(names) and self.timed_pair(*names) == timing.pair
 
 
-class Timing(Model):
+class Timing(Validated):
     study: Name
     reference: Name
     candidate: Name
@@ -137,7 +137,7 @@ class Timing(Model):
     created: datetime
 
 
-class Trace(Model):
+class Trace(Validated):
     """A timing's laps, as columns. The stage `total` is the whole of a clip's time."""
 
     regime: list[str]
@@ -160,14 +160,14 @@ class Trace(Model):
         return self
 
 
-class TimingFile(Model):
+class TimingFile(Validated):
     """A timing as it travels between hosts."""
 
     timing: Timing
     trace: Trace
 
 
-class Note(Model):
+class Note(Validated):
     sample_id: str | None = None
     text: str = Field(min_length=1, max_length=limits.NOTE_CHARACTERS)
     created: datetime

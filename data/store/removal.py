@@ -4,11 +4,11 @@ from pathlib import Path
 
 import duckdb
 
-from data.errors import InputError, explain, unknown
-from data.files import DIGEST_LENGTH, PARTIAL, delete, discard_partials, staged
-from data.store.records import Study
-from data.store.workspace import UPLOADED_SCORES, Workspace
-from data.tables import OFFLINE
+from streamcut.data.errors import InputError, explain, unknown
+from streamcut.data.files import DIGEST_LENGTH, PARTIAL, delete, discard_partials, staged
+from streamcut.data.store.records import Study
+from streamcut.data.store.workspace import UPLOADED_SCORES, Workspace
+from streamcut.data.tables import OFFLINE
 
 _DATABASE_OR_LOG = ".duckdb*"
 # Protocols, looks and full timings stay, so that removing a study buys no second try at a verdict.

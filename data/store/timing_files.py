@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from data import limits
-from data.errors import InputError, about, reading
-from data.store import writes
-from data.store.records import Study, TimingFile
-from data.store.workspace import Workspace
+from streamcut.data import limits
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.store import writes
+from streamcut.data.store.records import Study, TimingFile
+from streamcut.data.store.workspace import Workspace
 
 
 def take_in_timing(workspace: Workspace, study: Study, path: Path) -> str:

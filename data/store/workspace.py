@@ -19,10 +19,10 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
-from data.errors import DISK_FULL, InputError
-from data.files import discard_partials, staged
-from data.store import migrations
-from data.tables import OFFLINE
+from streamcut.data.errors import DISK_FULL, InputError
+from streamcut.data.files import discard_partials, staged
+from streamcut.data.store import migrations
+from streamcut.data.tables import OFFLINE
 
 UPLOADED_SCORES = "scores-"  # before a stream's name, in the file that the upload page writes
 _WAIT_FOR_OTHER_PROGRAM_S = 5

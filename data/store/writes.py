@@ -10,11 +10,11 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
-from data.errors import InputError
-from data.files import digest
-from data.samples import Grouping, Samples
-from data.store.records import Note, Study, Timing, Trace
-from data.systems import Scores
+from streamcut.data.errors import InputError
+from streamcut.data.files import digest
+from streamcut.data.samples import Grouping, Samples
+from streamcut.data.store.records import Note, Study, Timing, Trace
+from streamcut.data.systems import Scores
 
 
 def now() -> datetime:

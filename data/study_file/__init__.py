@@ -7,19 +7,19 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from data import limits
-from data.errors import InputError, about, reading, unknown
-from data.files import PRESETS
-from data.model import Model, Name
-from data.protocol import Protocol
-from data.recipes import Form
-from data.study_file.dataset import Dataset
-from data.study_file.scores import SampleSettings, SavedScores, ScoredCheckpoint
-from data.study_file.training import Training
-from data.systems import Space, System
+from streamcut.data import limits
+from streamcut.data.errors import InputError, about, reading, unknown
+from streamcut.data.files import PRESETS
+from streamcut.data.protocol import Protocol
+from streamcut.data.recipes import Form
+from streamcut.data.study_file.dataset import Dataset
+from streamcut.data.study_file.scores import SampleSettings, SavedScores, ScoredCheckpoint
+from streamcut.data.study_file.training import Training
+from streamcut.data.systems import Space, System
+from streamcut.data.validated import Name, Validated
 
 
-class StudyFile(Model):
+class StudyFile(Validated):
     name: Name
     description: str = ""
     simulated: bool = False

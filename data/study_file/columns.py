@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from data.model import Model
+from streamcut.data.validated import Validated
 
 NO_COLUMN = "none"
 
@@ -20,7 +20,7 @@ def _as_list(value: Any) -> Any:
 ColumnName = Annotated[str, BeforeValidator(_as_text)]
 
 
-class StatedColumns(Model):
+class StatedColumns(Validated):
     """Each is a heading, or in a file without headings a column's number, from 1."""
 
     id_column: ColumnName | None = None

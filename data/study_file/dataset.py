@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from data.layouts import Layout
-from data.model import Model
+from streamcut.data.layouts import Layout
+from streamcut.data.validated import Validated
 
 Levels = tuple[int | str, ...]
 ThirdChannel = Literal["depth", "confidence"]
 
 
-class Split(Model):
+class Split(Validated):
     """Clips are divided by one group column. A side that is left out takes the rest."""
 
     by: str
@@ -32,7 +32,7 @@ class Split(Model):
         return self
 
 
-class Folds(Model):
+class Folds(Validated):
     """Each fold holds out some levels of a group column from the training clips."""
 
     by: str
@@ -46,7 +46,7 @@ class Folds(Model):
         return self
 
 
-class Dataset(Model):
+class Dataset(Validated):
     format: str
     path: str | tuple[str, ...] = ()
     split: str | Split | None = None

@@ -4,18 +4,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from data import limits
-from data.form_names import form_named
-from data.layouts import Layout
-from data.model import Model, Name
-from data.recipes import (
-    Card,
+from streamcut.data import limits
+from streamcut.data.form_names import form_named
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import (
     Form,
+    ModelCard,
     NetworkName,
     load_recipe,
 )
-from data.study_file.columns import StatedColumns
-from data.systems import Space
+from streamcut.data.study_file.columns import StatedColumns
+from streamcut.data.systems import Space
+from streamcut.data.validated import Name, Validated
 
 
 class SampleSettings(StatedColumns):
@@ -26,7 +26,7 @@ class SampleSettings(StatedColumns):
     class_names: str | tuple[str, ...] | None = None
 
 
-class ClipShape(Model):
+class ClipShape(Validated):
     """What a stream's network looks like, for timing it with random weights."""
 
     network: NetworkName
@@ -37,9 +37,9 @@ class ClipShape(Model):
     people: int = Field(default=2, ge=1, le=2)
     coordinates: int = Field(default=3, ge=2, le=3)
 
-    def card(self, stream: str, classes: int) -> Card:
+    def card(self, stream: str, classes: int) -> ModelCard:
         recipe = load_recipe(self.network, self.recipe, {"frames": self.frames})
-        return Card(
+        return ModelCard(
             architecture=recipe.architecture,
             preprocessing=recipe.preprocessing,
             form=self.form or form_named(stream) or "joint",
@@ -50,7 +50,7 @@ class ClipShape(Model):
         )
 
 
-class Checkpoint(Model):
+class Checkpoint(Validated):
     """Weights that were trained elsewhere."""
 
     path: str

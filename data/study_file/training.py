@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from data.errors import unknown
-from data.model import Model
-from data.recipes import (
+from streamcut.data.errors import unknown
+from streamcut.data.recipes import (
     RECIPE_KEYS,
     Form,
     NetworkName,
@@ -15,11 +14,12 @@ from data.recipes import (
     Recipe,
     load_recipe,
 )
+from streamcut.data.validated import Validated
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class Acfl(Model):
+class Acfl(Validated):
     mode: Literal["offline", "online"] = "offline"
     sources: tuple[str, ...] = Field(default=("joint", "bone", "hybrid"), min_length=1)
     mimic: tuple[Literal["features", "logits"], ...] = Field(
@@ -27,7 +27,7 @@ class Acfl(Model):
     )
 
 
-class Training(Model):
+class Training(Validated):
     network: NetworkName
     recipe: str
     streams: tuple[Form, ...] = Field(min_length=1)

@@ -8,17 +8,17 @@ from typing import Literal
 import streamlit as st
 import tomli_w
 
-from data import limits
-from data.errors import InputError
-from data.files import staged
-from data.imports.compose import Removal
-from data.store import notes, writes
-from data.store.records import Note
-from data.store.removal import discard_upload
-from data.study_file import parse_study
-from pages.shared import state, widgets
-from pages.shared.exposure import is_read_only
-from pipeline import jobs
+from streamcut.data import limits
+from streamcut.data.errors import InputError
+from streamcut.data.files import staged
+from streamcut.data.imports.compose import Removal
+from streamcut.data.store import notes, writes
+from streamcut.data.store.records import Note
+from streamcut.data.store.removal import discard_upload
+from streamcut.data.study_file import parse_study
+from streamcut.pages.shared import state, widgets
+from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pipeline.execution import jobs
 
 READ_ONLY = "This server is read-only. Start it with `streamcut serve --allow-jobs` to enable this."
 

@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from data.systems import Space, System, fusion_space
-from pages.shared import controls, link, widgets
-from pages.shared.state import Selection
-from pages.shared.widgets import escaped
-from queries import explore, timings
-from queries.pairs import Paired
-from queries.verdict import worst
-from views.figures import explore as figures
-from views.study_export import new_study_text
-from views.tables import explore as tables
-from views.tables import quality
-from views.tables.latency import with_required_saving
-from views.words import about_study, about_time, about_verdict
+from streamcut.data.systems import Space, System, fusion_space
+from streamcut.pages.shared import controls, link, widgets
+from streamcut.pages.shared.state import Selection
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import explore, timings
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.verdict import worst
+from streamcut.views.figures import explore as figures
+from streamcut.views.study_export import new_study_text
+from streamcut.views.tables import explore as tables
+from streamcut.views.tables import quality
+from streamcut.views.tables.latency import with_required_saving
+from streamcut.views.words import about_study, about_time, about_verdict
 
 _EXPLORED = "Explored on the test samples."
 
@@ -39,7 +39,7 @@ def _judge(chosen: Selection, candidate: System) -> None:
     estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
     verdicts = [estimate.verdict(estimate.endpoint.margin) for estimate in estimates]
     verdict = worst([*verdicts, timings.saving_verdict(comparison, candidate) or "met"])
-    changes = about_verdict.decisions(Paired.of(evidence.pair(reference, candidate)))
+    changes = about_verdict.decisions(OutcomeCounts.of(evidence.pair(reference, candidate)))
     saving = about_time.requirement(comparison, candidate) or ""
     with st.container(key="_explored"):
         widgets.verdict_box(

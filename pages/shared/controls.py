@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import streamlit as st
 
-from pages.shared import link
+from streamcut.pages.shared import link
 
 T = TypeVar("T")
 Option = TypeVar("Option", bound=str)

@@ -4,10 +4,10 @@ from typing import NoReturn
 
 import streamlit as st
 
-from data.samples import Samples
-from pages.shared import controls, link
-from queries.drill import SELECTIONS, Filter
-from views import words
+from streamcut.data.samples import Samples
+from streamcut.pages.shared import controls, link
+from streamcut.queries.drill import SELECTIONS, Filter
+from streamcut.views import words
 
 _CLASS_FILTERS = {
     "true": "True class",

@@ -15,7 +15,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.shared.widgets import escaped
+from streamcut.pages.shared.widgets import escaped
 
 Parameters = dict[str, list[str]]
 T = TypeVar("T")

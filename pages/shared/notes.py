@@ -8,13 +8,13 @@ from uuid import uuid4
 
 import streamlit as st
 
-from data.errors import InputError, explain
-from data.files import digest
-from data.store.records import Note
-from pages.shared import actions, state, typed
-from pages.shared.exposure import is_read_only
-from pages.shared.widgets import escaped
-from queries import catalogue
+from streamcut.data.errors import InputError, explain
+from streamcut.data.files import digest
+from streamcut.data.store.records import Note
+from streamcut.pages.shared import actions, state, typed
+from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import catalogue
 
 
 class Topic(NamedTuple):

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.shared import controls, widgets
-from pages.shared.notes import notes_on
-from pages.shared.widgets import escaped
-from queries import drill
-from queries.evidence import Comparison
-from views.figures import decisions as figures
-from views.figures import skeleton
-from views.tables import decisions as tables
+from streamcut.pages.shared import controls, widgets
+from streamcut.pages.shared.notes import notes_on
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import drill
+from streamcut.queries.evidence import Comparison
+from streamcut.views.figures import decisions as figures
+from streamcut.views.figures import skeleton
+from streamcut.views.tables import decisions as tables
 
 
 def _play(comparison: Comparison, row: int) -> None:

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from data.store.workspace import Workspace
-from pages.shared import controls, link, navigation, widgets
-from queries import catalogue
-from queries.catalogue import Entry
-from queries.evidence import Comparison, Evidence
-from queries.result import overall_verdict
-from queries.verdict import Verdict
-from views import words
-from views.glossary import GLOSSARY
-from views.words import about_study, about_verdict
+from streamcut.data.store.workspace import Workspace
+from streamcut.pages.shared import controls, link, navigation, widgets
+from streamcut.queries import catalogue
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.result import overall_verdict
+from streamcut.queries.verdict import Verdict
+from streamcut.views import words
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.words import about_study, about_verdict
 
 _SELECTION = "_selection"
 
@@ -22,8 +22,8 @@ _SELECTION = "_selection"
 class Selection:
     """It holds no scores, so an idle session keeps none alive."""
 
-    versions: list[Entry]
-    entry: Entry
+    versions: list[StudyVersion]
+    entry: StudyVersion
     reference: str
     candidate: str
 
@@ -38,24 +38,24 @@ def workspace() -> Workspace:
 
 # Caches are keyed on revisions and digests. Streamlit would hash only a sample of large data.
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _studies(root: str, revision: tuple[int, ...]) -> dict[str, list[Entry]]:
+def _studies(root: str, revision: tuple[int, ...]) -> dict[str, list[StudyVersion]]:
     return catalogue.list_studies(workspace())
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _evidence(root: str, key: str, _entry: Entry) -> Evidence:
+def _evidence(root: str, key: str, _entry: StudyVersion) -> Evidence:
     return Evidence(workspace(), _entry.study)
 
 
-def studies() -> dict[str, list[Entry]]:
+def studies() -> dict[str, list[StudyVersion]]:
     return _studies(str(workspace().root), workspace().revision)
 
 
-def evidence_of(entry: Entry) -> Evidence:
+def evidence_of(entry: StudyVersion) -> Evidence:
     return _evidence(str(workspace().root), entry.key, entry)
 
 
-def verdict_of(entry: Entry) -> Verdict | None:
+def verdict_of(entry: StudyVersion) -> Verdict | None:
     """Of any version, without pushing the selected one's scores out of the cache."""
     if entry.freeze is None:
         return None
@@ -63,11 +63,11 @@ def verdict_of(entry: Entry) -> Verdict | None:
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
-def _verdict(root: str, key: str, revision: tuple[int, ...], _entry: Entry) -> Verdict:
+def _verdict(root: str, key: str, revision: tuple[int, ...], _entry: StudyVersion) -> Verdict:
     return overall_verdict(Comparison.frozen(Evidence(workspace(), _entry.study)))
 
 
-def _pick_version(versions: list[Entry]) -> Entry:
+def _pick_version(versions: list[StudyVersion]) -> StudyVersion:
     by_number = {str(entry.version): entry for entry in versions}
     newest = str(versions[0].version)
     if len(versions) > 1:
@@ -78,7 +78,7 @@ def _pick_version(versions: list[Entry]) -> Entry:
     return by_number[number]
 
 
-def _check_content(entry: Entry) -> None:
+def _check_content(entry: StudyVersion) -> None:
     """A study that is removed and made again counts its versions from 1 again."""
     content = entry.key[:8]
 
@@ -90,7 +90,7 @@ def _check_content(entry: Entry) -> None:
     link.pin("content", content)
 
 
-def _pick_system(role: str, entry: Entry) -> str:
+def _pick_system(role: str, entry: StudyVersion) -> str:
     systems, usual = entry.study.systems, getattr(evidence_of(entry).protocol, role)
     name = controls.select(role.title(), role, systems, usual, help=GLOSSARY[role.title()])
     st.caption(widgets.escaped(about_study.system(systems[name])))

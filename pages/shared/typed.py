@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from data.errors import InputError, explain
-from pages.shared.widgets import escaped
+from streamcut.data.errors import InputError, explain
+from streamcut.pages.shared.widgets import escaped
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 

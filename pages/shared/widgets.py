@@ -10,9 +10,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from views import words
-from views.glossary import meaning
-from views.tables import MISSING, Table
+from streamcut.views import words
+from streamcut.views.glossary import meaning
+from streamcut.views.tables import MISSING, Table
 
 _ROW_PIXELS, _SHORT = 35, 5
 _PAGE_WHAT_IF = "_page_what_if"

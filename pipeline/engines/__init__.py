@@ -7,15 +7,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from data.errors import InputError
-from data.files import digest, file_digest, write_whole
-from data.protocol import EngineName
-from data.recipes import Precision
-from pipeline import networks
-from pipeline.engines.base import Engine
-from pipeline.engines.cpu import CpuEngine, person_graph
-from pipeline.engines.gpu import GpuEngine
-from pipeline.networks.base import Network
+from streamcut.data.errors import InputError
+from streamcut.data.files import digest, file_digest, write_whole
+from streamcut.data.protocol import EngineName
+from streamcut.data.recipes import Precision
+from streamcut.pipeline import networks
+from streamcut.pipeline.engines.base import Engine
+from streamcut.pipeline.engines.cpu import CpuEngine, person_graph
+from streamcut.pipeline.engines.gpu import GpuEngine
+from streamcut.pipeline.networks.base import Network
 
 TOLERANCE: dict[Precision, float] = {"float32": 1e-4, "bfloat16": 0.2}  # of the largest logit
 

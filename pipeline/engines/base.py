@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from data.recipes import Precision
-from pipeline import devices
-from pipeline.networks.base import Network
+from streamcut.data.recipes import Precision
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.networks.base import Network
 
 
 @contextmanager

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from data.clips.clip import Frames
-from data.recipes import Precision
-from data.systems import Scores
-from pipeline.engines.base import Engine
-from pipeline.engines.onnx_graph import compile_onnx, openvino, to_onnx
-from pipeline.networks.base import Network
+from streamcut.data.clips.clip import Frames
+from streamcut.data.recipes import Precision
+from streamcut.data.systems import Scores
+from streamcut.pipeline.engines.base import Engine
+from streamcut.pipeline.engines.onnx_graph import compile_onnx, openvino, to_onnx
+from streamcut.pipeline.networks.base import Network
 
 
 class _Person(nn.Module):

@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from data.recipes import Precision
-from pipeline import devices
-from pipeline.engines.base import Engine, true_float32
-from pipeline.engines.onnx_graph import tracing
-from pipeline.networks.base import Network
-from pipeline.networks.sharing import absent_people
+from streamcut.data.recipes import Precision
+from streamcut.pipeline.engines.base import Engine, true_float32
+from streamcut.pipeline.engines.onnx_graph import tracing
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.sharing import absent_people
 
 
 class _Trunk(nn.Module):

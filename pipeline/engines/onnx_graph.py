@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from data.errors import InputError
-from data.recipes import Precision
+from streamcut.data.errors import InputError
+from streamcut.data.recipes import Precision
 
 
 @contextmanager

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
-from data.errors import InputError, unknown
-from data.processes import process_pool
-from data.protocol import TimingProtocol
-from data.recipes import Card
-from data.samples import Samples
-from data.store import writes
-from data.store.records import Stream, Study, Timing, Trace
-from data.store.workspace import Workspace
-from pipeline.jobs import TimingRequest
-from pipeline.latency.trial import Outcome, Trial, run_trial
-from pipeline.progress import ProgressFile, Report
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.processes import process_pool
+from streamcut.data.protocol import TimingProtocol
+from streamcut.data.recipes import ModelCard
+from streamcut.data.samples import Samples
+from streamcut.data.store import writes
+from streamcut.data.store.records import Stream, Study, Timing, Trace
+from streamcut.data.store.workspace import Workspace
+from streamcut.pipeline.execution.jobs import TimingRequest
+from streamcut.pipeline.execution.progress import ProgressFile, Report
+from streamcut.pipeline.latency.trial import Outcome, Trial, run_trial
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
     return streams
 
 
-def _described(card: Card) -> str:
+def _described(card: ModelCard) -> str:
     size = card.architecture
     return (
         f"{size.network} with {len(size.channels)} blocks, on {card.preprocessing.frames} frames "

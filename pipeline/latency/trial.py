@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import psutil
 
-from data.clips.clip import Frames
-from data.clips.store import ClipStore
-from data.processes import cores
-from data.protocol import TimingSettings
-from data.recipes import Card, TrackRule
-from data.store.records import Stream
-from data.store.workspace import Workspace
-from data.systems import System
-from pipeline.progress import ProgressFile
+from streamcut.data.clips.clip import Frames
+from streamcut.data.clips.store import ClipStore
+from streamcut.data.processes import cores
+from streamcut.data.protocol import TimingSettings
+from streamcut.data.recipes import ModelCard, TrackRule
+from streamcut.data.store.records import Stream
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import System
+from streamcut.pipeline.execution.progress import ProgressFile
 
 if TYPE_CHECKING:
-    from pipeline.recognisers import Recogniser
+    from streamcut.pipeline.inference.recognisers import Recogniser
 
 TWO_PERSON_SHARE = 0.22  # of random clips, as in NTU RGB+D 120's test set
 _FEWEST_PAIRS = 4
@@ -48,7 +48,7 @@ class Outcome:
     memory_mb: dict[str, float]
 
 
-def _random_clip(card: Card, number: int) -> Frames:
+def _random_clip(card: ModelCard, number: int) -> Frames:
     two = int((number + 1) * TWO_PERSON_SHARE) > int(number * TWO_PERSON_SHARE)
     shape = (card.preprocessing.frames * 5 // 4, card.people if two else 1, card.layout.joints)
     clip = np.random.default_rng(number).standard_normal((*shape, len(card.channels)), np.float32)
@@ -89,10 +89,10 @@ class _Clips:
 def _recognisers(trial: Trial) -> Iterator[tuple[str, "Recogniser"]]:
     import torch
 
-    from pipeline import devices
-    from pipeline.networks import build_network
-    from pipeline.recognisers import LiveStream, Recogniser
-    from pipeline.weights import load_network
+    from streamcut.pipeline.hardware import devices
+    from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
+    from streamcut.pipeline.networks import build_network
+    from streamcut.pipeline.networks.checkpoints import load_network
 
     device, settings = devices.pick_device(trial.device), trial.settings
     devices.claim(device, 1)
@@ -126,7 +126,7 @@ def run_trial(trial: Trial) -> Outcome:
     # Imported here, so that the process that starts the trials never loads torch.
     import torch
 
-    from pipeline.devices import device_name
+    from streamcut.pipeline.hardware.devices import device_name
 
     progress, clips = ProgressFile(trial.progress), _Clips(trial)
     progress.write(0, "loading the networks")

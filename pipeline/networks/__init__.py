@@ -1,10 +1,10 @@
 """The networks, one a file, behind the interface of `base.Network`."""
 
-from data.recipes import Card, NetworkName
-from pipeline.networks.base import Network
-from pipeline.networks.ctrgcn import CTRGCN
-from pipeline.networks.msg3d import MSG3D
-from pipeline.networks.shiftgcn import ShiftGCN
+from streamcut.data.recipes import ModelCard, NetworkName
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.ctrgcn import CTRGCN
+from streamcut.pipeline.networks.msg3d import MSG3D
+from streamcut.pipeline.networks.shiftgcn import ShiftGCN
 
 NETWORKS: dict[NetworkName, type[Network]] = {
     "ctrgcn": CTRGCN,
@@ -13,5 +13,5 @@ NETWORKS: dict[NetworkName, type[Network]] = {
 }
 
 
-def build_network(card: Card) -> Network:
+def build_network(card: ModelCard) -> Network:
     return NETWORKS[card.architecture.network](card)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from data.recipes import Card
-from pipeline.networks.layers import packed
-from pipeline.networks.sharing import Sharing, share_absent
+from streamcut.data.recipes import ModelCard
+from streamcut.pipeline.networks.layers import packed
+from streamcut.pipeline.networks.sharing import Sharing, share_absent
 
 
 class Network(nn.Module):
     fixed_shapes = True  # whether a training step can be captured once and replayed
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: ModelCard) -> None:
         super().__init__()
         self.card = card
         self.width = card.architecture.channels[-1]

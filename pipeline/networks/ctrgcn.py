@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from data.layouts import Layout
-from data.recipes import Card
-from pipeline.networks.base import Network
-from pipeline.networks.layers import (
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import ModelCard
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.layers import (
     Block,
     MultiBranch,
     down,
@@ -19,8 +19,8 @@ from pipeline.networks.layers import (
     shortcut,
     time_conv,
 )
-from pipeline.networks.norm import joined, normalise
-from pipeline.networks.sharing import Sharing
+from streamcut.pipeline.networks.norm import joined, normalise
+from streamcut.pipeline.networks.sharing import Sharing
 
 SUBSETS = 3
 
@@ -102,7 +102,7 @@ class RefinedGraphConv(nn.Module):
 
 
 class CTRGCN(Network):
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
         graph = adjacency(card.layout)
         for inputs, outputs, stride in self.block_sizes():

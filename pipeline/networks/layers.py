@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.networks.norm import folded, joined, normalise
-from pipeline.networks.sharing import Sharing
+from streamcut.pipeline.networks.norm import folded, joined, normalise
+from streamcut.pipeline.networks.sharing import Sharing
 
 
 def time_conv(

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from data.layouts import Layout
-from data.recipes import Card
-from pipeline.networks.base import Network
-from pipeline.networks.layers import MultiBranch, Projection, numbered, shortcut
-from pipeline.networks.norm import normalise
-from pipeline.networks.sharing import Sharing
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import ModelCard
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.layers import MultiBranch, Projection, numbered, shortcut
+from streamcut.pipeline.networks.norm import normalise
+from streamcut.pipeline.networks.sharing import Sharing
 
 FRAME_SCALES = 13
 WINDOW_SCALES = 6
@@ -92,7 +92,7 @@ class WindowPath(nn.Module):
 
 
 class MSG3D(Network):
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
         graph = neighbours(card.layout)
         self.stages: list[tuple[nn.ModuleList, nn.ModuleList, TemporalUnit]] = []

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.networks.sharing import Sharing
+from streamcut.pipeline.networks.sharing import Sharing
 
 Norm = nn.BatchNorm1d | nn.BatchNorm2d
 EPS = 1e-5

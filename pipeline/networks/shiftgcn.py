@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from data.recipes import Card
-from pipeline.networks.base import Network
-from pipeline.networks.layers import Block, Projection, down, kaiming, shortcut, time_conv
-from pipeline.networks.norm import normalise
-from pipeline.networks.sharing import Sharing
+from streamcut.data.recipes import ModelCard
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.layers import Block, Projection, down, kaiming, shortcut, time_conv
+from streamcut.pipeline.networks.norm import normalise
+from streamcut.pipeline.networks.sharing import Sharing
 
 
 def _rotation(joints: int, channels: int, direction: int) -> Tensor:
@@ -99,7 +99,7 @@ class TemporalUnit(nn.Module):
 class ShiftGCN(Network):
     fixed_shapes = False  # a shift's kernel grows with its offsets
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
         for inputs, outputs, stride in self.block_sizes():
             residual = shortcut(inputs, outputs, stride) if self.blocks else None

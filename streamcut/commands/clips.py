@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from streamcut.options import (
+from streamcut.commands.options import (
     AsJson,
     IdColumn,
     LabelBase,
@@ -37,20 +37,20 @@ def check(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Count clips, and list bad files and test clips that equal training clips."""
-    from data.clips.audit import audit
-    from data.clips.formats.base import Request
-    from data.clips.people import crowding
-    from data.clips.store import index_clips, table_reading
-    from data.layouts import Layout
-    from data.study_file.columns import StatedColumns
-    from streamcut.console import say, say_json
-    from streamcut.tracking import progress_bars
-    from views.words import SIMULATED, about_clips, about_reading
+    from streamcut.commands.console import say, say_json
+    from streamcut.data.clips.audit import audit
+    from streamcut.data.clips.formats.base import DatasetRequest
+    from streamcut.data.clips.people import crowding
+    from streamcut.data.clips.store import index_clips, table_reading
+    from streamcut.data.layouts import Layout
+    from streamcut.data.study_file.columns import StatedColumns
+    from streamcut.library.tracking import progress_bars
+    from streamcut.views.words import SIMULATED, about_clips, about_reading
 
     if format != "arrays":
         refuse_without("--format arrays", **{"id-column": id_column, "label-column": label_column})
     shape = Layout.parse(layout) if layout else None
-    request = Request(
+    request = DatasetRequest(
         format,
         tuple(paths),
         layout=shape,

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from data.errors import InputError, unknown
-from streamcut.options import (
+from streamcut.commands.options import (
     AsJson,
     Device,
     Engine,
@@ -19,6 +18,7 @@ from streamcut.options import (
     WorkspaceDir,
     refuse_without,
 )
+from streamcut.data.errors import InputError, unknown
 
 app = Typer()
 
@@ -33,8 +33,8 @@ def demo(
     """Train four streams on simulated clips, then open the dashboard."""
     run("demo", device=device, workspace=workspace)
     if serve:
-        from data.store.workspace import Workspace
-        from streamcut import server
+        from streamcut.commands import server
+        from streamcut.data.store.workspace import Workspace
 
         server.serve(Workspace.locate(workspace), "127.0.0.1", port, None, [], browse=True)
 
@@ -62,18 +62,19 @@ def run(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Read, train, score and analyse whatever a study still lacks."""
-    from data.store.workspace import Workspace
-    from pipeline.executors import Placement, follow
-    from pipeline.tasks import Resources
-    from pipeline.team import Team
-    from streamcut import printing, running
-    from streamcut.study_source import find_source, parse_settings
+    from streamcut.commands import printing
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.library import running
+    from streamcut.library.study_source import find_source, parse_settings
+    from streamcut.pipeline.execution.executors import Placement, follow
+    from streamcut.pipeline.execution.torchrun import TorchrunGroup
+    from streamcut.pipeline.planning.tasks import Resources
 
     if not submitit:
         refuse_without("--submitit", slurm=slurm)
     if not download:
         refuse_without("--download", url=url)
-    store, team = Workspace.locate(workspace), Team.from_environment()
+    store, team = Workspace.locate(workspace), TorchrunGroup.from_environment()
     source = find_source(study).changed(parse_settings(settings or [], "--set"))
     device = team.join(device) if team.size > 1 else device
     resources = Resources(device, team.threads, engine)
@@ -89,7 +90,7 @@ def run(
     elif dataset.format == "utd-mhad" and not (dataset.paths or data or download):
         raise InputError("this study needs UTD-MHAD. Pass --download, or --data with your copy.")
     if download:
-        from data.clips.download import download_utd_mhad
+        from streamcut.data.clips.download import download_utd_mhad
 
         if dataset is None or dataset.format != "utd-mhad":
             raise InputError("--download fetches UTD-MHAD only. Pass other clips with --data.")
@@ -143,13 +144,14 @@ def compare(
     """Judge dropping a stream, from saved score files."""
     import tomli_w
 
-    from data.imports.compose import Removal, as_name, named_files
-    from data.store.workspace import Workspace
-    from data.study_file import parse_study
-    from streamcut import printing, running
-    from streamcut.console import remark
-    from streamcut.study_source import StudySource
-    from views.words import about_study
+    from streamcut.commands import printing
+    from streamcut.commands.console import remark
+    from streamcut.data.imports.compose import Removal, as_name, named_files
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.data.study_file import parse_study
+    from streamcut.library import running
+    from streamcut.library.study_source import StudySource
+    from streamcut.views.words import about_study
 
     drop = [stream.strip() for listed in drop for stream in listed.split(",")]
     store, named = Workspace.locate(workspace), named_files(files)
@@ -181,7 +183,7 @@ def compare(
 @app.command()
 def example(name: Annotated[str | None, Argument(help="Leave it out for a list.")] = None) -> None:
     """Print a bundled study file, to start your own from."""
-    from data.study_file import bundled_studies, parse_study, read_study_text
+    from streamcut.data.study_file import bundled_studies, parse_study, read_study_text
 
     texts = {key: read_study_text(path) for key, path in bundled_studies().items()}
     if name is None:
@@ -195,9 +197,9 @@ def example(name: Annotated[str | None, Argument(help="Leave it out for a list."
 @app.command(hidden=True)
 def job(workspace: WorkspaceDir = None) -> None:
     """Do the job that the dashboard names on standard input."""
-    from data.store.workspace import Workspace
-    from pipeline.jobs import load_job
-    from streamcut import running
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.library import running
+    from streamcut.pipeline.execution.jobs import load_job
 
     store = Workspace.locate(workspace)
     stored = load_job(store, sys.stdin.read())

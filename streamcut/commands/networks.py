@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from data.errors import InputError
-from streamcut.options import (
+from streamcut.commands.options import (
     AsJson,
     Device,
     Engine,
@@ -17,6 +16,7 @@ from streamcut.options import (
     WorkspaceDir,
     refuse_without,
 )
+from streamcut.data.errors import InputError
 
 app = Typer()
 SystemName = Annotated[str | None, Option(help="Default: the protocol's.")]
@@ -43,18 +43,18 @@ def latency(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Time the reference against the candidate, and store the result."""
-    from data.files import require_replaceable, write_whole
-    from data.store.timing_files import take_in_timing
-    from pipeline import jobs
-    from queries import timings
-    from queries.bundling import timing_file
-    from queries.evidence import Comparison
-    from queries.result import timing_result
-    from streamcut import running
-    from streamcut.console import say, say_json, say_table
-    from streamcut.opening import open_study
-    from views.tables import latency as tables
-    from views.words import about_time
+    from streamcut.commands.console import say, say_json, say_table
+    from streamcut.data.files import require_replaceable, write_whole
+    from streamcut.data.store.timing_files import take_in_timing
+    from streamcut.library import running
+    from streamcut.library.opening import open_study
+    from streamcut.pipeline.execution import jobs
+    from streamcut.queries import timings
+    from streamcut.queries.bundling import timing_file
+    from streamcut.queries.evidence import Comparison
+    from streamcut.queries.result import timing_result
+    from streamcut.views.tables import latency as tables
+    from streamcut.views.words import about_time
 
     if out:
         require_replaceable(out)
@@ -113,16 +113,16 @@ def predict(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Label clips with a checkpoint or with a study's system."""
-    from data.clips.formats import find_clips
-    from data.store.records import Stream
-    from data.store.workspace import Workspace
-    from data.study_file.scores import Checkpoint
-    from data.systems import System
-    from pipeline import predict as predicting
-    from pipeline.foreign import load_checkpoint
-    from streamcut.console import remark, say, say_json
-    from streamcut.opening import open_study
-    from views.words import about_study
+    from streamcut.commands.console import remark, say, say_json
+    from streamcut.data.clips.formats import find_clips
+    from streamcut.data.store.records import Stream
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.data.study_file.scores import Checkpoint
+    from streamcut.data.systems import System
+    from streamcut.library.opening import open_study
+    from streamcut.pipeline.inference import predict as predicting
+    from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
+    from streamcut.views.words import about_study
 
     clips = find_clips(clips)
     stated = {"network": network, "form": form, "preprocessing": preprocessing, "layout": layout}
@@ -170,10 +170,10 @@ def export(
     name: StudyName, out: Out, system: SystemName = None, workspace: WorkspaceDir = None
 ) -> None:
     """Write a whole system as one checked ONNX file."""
-    from pipeline.export import export_system
-    from pipeline.predict import system_networks
-    from streamcut.console import say
-    from streamcut.opening import open_study
+    from streamcut.commands.console import say
+    from streamcut.library.opening import open_study
+    from streamcut.pipeline.inference.export import export_system
+    from streamcut.pipeline.inference.predict import system_networks
 
     entry, evidence = open_study(name, workspace)
     system = system or evidence.protocol.candidate

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from streamcut.options import AsJson, Out, Port, StudyName, WorkspaceDir
+from streamcut.commands.options import AsJson, Out, Port, StudyName, WorkspaceDir
 
 app = Typer()
 
@@ -24,8 +24,8 @@ def serve(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Serve the dashboard."""
-    from data.store.workspace import Workspace
-    from streamcut import server
+    from streamcut.commands import server
+    from streamcut.data.store.workspace import Workspace
 
     server.serve(Workspace.locate(workspace), host, port, read_only, allow_host or [])
 
@@ -40,11 +40,11 @@ def report(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Write a study as one self-contained HTML page."""
-    from data.files import require_replaceable, write_whole
-    from queries.evidence import Comparison
-    from streamcut.console import say
-    from streamcut.opening import open_study
-    from views.report import build_report
+    from streamcut.commands.console import say
+    from streamcut.data.files import require_replaceable, write_whole
+    from streamcut.library.opening import open_study
+    from streamcut.queries.evidence import Comparison
+    from streamcut.views.report import build_report
 
     entry, evidence = open_study(name, workspace)
     built = build_report(entry, Comparison.frozen(evidence))
@@ -60,11 +60,11 @@ def report(
 @app.command()
 def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
     """Write a study's evidence to one file, without clips."""
-    from data.files import staged
-    from data.store.bundle import write_bundle
-    from queries.bundling import gather_bundle
-    from streamcut.console import say
-    from streamcut.opening import open_study
+    from streamcut.commands.console import say
+    from streamcut.data.files import staged
+    from streamcut.data.store.bundle import write_bundle
+    from streamcut.library.opening import open_study
+    from streamcut.queries.bundling import gather_bundle
 
     gathered = gather_bundle(*open_study(name, workspace))
     with staged(out) as partial:
@@ -81,13 +81,13 @@ def open_bundle(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Check a bundle, store it, and recompute its result."""
-    from data.store.bundle import read_bundle, take_in_bundle
-    from data.store.workspace import Workspace
-    from queries.catalogue import list_studies
-    from queries.evidence import Evidence
-    from queries.judgements import differing_judgement
-    from streamcut import printing
-    from streamcut.console import remark
+    from streamcut.commands import printing
+    from streamcut.commands.console import remark
+    from streamcut.data.store.bundle import read_bundle, take_in_bundle
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.queries.catalogue import list_studies
+    from streamcut.queries.evidence import Evidence
+    from streamcut.queries.judgements import differing_judgement
 
     store, (opened, found) = Workspace.locate(workspace), read_bundle(file, seal)
     opened = opened.renamed(name) if name else opened

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from data.errors import InputError
-from streamcut.options import AsJson, StudyName, WorkspaceDir
+from streamcut.commands.options import AsJson, StudyName, WorkspaceDir
+from streamcut.data.errors import InputError
 
 app = Typer()
 EXIT_CODES = {"met": 0, "not_met": 1, "inconclusive": 3}
@@ -14,10 +14,10 @@ EXIT_CODES = {"met": 0, "not_met": 1, "inconclusive": 3}
 @app.command()
 def gate(name: StudyName, as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
     """Exit 0 if the verdict is met, 1 if not met, 3 if inconclusive."""
-    from queries.evidence import Comparison
-    from queries.result import overall_verdict
-    from streamcut import printing
-    from streamcut.opening import open_study
+    from streamcut.commands import printing
+    from streamcut.library.opening import open_study
+    from streamcut.queries.evidence import Comparison
+    from streamcut.queries.result import overall_verdict
 
     _, evidence = open_study(name, workspace)
     if evidence.study.protocol is None:
@@ -29,10 +29,10 @@ def gate(name: StudyName, as_json: AsJson = False, workspace: WorkspaceDir = Non
 @app.command("list")
 def list_studies(as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
     """List the workspace's studies."""
-    from data.store.workspace import Workspace
-    from queries import catalogue
-    from streamcut.console import say, say_json, say_table
-    from views.tables import inventory
+    from streamcut.commands.console import say, say_json, say_table
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.queries import catalogue
+    from streamcut.views.tables import inventory
 
     store = Workspace.locate(workspace)
     studies = catalogue.list_studies(store)
@@ -54,10 +54,10 @@ def remove(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Delete a study, and all that no other study uses."""
-    from data.store.removal import remove_study, remove_unused
-    from data.store.workspace import Workspace
-    from queries.catalogue import find_study
-    from streamcut.console import remark
+    from streamcut.commands.console import remark
+    from streamcut.data.store.removal import remove_study, remove_unused
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.queries.catalogue import find_study
 
     store = Workspace.locate(workspace)
     if name:

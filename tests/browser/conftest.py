@@ -7,11 +7,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import driving
-from benchmarks.driving import command, errors_on, serving, settle
-from benchmarks.files import write_scores
 from tests.browser.steps import AWKWARD
 from tests.conftest import edited, require
+from tests.support import driving
+from tests.support.driving import command, errors_on, serving, settle
+from tests.support.files import write_scores
 
 expect.set_options(timeout=60_000)
 

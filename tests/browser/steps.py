@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
+from tests.support.driving import settle
 
 AWKWARD = (
     '=**b** <img src=x onerror="window.ran=1"> [l](http://127.0.0.1:1) $x$ :red[r] :smile: '

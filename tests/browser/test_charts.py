@@ -3,7 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.driving import command
+from tests.support.driving import command
 
 
 def test_the_confusion_chart_has_no_empty_row_or_column(

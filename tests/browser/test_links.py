@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import command, settle
-from benchmarks.files import write_scores
 from tests.browser.steps import AWKWARD, choose, expect_address, expect_choice, go_to, verdict
+from tests.support.driving import command, settle
+from tests.support.files import write_scores
 
 MOVED = {"margin.top1": "-3"}
 

@@ -4,10 +4,10 @@ import duckdb
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import command, serving, settle
-from benchmarks.files import write_scores
-from data.store.workspace import Workspace
+from streamcut.data.store.workspace import Workspace
 from tests.browser.steps import choose, expect_choice
+from tests.support.driving import command, serving, settle
+from tests.support.files import write_scores
 
 
 @pytest.fixture(scope="module")

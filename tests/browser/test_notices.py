@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import command
 from tests.browser.steps import verdict
+from tests.support.driving import command
 from tests.test_notices import write_loss_on_one_camera
 
 

@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import driving
-from benchmarks.driving import command, errors_on, serving, settle
-from benchmarks.files import STREAMS, write_scores
-from benchmarks.load import run_load
-from data.errors import InputError
-from pages.shared import actions
+from streamcut.data.errors import InputError
+from streamcut.pages.shared import actions
 from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
 from tests.conftest import query
+from tests.stress.load import run_load
+from tests.support import driving
+from tests.support.driving import command, errors_on, serving, settle
+from tests.support.files import STREAMS, write_scores
 
 PAGES = (
     "",

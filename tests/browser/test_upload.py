@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
-from benchmarks.files import write_scores
-from data.errors import InputError
-from pages.shared import typed
+from streamcut.data.errors import InputError
+from streamcut.pages.shared import typed
 from tests.browser.steps import choose, go_to, verdict
-from tests.reading import LABELS, SHUFFLED, TABLE, A, B, save
+from tests.support.driving import settle
+from tests.support.files import write_scores
+from tests.support.reading import LABELS, SHUFFLED, TABLE, A, B, save
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.driving import command
 from tests.browser.steps import verdict
+from tests.support.driving import command
 from tests.test_counting_timing import LENIENT, SLOWER, require_saving, timing_file, with_networks
 from tests.test_latency import TIMES
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from queries.slices import OTHER_CLASSES
-from views.figures import (
+from streamcut.queries.slices import OTHER_CLASSES
+from streamcut.views.figures import (
     GAIN,
     GREY,
     LOSS,
@@ -17,7 +17,7 @@ from views.figures import (
     plain,
     rule,
 )
-from views.tables import percent
+from streamcut.views.tables import percent
 
 MOST_BARS = 400
 _MOST_NAMED_BARS = 40

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from queries.explore import Calibration
-from views import words
-from views.figures import (
+from streamcut.queries.explore import Calibration
+from streamcut.views import words
+from streamcut.views.figures import (
     BLUE,
     GREY,
     RED,
@@ -18,7 +18,7 @@ from views.figures import (
     plain,
     rule,
 )
-from views.tables import percent
+from streamcut.views.tables import percent
 
 _VERDICT_SYMBOLS = {"met": "circle", "inconclusive": "diamond", "not_met": "x"}
 

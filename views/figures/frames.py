@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from views.figures import (
+from streamcut.views.figures import (
     BLUE,
     GREY,
     RED,
@@ -11,7 +11,7 @@ from views.figures import (
     figure,
     rule,
 )
-from views.tables import percent
+from streamcut.views.tables import percent
 
 
 def reads_against_accuracy(found: pd.DataFrame, reference: str, candidate: str) -> go.Figure:

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
-from queries.latency import ROLES, Regime, Summary
-from views.figures import (
+from streamcut.queries.latency import ROLES, Regime, TimingSummary
+from streamcut.views.figures import (
     PALETTE,
     ROLE_COLOURS,
     figure,
@@ -18,7 +18,7 @@ _STAGES = {
 }
 
 
-def times(summary: Summary, regime: Regime) -> go.Figure:
+def times(summary: TimingSummary, regime: Regime) -> go.Figure:
     totals = summary.totals[summary.totals["regime"] == regime.name]
     traces = [
         go.Box(

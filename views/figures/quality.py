@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from queries.verdict import Estimate
-from views import words
-from views.figures import (
+from streamcut.queries.verdict import Estimate
+from streamcut.views import words
+from streamcut.views.figures import (
     BLUE,
     GREY,
     ORANGE,
@@ -19,7 +19,7 @@ from views.figures import (
     plain,
     rule,
 )
-from views.tables import percent
+from streamcut.views.tables import percent
 
 DIFFERENCE = "Candidate minus reference (pp)"
 _MOST_CLUSTERS_SHOWN = 60

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from data.clips.clip import Frames
-from data.layouts import Layout
-from views.figures import BLUE, ORANGE, figure
+from streamcut.data.clips.clip import Frames
+from streamcut.data.layouts import Layout
+from streamcut.views.figures import BLUE, ORANGE, figure
 
 _MOST_FRAMES = 120
 _FRAME_MS = 50

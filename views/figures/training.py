@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from views.figures import (
+from streamcut.views.figures import (
     PALETTE,
     figure,
     plain,

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from data.systems import Integers
-from queries.evidence import Comparison
-from queries.pairs import OUTCOMES, Paired
-from views import words
-from views.tables import Table, percent
+from streamcut.data.systems import Integers
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.pairs import OUTCOMES, OutcomeCounts
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
 
 _RATES = {
     "negative_flip_rate": ("Negative flip rate", "lost, of all samples"),
@@ -18,7 +18,7 @@ _RATES = {
 }
 
 
-def paired(counts: Paired) -> Table:
+def paired(counts: OutcomeCounts) -> Table:
     """The paper's Table 5."""
     cells = np.array([[counts.both_correct, counts.lost], [counts.gained, counts.both_wrong]])
     cells = np.vstack([cells, cells.sum(axis=0)])
@@ -31,7 +31,7 @@ def paired(counts: Paired) -> Table:
     return Table("paired", "Paired correctness", pd.DataFrame(columns))
 
 
-def rates(counts: Paired) -> Table:
+def rates(counts: OutcomeCounts) -> Table:
     rows = [
         (_RATES[key][0], 100 * count / of if of else np.nan, count, of, _RATES[key][1])
         for key, (count, of) in counts.rates.items()

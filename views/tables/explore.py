@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from views import words
-from views.tables import Table, percent
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
 
 
 def subsets(found: pd.DataFrame, cost_label: str) -> Table:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from views.tables import Table, percent
-from views.words import about_time
+from streamcut.views.tables import Table, percent
+from streamcut.views.words import about_time
 
 
 def temporal(found: pd.DataFrame) -> Table:

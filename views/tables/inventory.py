@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from data.store.records import Note, Study
-from queries.catalogue import Entry
-from views import words
-from views.tables import Table
-from views.words import about_study
+from streamcut.data.store.records import Note, Study
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.views import words
+from streamcut.views.tables import Table
+from streamcut.views.words import about_study
 
 
-def studies(entries: Mapping[str, list[Entry]]) -> Table:
+def studies(entries: Mapping[str, list[StudyVersion]]) -> Table:
     rows = [
         {
             "Study": name,

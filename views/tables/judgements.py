@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from data.store.judgement import Judgement
-from views import words
-from views.tables import Table, percent
+from streamcut.data.store.judgement import Judgement
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
 
 
 def as_written(judgement: Judgement) -> Table:

@@ -6,13 +6,13 @@ from typing import cast
 
 import pandas as pd
 
-from queries.latency import ROLES, Summary
-from queries.verdict import Verdict, worst
-from views import words
-from views.tables import Table, percent
+from streamcut.queries.latency import ROLES, TimingSummary
+from streamcut.queries.verdict import Verdict, worst
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
 
 
-def savings(summary: Summary, required: float | None) -> Table:
+def savings(summary: TimingSummary, required: float | None) -> Table:
     """The paper's Table 2."""
     regimes = summary.regimes
     columns = {
@@ -47,7 +47,7 @@ def with_required_saving(table: Table, column: str, savings: Sequence[Verdict | 
     return replace(table, frame=frame)
 
 
-def spread(summary: Summary) -> Table:
+def spread(summary: TimingSummary) -> Table:
     rows = [
         (
             words.REGIMES.get(regime.name, regime.name),
@@ -65,7 +65,7 @@ def spread(summary: Summary) -> Table:
     return Table("latency-spread", "Percentiles and spread", frame)
 
 
-def memory(summary: Summary) -> Table:
+def memory(summary: TimingSummary) -> Table:
     sizes = summary.timing.peak_memory_mb
     columns = {
         "System": [name[0].upper() + name[1:] for name in sizes],
@@ -74,7 +74,7 @@ def memory(summary: Summary) -> Table:
     return Table("memory", "Memory, with only its own networks loaded", pd.DataFrame(columns), 0)
 
 
-def history(summaries: Sequence[Summary], counting: Summary) -> Table:
+def history(summaries: Sequence[TimingSummary], counting: TimingSummary) -> Table:
     rows = [
         {
             "Taken (UTC)": f"{own.timing.created:%Y-%m-%d %H:%M:%S}",

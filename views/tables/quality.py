@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from data.systems import System
-from queries import systems as system_queries
-from queries.catalogue import Entry
-from queries.evidence import Comparison, Evidence
-from queries.verdict import Estimate, Verdict, worst
-from views import words
-from views.tables import Table, percent
+from streamcut.data.systems import System
+from streamcut.queries import systems as system_queries
+from streamcut.queries.catalogue import StudyVersion
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.verdict import Estimate, Verdict, worst
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
 
 SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
 
@@ -94,7 +94,7 @@ def streams(evidence: Evidence) -> Table:
     return Table("streams", "Each stream alone", pd.DataFrame(columns))
 
 
-def history(versions: Sequence[tuple[Entry, Verdict | None]]) -> Table:
+def history(versions: Sequence[tuple[StudyVersion, Verdict | None]]) -> Table:
     rows = []
     for entry, verdict in versions:
         protocol, freeze = entry.study.protocol, entry.freeze

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from data.clips.splits import Partition
-from data.clips.store import Summary
-from data.recipes import channel_names
-from data.samples import Samples
+from streamcut.data.clips.splits import Partition
+from streamcut.data.clips.store import ClipsSummary
+from streamcut.data.recipes import channel_names
+from streamcut.data.samples import Samples
 
 
-def what_was_read(summary: Summary, samples: Samples) -> str:
+def what_was_read(summary: ClipsSummary, samples: Samples) -> str:
     layout, classes = summary.description.layout, len(summary.description.class_names)
     channels = ", ".join(channel_names(summary.coordinates, summary.confidence))
     return (

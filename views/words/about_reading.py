@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from data.imports.join import Joined
-from data.imports.roles import FileReading
-from views.words import counted
+from streamcut.data.imports.join import Joined
+from streamcut.data.imports.roles import FileReading
+from streamcut.views.words import counted
 
 
 def file_reading(reading: FileReading) -> str:

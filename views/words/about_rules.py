@@ -1,8 +1,8 @@
 """Sentences on a result that was written under other rules."""
 
-from data.store.judgement import Judgement, Verdict
-from queries.rules import RELEASE_0_2, TODAY
-from views.words import VERDICTS
+from streamcut.data.store.judgement import Judgement, Verdict
+from streamcut.queries.rules import RELEASE_0_2, TODAY
+from streamcut.views.words import VERDICTS
 
 
 def as_written(written: Judgement, today: Verdict) -> str:

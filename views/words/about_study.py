@@ -1,11 +1,11 @@
 """Sentences on what a study is made of."""
 
-from data.recipes import Card
-from data.store.records import Study
-from data.systems import System
-from queries.evidence import Comparison
-from queries.notices import result_notices
-from views.words import SIMULATED
+from streamcut.data.recipes import ModelCard
+from streamcut.data.store.records import Study
+from streamcut.data.systems import System
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.notices import result_notices
+from streamcut.views.words import SIMULATED
 
 
 def notices(comparison: Comparison) -> list[str]:
@@ -32,7 +32,7 @@ def choices(study: Study) -> list[str]:
     ]
 
 
-def card(own: Card) -> str:
+def card(own: ModelCard) -> str:
     settings = own.preprocessing
     return (
         f"{own.architecture.network} on the {own.form} form, {own.classes} classes, layout "

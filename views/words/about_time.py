@@ -1,14 +1,14 @@
 """Sentences on a timing and the saving that it shows."""
 
-from data.store.records import Timing
-from data.systems import System
-from queries import timings
-from queries.evidence import Comparison
-from queries.latency import Summary
-from views.words import REGIMES, VERDICTS, counted
+from streamcut.data.store.records import Timing
+from streamcut.data.systems import System
+from streamcut.queries import timings
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.latency import TimingSummary
+from streamcut.views.words import REGIMES, VERDICTS, counted
 
 
-def basis(summary: Summary) -> str:
+def basis(summary: TimingSummary) -> str:
     """What a quoted saving was measured under, and on which networks."""
     timing, regime = summary.timing, summary.regime.name
     return (
@@ -75,7 +75,7 @@ def timing_setting(timing: Timing) -> str:
     )
 
 
-def timing_caveats(summary: Summary) -> list[str]:
+def timing_caveats(summary: TimingSummary) -> list[str]:
     timing, caveats = summary.timing, []
     if timing.settings.protocol == "quick":
         caveats.append("A quick timing is indicative. Use Resident or Store for a figure to quote.")

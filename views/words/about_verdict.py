@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from data.protocol import Endpoint
-from queries.catalogue import Freeze
-from queries.evidence import Comparison
-from queries.pairs import Paired
-from queries.result import overall_verdict
-from queries.verdict import Estimate, samples_needed
-from views.words import counted, pp
+from streamcut.data.protocol import Endpoint
+from streamcut.queries.catalogue import FrozenProtocol
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.result import overall_verdict
+from streamcut.queries.verdict import Estimate, samples_needed
+from streamcut.views.words import counted, pp
 
 
 def change(comparison: Comparison) -> str:
@@ -133,7 +133,7 @@ def missed(comparison: Comparison) -> str:
     )
 
 
-def status(freeze: Freeze) -> str:
+def status(freeze: FrozenProtocol) -> str:
     text = {
         "prespecified": "Prespecified: the protocol was stored before these scores existed.",
         "imported": "Imported: the first look at these samples, whose scores came from elsewhere.",
@@ -156,7 +156,7 @@ def resampling(comparison: Comparison) -> str:
     )
 
 
-def decisions(counts: Paired) -> str:
+def decisions(counts: OutcomeCounts) -> str:
     net = counts.lost - counts.gained
     balance = (
         f"{counted(abs(net), 'error')} {'more' if net > 0 else 'fewer'}"

@@ -4,18 +4,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from data import limits
-from data.clips.clip import Frames
-from data.clips.expected import CONVERT, advising
-from data.clips.formats import arrays, ctrgcn_npz, ntu, nucla, pyskl, simulated, uav_human, utd_mhad
-from data.clips.formats.base import Reading, Request
-from data.clips.formats.skeleton_text import parse_skeleton
-from data.clips.sources import files_under
-from data.errors import InputError, about, reading, unknown
-from data.recipes import TrackRule
-from data.samples import natural_key
+from streamcut.data import limits
+from streamcut.data.clips.clip import Frames
+from streamcut.data.clips.expected import CONVERT, advising
+from streamcut.data.clips.formats import (
+    arrays,
+    ctrgcn_npz,
+    ntu,
+    nucla,
+    pyskl,
+    simulated,
+    uav_human,
+    utd_mhad,
+)
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest
+from streamcut.data.clips.formats.skeleton_text import parse_skeleton
+from streamcut.data.clips.sources import files_under
+from streamcut.data.errors import InputError, about, reading, unknown
+from streamcut.data.recipes import TrackRule
+from streamcut.data.samples import natural_key
 
-READERS: dict[str, Callable[[Request], Reading]] = {
+READERS: dict[str, Callable[[DatasetRequest], DatasetReading]] = {
     "utd-mhad": utd_mhad.read,
     "nucla": nucla.read,
     "ntu": ntu.read,
@@ -30,7 +39,7 @@ READERS: dict[str, Callable[[Request], Reading]] = {
 WITH_RAW_BODIES = ("ntu", "ntu60", "ntu120", "uav-human")  # only these have tracks to choose from
 
 
-def read_dataset(request: Request) -> Reading:
+def read_dataset(request: DatasetRequest) -> DatasetReading:
     if request.format not in READERS:
         raise InputError(f"{unknown('format', request.format, READERS)} {CONVERT}")
     if not request.paths and request.format != "simulated":

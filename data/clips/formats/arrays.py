@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import limits
-from data.arrays import read_npy, read_npz
-from data.clips.clip import Clip, Description, Frames, Skipped, tidy
-from data.clips.expected import expecting
-from data.clips.formats.base import Reading, Request
-from data.clips.sources import Member, find_members
-from data.errors import InputError, about, reading
-from data.files import preset
-from data.imports.clip_tables import ClipTable, read_clip_table
-from data.layouts import Layout
-from data.study_file.dataset import Split
+from streamcut.data import limits
+from streamcut.data.arrays import read_npy, read_npz
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, Skipped, tidy
+from streamcut.data.clips.expected import expecting
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest
+from streamcut.data.clips.sources import Member, find_members
+from streamcut.data.errors import InputError, about, reading
+from streamcut.data.files import preset
+from streamcut.data.imports.clip_tables import ClipTable, read_clip_table
+from streamcut.data.layouts import Layout
+from streamcut.data.study_file.dataset import Split
 
 Loader = Callable[[], NDArray[Any]]
 _SHAPES = "A clip is (frames, joints, 2 or 3), or (people, frames, joints, 2 or 3)."
@@ -52,11 +52,11 @@ def _load_member(member: Member) -> NDArray[Any]:
     return load_array(member.read(), member.name.suffix)
 
 
-def _is_one_file(request: Request) -> bool:
+def _is_one_file(request: DatasetRequest) -> bool:
     return len(request.paths) == 1 and request.paths[0].suffix.lower() in (".npy", ".npz")
 
 
-def _loaders(request: Request) -> list[Loader]:
+def _loaders(request: DatasetRequest) -> list[Loader]:
     if not _is_one_file(request):
         return [partial(_load_member, m) for m in find_members(request.paths, (".npy", ".npz"))]
     with about(path := request.paths[0]):
@@ -68,7 +68,7 @@ def _loaders(request: Request) -> list[Loader]:
     return [partial(np.asarray, clip) for clip in clips]
 
 
-def _clip_ids(request: Request) -> list[str] | None:
+def _clip_ids(request: DatasetRequest) -> list[str] | None:
     """None where one array stacks all the clips."""
     if not _is_one_file(request):
         return [member.name.stem for member in find_members(request.paths, (".npy", ".npz"))]
@@ -79,7 +79,7 @@ def _clip_ids(request: Request) -> list[str] | None:
     return names if len(names) > 1 else None
 
 
-def read_table(request: Request, clips: int) -> ClipTable:
+def read_table(request: DatasetRequest, clips: int) -> ClipTable:
     assert request.table is not None
     return read_clip_table(
         request.table,
@@ -91,7 +91,7 @@ def read_table(request: Request, clips: int) -> ClipTable:
     )
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     if request.table is None or request.layout is None:
         raise InputError(
             "your own clips need a table of labels and a layout. Set table and layout under "
@@ -116,5 +116,5 @@ def read(request: Request) -> Reading:
             except InputError as error:
                 yield Skipped(file=name, reason=str(error))
 
-    description = Description(layout=layout, class_names=table.class_names, splits=splits)
-    return Reading(description, len(loaders), clips(ids))
+    description = DatasetDescription(layout=layout, class_names=table.class_names, splits=splits)
+    return DatasetReading(description, len(loaders), clips(ids))

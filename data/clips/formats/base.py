@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from data.clips.clip import Clip, Description, Skipped
-from data.errors import InputError
-from data.ids import NTU, NUCLA, UAV_HUMAN, UTD_MHAD, Naming
-from data.layouts import Layout
-from data.recipes import TrackRule
-from data.study_file.columns import StatedColumns
-from data.study_file.dataset import ThirdChannel
+from streamcut.data.clips.clip import Clip, DatasetDescription, Skipped
+from streamcut.data.errors import InputError
+from streamcut.data.ids import NTU, NUCLA, UAV_HUMAN, UTD_MHAD, Naming
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import TrackRule
+from streamcut.data.study_file.columns import StatedColumns
+from streamcut.data.study_file.dataset import ThirdChannel
 
 _NAMED_LIKE = {
     NTU.pattern: "S001C001P001R001A001",
@@ -22,7 +22,7 @@ _NAMED_LIKE = {
 
 
 @dataclass(frozen=True)
-class Request:
+class DatasetRequest:
     format: str
     paths: tuple[Path, ...]
     tracks: TrackRule = "longest"
@@ -41,8 +41,8 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reading:
-    description: Description
+class DatasetReading:
+    description: DatasetDescription
     count: int
     clips: Iterator[Clip | Skipped]
 

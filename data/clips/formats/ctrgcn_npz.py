@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from data import limits
-from data.clips.clip import Clip, Skipped, tidy
-from data.clips.expected import advising, expecting
-from data.clips.formats import ntu
-from data.clips.formats.base import Reading, Request, name_fields
-from data.errors import InputError, about
-from data.ids import NTU, ntu_orders
-from data.imports.class_names import numbered_classes
-from data.study_file.dataset import Split
-from data.systems import Integers
+from streamcut.data import limits
+from streamcut.data.clips.clip import Clip, Skipped, tidy
+from streamcut.data.clips.expected import advising, expecting
+from streamcut.data.clips.formats import ntu
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, name_fields
+from streamcut.data.errors import InputError, about
+from streamcut.data.ids import NTU, ntu_orders
+from streamcut.data.imports.class_names import numbered_classes
+from streamcut.data.study_file.dataset import Split
+from streamcut.data.systems import Integers
 
 _SIDES = ("train", "test")
 _ARCHIVE = "a CTR-GCN .npz archive, with x_train, y_train, x_test and y_test"
@@ -28,7 +28,7 @@ def _ids(side: str, labels: Integers) -> list[str]:
     return [f"{side}_{row}" for row in range(len(labels))]
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     path = request.only_path
     with about(path), advising(), expecting(_ARCHIVE), zipfile.ZipFile(path) as archive:
         limits.enforce_unpacked(archive, limits.ARCHIVE_BYTES)
@@ -60,4 +60,4 @@ def read(request: Request) -> Reading:
     description = ntu.describe(classes).replace(splits=splits)
     if classes not in (60, 120):
         description = description.replace(class_names=tuple(numbered_classes(classes)))
-    return Reading(description, sum(map(len, labels.values())), clips())
+    return DatasetReading(description, sum(map(len, labels.values())), clips())

@@ -4,28 +4,28 @@ import re
 from functools import partial
 from itertools import chain
 
-from data.clips.clip import Clip, Description, Skipped
-from data.clips.formats.base import Reading, Request, name_fields
-from data.clips.formats.skeleton_text import parse_skeleton
-from data.clips.sources import find_members, parse_members
-from data.errors import InputError
-from data.files import preset
-from data.ids import NTU, ntu_class_names
-from data.layouts import Layout
-from data.recipes import TrackRule
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription, Skipped
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, name_fields
+from streamcut.data.clips.formats.skeleton_text import parse_skeleton
+from streamcut.data.clips.sources import find_members, parse_members
+from streamcut.data.errors import InputError
+from streamcut.data.files import preset
+from streamcut.data.ids import NTU, ntu_class_names
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import TrackRule
+from streamcut.data.study_file.dataset import Split
 
 LISTED = "is on the provider's list of missing or incomplete skeletons."
 
 
-def describe(classes: int) -> Description:
+def describe(classes: int) -> DatasetDescription:
     splits = {
         "xsub": Split(by="subject", train=preset("ntu")["training_subjects"]),
         "xview": Split(by="camera", train=(2, 3)),
         "xset": Split(by="setup", train=tuple(range(2, 33, 2))),
     }
     names = tuple(ntu_class_names(classes))
-    return Description(layout=Layout.parse("ntu"), class_names=names, splits=splits)
+    return DatasetDescription(layout=Layout.parse("ntu"), class_names=names, splits=splits)
 
 
 def parse(rule: TrackRule, stem: str, content: bytes) -> Clip:
@@ -35,7 +35,7 @@ def parse(rule: TrackRule, stem: str, content: bytes) -> Clip:
     return Clip(stem, action - 1, parse_skeleton(content, 25, rule), groups)
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     members = find_members(request.paths, (".skeleton",))
     later = {m for m in members if re.search(r"A(06[1-9]|0[7-9]\d|1\d\d)$", m.name.stem)}
     classes = {"ntu60": 60, "ntu120": 120}.get(request.format, 120 if later else 60)
@@ -44,4 +44,4 @@ def read(request: Request) -> Reading:
     listed = [Skipped(file=m.name.name, reason=LISTED) for m in members if m.name.stem in excluded]
     usable = [member for member in members if member.name.stem not in excluded]
     clips = parse_members(usable, partial(parse, request.tracks))
-    return Reading(describe(classes), len(members), chain(listed, clips))
+    return DatasetReading(describe(classes), len(members), chain(listed, clips))

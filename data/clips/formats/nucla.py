@@ -4,14 +4,14 @@ import json
 
 import numpy as np
 
-from data.clips.clip import Clip, Description, Frames, tidy
-from data.clips.expected import expecting
-from data.clips.formats.base import Reading, Request, name_fields
-from data.clips.sources import find_members, parse_members
-from data.errors import InputError
-from data.ids import NUCLA
-from data.layouts import Layout
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, tidy
+from streamcut.data.clips.expected import expecting
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, name_fields
+from streamcut.data.clips.sources import find_members, parse_members
+from streamcut.data.errors import InputError
+from streamcut.data.ids import NUCLA
+from streamcut.data.layouts import Layout
+from streamcut.data.study_file.dataset import Split
 
 ACTIONS = {
     1: "pick up with one hand",
@@ -40,11 +40,11 @@ def parse(stem: str, content: bytes) -> Clip:
     return Clip(stem, list(ACTIONS).index(action), read_frames(content), groups)
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     members = find_members(request.paths, (".json",))
-    description = Description(
+    description = DatasetDescription(
         layout=Layout.parse("kinect-v1"),
         class_names=tuple(ACTIONS.values()),
         splits={"xview": Split(by="view", train=(1, 2))},
     )
-    return Reading(description, len(members), parse_members(members, parse))
+    return DatasetReading(description, len(members), parse_members(members, parse))

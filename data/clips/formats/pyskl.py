@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from data.clips.clip import Clip, Description, Frames, Skipped, tidy
-from data.clips.expected import advising, expecting
-from data.clips.formats.base import Reading, Request
-from data.errors import InputError, about
-from data.ids import groups_in, ntu_class_names
-from data.imports.class_names import numbered_classes
-from data.imports.containers import annotation_id
-from data.layouts import Layout
-from data.pickles import read_pickle
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, Skipped, tidy
+from streamcut.data.clips.expected import advising, expecting
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest
+from streamcut.data.errors import InputError, about
+from streamcut.data.ids import groups_in, ntu_class_names
+from streamcut.data.imports.class_names import numbered_classes
+from streamcut.data.imports.containers import annotation_id
+from streamcut.data.layouts import Layout
+from streamcut.data.pickles import read_pickle
+from streamcut.data.study_file.dataset import Split
 
 _USUAL_LAYOUTS = {25: "ntu", 17: "coco-17"}
 _OTHER_FILES = (".json", ".csv", ".tsv", ".txt", ".npy", ".npz", ".zip", ".mat", ".skeleton")
@@ -24,7 +24,7 @@ _KEYPOINT = "keypoint, an array of (people, frames, joints, 2 or 3)"
 _USE_POSES = "Use the annotations that pose extraction wrote, not a list of videos."
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     path = request.only_path
     with about(path), expecting(_ANNOTATIONS):
         records, lists = _records(path)
@@ -39,7 +39,7 @@ def read(request: Request) -> Reading:
         classes = max(labels) + 1
         is_ntu = "camera" in columns and classes in (60, 120)
         splits = _splits(lists, ids, columns)
-        description = Description(
+        description = DatasetDescription(
             layout=request.layout or Layout.parse(_USUAL_LAYOUTS[joints]),
             class_names=request.class_names
             or tuple((ntu_class_names if is_ntu else numbered_classes)(classes)),
@@ -55,7 +55,7 @@ def read(request: Request) -> Reading:
             except InputError as error:
                 yield Skipped(file=ids[row], reason=str(error))
 
-    return Reading(description, len(records), clips())
+    return DatasetReading(description, len(records), clips())
 
 
 def _records(path: Path) -> tuple[Sequence[Any], Mapping[str, Any]]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data.clips.clip import Clip, Description, Frames
-from data.clips.formats.base import Reading, Request
-from data.layouts import Layout
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest
+from streamcut.data.layouts import Layout
+from streamcut.data.study_file.dataset import Split
 
 Curve = NDArray[Any]
 SETUPS = range(1, 25)
@@ -126,11 +126,13 @@ def _clips() -> Iterator[Clip]:
                 yield Clip(f"sim_s{setup:02}_a{label:02}_t{take}", label, frames, groups)
 
 
-def read(request: Request) -> Reading:
-    description = Description(
+def read(request: DatasetRequest) -> DatasetReading:
+    description = DatasetDescription(
         layout=Layout.parse("kinect-v1"),
         class_names=tuple(ACTIONS),
         splits={"xset": Split(by="setup", train=tuple(SETUPS[1::2]))},
         simulated=True,
     )
-    return Reading(description, len(SETUPS) // 2 * len(ACTIONS) * sum(TAKES.values()), _clips())
+    return DatasetReading(
+        description, len(SETUPS) // 2 * len(ACTIONS) * sum(TAKES.values()), _clips()
+    )

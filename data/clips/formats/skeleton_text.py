@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 
-from data import limits
-from data.clips.clip import Frames, tidy
-from data.clips.expected import expecting
-from data.clips.tracks import RULES, Bodies
-from data.errors import InputError
-from data.recipes import TrackRule
+from streamcut.data import limits
+from streamcut.data.clips.clip import Frames, tidy
+from streamcut.data.clips.expected import expecting
+from streamcut.data.clips.tracks import RULES, Bodies
+from streamcut.data.errors import InputError
+from streamcut.data.recipes import TrackRule
 
 
 def parse_bodies(content: bytes, joints: int) -> Bodies:

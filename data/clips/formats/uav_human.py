@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from data.clips.clip import Clip, Description
-from data.clips.formats.base import Reading, Request, name_fields
-from data.clips.formats.skeleton_text import parse_skeleton
-from data.clips.sources import find_members, parse_members
-from data.ids import UAV_HUMAN
-from data.layouts import Layout
-from data.recipes import TrackRule
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, name_fields
+from streamcut.data.clips.formats.skeleton_text import parse_skeleton
+from streamcut.data.clips.sources import find_members, parse_members
+from streamcut.data.ids import UAV_HUMAN
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import TrackRule
+from streamcut.data.study_file.dataset import Split
 
 # fmt: off
 SPLITS = {
@@ -30,10 +30,12 @@ def parse(rule: TrackRule, stem: str, content: bytes) -> Clip:
     return Clip(stem, action, parse_skeleton(content, 17, rule), groups)
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     members = find_members(request.paths, (".txt",))
     names = tuple(f"A{action:03}" for action in range(155))
-    description = Description(layout=Layout.parse("coco-17"), class_names=names, splits=SPLITS)
-    return Reading(
+    description = DatasetDescription(
+        layout=Layout.parse("coco-17"), class_names=names, splits=SPLITS
+    )
+    return DatasetReading(
         description, len(members), parse_members(members, partial(parse, request.tracks))
     )

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from data.clips.clip import Clip, Description, Frames, tidy
-from data.clips.expected import expecting
-from data.clips.formats.base import Reading, Request, name_fields
-from data.clips.sources import find_members, parse_members
-from data.ids import UTD_MHAD
-from data.layouts import Layout
-from data.study_file.dataset import Split
+from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, tidy
+from streamcut.data.clips.expected import expecting
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, name_fields
+from streamcut.data.clips.sources import find_members, parse_members
+from streamcut.data.ids import UTD_MHAD
+from streamcut.data.layouts import Layout
+from streamcut.data.study_file.dataset import Split
 
 URL = "https://personal.utdallas.edu/~kehtar/UTD-MAD/Skeleton.zip"
 # fmt: off
@@ -38,8 +38,10 @@ def parse(stem: str, content: bytes) -> Clip:
     return Clip(stem, action - 1, read_frames(content), groups)
 
 
-def read(request: Request) -> Reading:
+def read(request: DatasetRequest) -> DatasetReading:
     members = find_members(request.paths, (".mat",))
     splits = {"xsub": Split(by="subject", train=(1, 3, 5, 7))}
-    description = Description(layout=Layout.parse("utd-mhad"), class_names=ACTIONS, splits=splits)
-    return Reading(description, len(members), parse_members(members, parse))
+    description = DatasetDescription(
+        layout=Layout.parse("utd-mhad"), class_names=ACTIONS, splits=splits
+    )
+    return DatasetReading(description, len(members), parse_members(members, parse))

@@ -1,0 +1,115 @@
+"""Makes the workspace match a study that trains or scores here, doing only what is missing."""
+
+import json
+import zipfile
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from streamcut.data import limits
+from streamcut.data.arrays import read_npz
+from streamcut.data.files import delete, discard_partials
+from streamcut.data.recipes import ModelCard
+from streamcut.data.store import writes
+from streamcut.data.store.publishing import freeze, publish
+from streamcut.data.store.records import Study
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.study_file import StudyFile
+from streamcut.pipeline.execution.executors import Placement, run_tasks
+from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.run_checks import chance_notices, falsely_reduced_runs
+from streamcut.pipeline.planning.datasets import open_clips
+from streamcut.pipeline.planning.plan import Plan, plan_study
+from streamcut.pipeline.planning.tasks import ScoringJob, Task
+
+
+def make_plan(file: StudyFile, folder: Path, workspace: Workspace, report: Report) -> Plan:
+    adopted: dict[str, tuple[str, ModelCard]] = {}
+    if file.checkpoints:
+        from streamcut.pipeline.networks.bare_checkpoints import adopt
+
+        adopted = {name: adopt(workspace, c, folder, name) for name, c in file.checkpoints.items()}
+    rules = [own.load_recipe().preprocessing.tracks for own, _ in file.trained_streams().values()]
+    rules += [card.preprocessing.tracks for _, card in adopted.values()]
+    clips = open_clips(file, folder, rules, workspace, report)
+    return plan_study(file, clips, adopted, falsely_reduced_runs(workspace))
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with safe_open(path, "np"):
+            return True
+    except (SafetensorError, FileNotFoundError):
+        return False
+
+
+def _discard_damaged(task: Task, workspace: Workspace, report: Report) -> None:
+    targets = task.training.targets if task.training else ()
+    state = workspace.work / f"{task.key}.state"
+    for path in (state, *(workspace.weights(target.weights) for target in targets)):
+        if path.exists() and not _is_whole(path):
+            report(f"{path.name} is damaged, and will be made again", 1, "")
+            path.unlink()
+
+
+def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
+    scored: set[str] = set()
+    if workspace.database.exists():
+        with workspace.read() as connection:
+            scored = {run for (run,) in connection.sql("select run from runs").fetchall()}
+    missing = []
+    for task in plan.tasks:
+        targets = task.training.targets if task.training else ()
+        trained = all(_is_whole(workspace.weights(target.weights)) for target in targets)
+        scoring = [job for job in task.scoring if job.run not in scored]
+        if scoring or not trained:
+            missing.append(
+                replace(task, training=None if trained else task.training, scoring=scoring)
+            )
+    return sorted(missing, key=lambda task: task.wave)
+
+
+def carry_out(
+    plan: Plan, source: str, workspace: Workspace, placement: Placement, report: Report
+) -> Study:
+    """Returns the study as it was published. The caller holds the compute lock."""
+    freeze(workspace, plan.study, plan.samples)
+    workspace.work.mkdir(exist_ok=True)
+    for job in (job for task in plan.tasks for job in task.scoring):
+        if zipfile.is_zipfile(workspace.work / f"{job.run}.npz"):  # its leader was stopped
+            _take_in(job, plan, workspace)
+    missing = missing_tasks(plan, workspace)
+    for task in missing:
+        _discard_damaged(task, workspace, report)
+    for _, wave in groupby(missing, key=lambda task: task.wave):
+        for task in run_tasks(list(wave), len(plan.tasks), workspace, placement, report):
+            for job in task.scoring:
+                _take_in(job, plan, workspace)
+            for leftover in workspace.work.glob(f"{task.key}.*"):
+                delete(leftover)
+            report(task.name, 1, "done")
+    discard_partials(workspace.work, workspace.all_weights)
+    study = plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
+    publish(workspace, study, plan.samples, source)
+    return study
+
+
+def _take_in(job: ScoringJob, plan: Plan, workspace: Workspace) -> None:
+    path = workspace.work / f"{job.run}.npz"
+    arrays = read_npz(path, limits.SCORE_FILE_BYTES)
+    details = json.loads(arrays["details"].item())
+    with workspace.write() as connection:
+        writes.add_samples(connection, plan.sample_sets[job.sample_set])
+        writes.add_curves(connection, job.weights, details["curves"])
+        writes.add_run(
+            connection,
+            job.run,
+            arrays["logits"],
+            sample_set=job.sample_set,
+            test_set=plan.study.test_set,
+            weights=job.weights,
+            provenance=details["provenance"],
+        )
+    path.unlink()

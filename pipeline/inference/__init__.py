@@ -1,0 +1,1 @@
+"""Runs trained networks on clips."""

@@ -1,0 +1,60 @@
+"""Scores clips in batches, and leaves the logits in a file for the database's one writer."""
+
+import json
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from streamcut.data.clips.store import ClipStore
+from streamcut.data.errors import InputError
+from streamcut.data.files import file_digest, staged
+from streamcut.data.protocol import EngineName
+from streamcut.data.store.workspace import Workspace
+from streamcut.pipeline.engines import build_engine
+from streamcut.pipeline.execution.torchrun import TorchrunGroup
+from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.inputs.batches import ScoringBatches, batch_size, load
+from streamcut.pipeline.inputs.forms import TakeForm
+from streamcut.pipeline.networks.checkpoints import load_network
+from streamcut.pipeline.planning.tasks import ScoringJob
+
+
+def score(
+    job: ScoringJob,
+    workspace: Workspace,
+    device: torch.device,
+    engine_name: EngineName,
+    team: TorchrunGroup,
+    progress: Callable[[float, str], None],
+) -> None:
+    network, history = load_network(workspace.weights(job.weights))
+    engine = build_engine(network, engine_name, device, job.precision, workspace.engines)
+    form = TakeForm(job.card).to(device)
+    batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
+    mine = range(team.rank, len(batches.batches), team.size)
+    outputs, reads = [], 0
+    for clips, read in load(batches, mine, device):
+        outputs.append(engine(form(devices.send(clips, device))))
+        reads += read
+        progress(len(outputs) / len(mine), "scoring")
+    shares = team.gather(([output.cpu().numpy() for output in outputs], reads))
+    if not team.leads:
+        return
+    logits = np.concatenate(
+        [shares[i % team.size][0][i // team.size] for i in range(len(batches.batches))]
+    )
+    if len(bad := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
+        raise InputError(f"the scores of {job.ids[bad[0]]} are not finite. Check its coordinates.")
+    provenance = history["provenance"] | {
+        "checkpoint_sha256": file_digest(workspace.weights(job.weights)),
+        "test_data": job.data_digest,
+        "mean_reads": sum(read for _, read in shares) / len(job.ids),
+        "engine": engine.name,
+        "precision": job.precision,
+        "scored_on": devices.device_name(device),
+        "versions": devices.versions(),
+    }
+    details = json.dumps({"provenance": provenance, "curves": history.get("curves", [])})
+    with staged(workspace.work / f"{job.run}.npz") as partial:
+        np.savez(partial, logits=logits, details=details)

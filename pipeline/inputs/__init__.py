@@ -1,0 +1,1 @@
+"""From a stored clip to a network's input."""

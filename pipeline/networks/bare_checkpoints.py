@@ -1,0 +1,126 @@
+"""Other people's checkpoints: bare state dicts, which do not say what they were trained on."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from streamcut.data import limits
+from streamcut.data.errors import InputError, about, examples, reading
+from streamcut.data.files import digest, file_digest, preset
+from streamcut.data.form_names import checkpoint_form
+from streamcut.data.layouts import Layout
+from streamcut.data.recipes import ModelCard, NetworkName, load_recipe, named_preprocessing
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.study_file.scores import Checkpoint
+from streamcut.pipeline.networks import build_network
+from streamcut.pipeline.networks.base import Network
+from streamcut.pipeline.networks.checkpoints import load_network, save_network
+
+# A key that only this network has, and the axis of its tensor that counts input channels.
+_FIRST_LAYER: dict[NetworkName, tuple[str, int]] = {
+    "ctrgcn": ("l1.gcn1.convs.0.conv3.weight", 1),
+    "shiftgcn": ("l1.gcn1.Linear_weight", 0),
+    "msg3d": ("sgcn1.0.mlp.layers.0.weight", 1),
+}
+# By people x joints.
+_LAYOUTS = {50: "ntu", 25: "ntu", 20: "kinect-v1", 34: "coco-17", 17: "coco-17"}
+
+
+def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> Network:
+    path = folder / checkpoint.path
+    if path.suffix == ".safetensors":
+        network = load_network(path)[0]
+        with about(path):
+            _require_as_stated(network.card, checkpoint)
+        return network
+    with about(path), reading("a checkpoint"):
+        state = _state_dict(path)
+        network = build_network(_card(checkpoint, state, path, stream))
+        missing, unexpected = network.load_state_dict(state, strict=False)
+        # A CTR-GCN without an adaptive graph stores no PA, and keeps the skeleton's.
+        if wrong := [key for key in missing + unexpected if not key.endswith(".PA")]:
+            raise InputError(f"does not have the authors' layers; it differs at {examples(wrong)}.")
+    return network.eval()
+
+
+def adopt(
+    workspace: Workspace, checkpoint: Checkpoint, folder: Path, stream: str
+) -> tuple[str, ModelCard]:
+    """Keep a checkpoint in the workspace, with its preprocessing."""
+    network = load_checkpoint(checkpoint, folder, stream)
+    path = folder / checkpoint.path
+    origin = {"kind": "checkpoint", "file": path.name, "file_sha256": file_digest(path)}
+    key = digest(origin["file_sha256"], network.card)
+    save_network(workspace.weights(key), network, provenance=origin)
+    return key, network.card
+
+
+def _require_as_stated(card: ModelCard, stated: Checkpoint) -> None:
+    """Our own files say how they are used, so a different statement is a mistake."""
+    preprocessing = named_preprocessing(stated.preprocessing) if stated.preprocessing else None
+    pairs = {
+        "network": (stated.network, card.architecture.network),
+        "form": (stated.form, card.form),
+        "layout": (stated.layout, card.layout),
+        "preprocessing": (preprocessing, card.preprocessing),
+    }
+    for key, (said, stored) in pairs.items():
+        if said not in (None, stored):
+            raise InputError(f"was trained with another {key}, which it records. Leave {key} out.")
+
+
+def _state_dict(path: Path) -> dict[str, Tensor]:
+    limits.enforce("bytes", path.stat().st_size, limits.SCORE_FILE_BYTES)
+    try:
+        state: Any = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        raise InputError(
+            "holds more than weights, or is damaged, so it was not opened. Save its "
+            "state dict alone."
+        ) from None
+    if isinstance(state, Mapping) and "state_dict" in state:
+        state = state["state_dict"]
+    return {key.removeprefix("module."): value for key, value in state.items()}
+
+
+def _card(checkpoint: Checkpoint, state: dict[str, Tensor], path: Path, stream: str) -> ModelCard:
+    network = next((kind for kind, (key, _) in _FIRST_LAYER.items() if key in state), None)
+    if network is None or checkpoint.network not in (None, network):
+        raise InputError(
+            f"holds {network or 'no known network'}, not {checkpoint.network or 'one of ours'}. "
+            "Use a state dict with the authors' own keys, and name its network."
+        )
+    key, axis = _FIRST_LAYER[network]
+    channels = state[key].shape[axis] // (13 if network == "msg3d" else 1)
+    form = checkpoint.form or ("hybrid" if channels > 3 else checkpoint_form(path, stream))
+    nodes, classes = len(state["data_bn.weight"]) // channels, len(state["fc.weight"])
+    if checkpoint.layout is None and nodes not in _LAYOUTS:
+        raise InputError(f"takes {nodes} people x joints. Name its layout.")
+    layout = checkpoint.layout or Layout.parse(_LAYOUTS[nodes])
+    preprocessing = checkpoint.preprocessing
+    if network != "ctrgcn" and form != "hybrid":
+        preprocessing = preprocessing or "aligned-300"
+    elif network == "ctrgcn":
+        preprocessing = preprocessing or {(50, 60): "ctrgcn-ntu60", (20, 10): "ctrgcn-nucla"}.get(
+            (nodes, classes)
+        )
+    if preprocessing is None:
+        raise InputError(
+            "does not say how its clips were prepared, and a wrong guess gives wrong labels. Name "
+            f"its preprocessing (--preprocessing): {', '.join(preset('recipes')['preprocessing'])}."
+        )
+    return ModelCard.parse(
+        {
+            "architecture": load_recipe(network, "paper").architecture,
+            "preprocessing": named_preprocessing(preprocessing),
+            "form": form,
+            "layout": layout,
+            "classes": classes,
+            "people": nodes // layout.joints,
+            "coordinates": channels // 2 if form == "hybrid" else channels,
+        }
+    )

@@ -1,0 +1,1 @@
+"""Turns a study file into keyed tasks."""

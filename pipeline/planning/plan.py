@@ -1,0 +1,202 @@
+"""Turns a study file into keyed tasks. A key is a digest of all that the result depends on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from streamcut.data.clips.splits import Partition
+from streamcut.data.clusters import with_cluster
+from streamcut.data.errors import InputError, about, unknown
+from streamcut.data.files import digest
+from streamcut.data.recipes import FORMS, Form, ModelCard, Precision
+from streamcut.data.samples import Grouping, Samples, natural_order
+from streamcut.data.store.records import ScoredSet, Stream, Study
+from streamcut.data.study_file import StudyFile
+from streamcut.data.study_file.training import Training
+from streamcut.data.systems import with_space
+from streamcut.pipeline.inputs.preparation import require_fit
+from streamcut.pipeline.planning.datasets import StudyClips
+from streamcut.pipeline.planning.tasks import ScoringJob, Source, Target, Task, TrainingJob
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    study: Study
+    samples: Samples  # the study's rows
+    sample_sets: dict[str, Samples]
+    tasks: list[Task]
+    clips: StudyClips
+    may_be_at_chance: frozenset[str]  # streams
+
+
+def job_seed(base: int, fold: int | None, form: Form) -> int:
+    return base + 1000 * ((fold or 1) - 1) + 10 * FORMS.index(form)
+
+
+@dataclass(eq=False)
+class _PartPlanner:
+    """Plans the streams of one seed and fold."""
+
+    file: StudyFile
+    clips: StudyClips
+    adopted: Mapping[str, tuple[str, ModelCard]]
+    seed: int | None
+    partition: Partition
+    tasks: dict[str, Task]  # by weights; on-line targets share one
+    _planned: dict[str, tuple[str, ModelCard]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.train = self.clips.samples.take(self.partition.train)
+        self.test = self.clips.samples.take(self.partition.test)
+
+    def weights(self, stream: str, via: tuple[str, ...] = ()) -> tuple[str, ModelCard]:
+        if stream in via:
+            raise InputError(f"{stream} would be its own ACFL source. Move ACFL to a variant.")
+        if stream in self.adopted:
+            key = self.adopted[stream][0]
+            self.tasks.setdefault(key, Task(key, stream, 0, None, []))
+            return self.adopted[stream]
+        trained = self.file.trained_streams()
+        if stream not in trained:
+            raise InputError(
+                f"acfl.sources: {unknown('stream', stream, [*trained, *self.adopted])}"
+            )
+        if stream not in self._planned:
+            self._planned[stream] = self._plan_training(stream, *trained[stream], (*via, stream))
+        return self._planned[stream]
+
+    def _plan_training(
+        self, stream: str, training: Training, form: Form, via: tuple[str, ...]
+    ) -> tuple[str, ModelCard]:
+        assert self.seed is not None
+        recipe, acfl = training.load_recipe(), training.acfl
+        store = self.clips.stores[recipe.preprocessing.tracks]
+        online = acfl is not None and acfl.mode == "online"
+        if acfl and online and (stray := set(acfl.sources) - set(training.streams)):
+            raise InputError(f"on-line ACFL trains its own sources. Add {min(stray)} to streams.")
+        found = [self.weights(name, via) for name in acfl.sources] if acfl and not online else []
+        sources = tuple(
+            Source(key, card, self.clips.stores[card.preprocessing.tracks].folder)
+            for key, card in found
+        )
+        data = self.clips.content_digest(recipe.preprocessing.tracks, self.train)
+        card = ModelCard(
+            architecture=recipe.architecture,
+            preprocessing=recipe.preprocessing,
+            form=form,
+            layout=store.layout,
+            classes=len(store.index.summary.description.class_names),
+            people=int(store.index.people.max()),
+            coordinates=store.index.summary.coordinates,
+            confidence=store.index.summary.confidence,
+        )
+        forms = training.streams if online else (form,)
+        seeds = {own: job_seed(self.seed, self.partition.fold, own) for own in forms}
+        method = acfl if online or not acfl else (sorted(acfl.mimic), [key for key, _ in found])
+        targets = tuple(
+            Target(
+                digest(card.replace(form=own), recipe, seeds, data, method),
+                card.replace(form=own),
+                seeds[own],
+            )
+            for own in forms
+        )
+        job = TrainingJob(targets, recipe, store.folder, self.train.ids, data, acfl, sources)
+        if not job.steps_per_epoch:
+            raise InputError(
+                f"{len(job.ids)} training clips do not fill a batch of "
+                f"{recipe.optimisation.batch_size}. Check the split, or lower batch_size."
+            )
+        name = stream.removesuffix(form) + "+".join(forms)
+        name += f", fold {self.partition.fold}" if self.partition.fold else ""
+        name += f", seed {self.seed}" if len(training.seeds) > 1 else ""
+        wave = max((self.tasks[source.weights].wave + 1 for source in sources), default=0)
+        task = Task(targets[0].weights, name, wave, job, [])
+        for target in targets:
+            self.tasks.setdefault(target.weights, task)
+        return targets[forms.index(form)].weights, card
+
+    def scoring(self, stream: str, precision: Precision, void_runs: frozenset[str]) -> ScoringJob:
+        weights, card = self.weights(stream)
+        rule, test = card.preprocessing.tracks, self.test
+        data, folder = self.clips.content_digest(rule, test), self.clips.stores[rule].folder
+        run = digest(weights, data, precision)
+        run = digest(run) if run in void_runs else run  # a run is never replaced
+        job = ScoringJob(run, weights, card, folder, test.ids, test.digest, data, precision)
+        if all(other.run != run for other in self.tasks[weights].scoring):
+            self.tasks[weights].scoring.append(job)
+        return job
+
+
+def plan_study(
+    file: StudyFile,
+    clips: StudyClips,
+    adopted: Mapping[str, tuple[str, ModelCard]],
+    void_runs: frozenset[str],
+) -> Plan:
+    """`void_runs` are stored, but must be made again."""
+    summary = clips.main.index.summary
+    class_names = summary.description.class_names
+    for name, (_, card) in adopted.items():
+        with about(f"checkpoints.{name}"):
+            require_fit(card, clips.main.layout.joints, summary.channels)
+            if card.classes != len(class_names):
+                raise InputError(f"has {card.classes} classes; the clips have {len(class_names)}.")
+    tasks: dict[str, Task] = {}
+    planners = [
+        _PartPlanner(file, clips, adopted, seed, partition, tasks)
+        for seed in (file.training.seeds if file.training else [None])
+        for partition in clips.partitions
+    ]
+    precisions: dict[str, Precision] = dict.fromkeys(adopted, "float32")
+    precisions |= {name: own.precision for name, (own, _) in file.trained_streams().items()}
+    streams = {}
+    for name, precision in precisions.items():
+        jobs = [planner.scoring(name, precision, void_runs) for planner in planners]
+        streams[name] = Stream(
+            runs=tuple(job.run for job in jobs),
+            weights=tuple(job.weights for job in jobs),
+            card=jobs[0].card,
+            clips=jobs[0].clips.name,
+            precision=precision,
+        )
+    parts = tuple(
+        ScoredSet(sample_set=p.test.digest, size=len(p.test), seed=p.seed, fold=p.partition.fold)
+        for p in planners
+    )
+    samples = _with_parts(
+        clips.samples.take(np.concatenate([p.partition.test for p in planners])), parts
+    )
+    protocol = file.protocol and with_cluster(file.protocol, samples, clips.held_out)
+    if protocol:
+        protocol.check_against(samples, len(class_names))
+    distinct = clips.samples.take(np.concatenate([part.test for part in clips.partitions]))
+    spaces = {name: stream.space for name, stream in streams.items()}
+    study = Study(
+        name=file.name,
+        description=file.description,
+        simulated=file.simulated or summary.description.simulated,
+        class_names=class_names,
+        test_set=distinct.take(natural_order(distinct.ids)).digest,
+        parts=parts,
+        groups={name: grouping.digest for name, grouping in samples.groups.items()},
+        streams=streams,
+        systems={n: with_space(system, spaces, file.space) for n, system in file.systems.items()},
+        protocol=protocol,
+        notices=tuple(clips.notices),
+    )
+    sample_sets = {planner.test.digest: planner.test for planner in planners}
+    allowed = {name for name, (table, _) in file.trained_streams().items() if table.allow_chance}
+    allowed |= {name for name, checkpoint in file.checkpoints.items() if checkpoint.allow_chance}
+    distinct_tasks = list(dict.fromkeys(tasks.values()))
+    return Plan(study, samples, sample_sets, distinct_tasks, clips, frozenset(allowed))
+
+
+def _with_parts(samples: Samples, parts: tuple[ScoredSet, ...]) -> Samples:
+    """Fold and seed become groups like any other."""
+    groups = dict(samples.groups)
+    for name in ("fold", "seed"):
+        if len(set(values := [getattr(part, name) for part in parts])) > 1:
+            groups[name] = Grouping.of(np.repeat(values, [part.size for part in parts]))
+    return replace(samples, groups=groups)

@@ -1,0 +1,1 @@
+"""Trains networks, alone or with ACFL."""

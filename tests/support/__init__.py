@@ -1,0 +1,1 @@
+"""Fixtures, oracles and drivers that the tests and the benchmarks share."""
