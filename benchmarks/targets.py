@@ -38,7 +38,7 @@ from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
 from streamcut.pipeline.inference.scoring import score
 from streamcut.pipeline.networks.checkpoints import save_network
-from streamcut.pipeline.planning.tasks import ScoringJob, Target, TrainingJob
+from streamcut.pipeline.planning.tasks import NetworkToTrain, ScoringJob, TrainingJob
 from streamcut.pipeline.training.learner import Learner
 from streamcut.pipeline.training.steps import Stepper
 from tests.support.files import STREAMS
@@ -131,7 +131,16 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
 
         def our_job(ids: list[str]) -> None:
             delete(workspace.engines)
-            job = ScoringJob(f"ours{len(ids)}", "w", card, store.folder, ids, "", "", "float32")
+            job = ScoringJob(
+                run=f"ours{len(ids)}",
+                checkpoint="w",
+                card=card,
+                clips=store.folder,
+                ids=ids,
+                sample_set="",
+                data_digest="",
+                precision="float32",
+            )
             score(job, workspace, device, "fast", TorchrunGroup(), lambda *_: None)
             baselines.keep_logits(
                 workspace, job.run, np.load(workspace.work / f"{job.run}.npz")["logits"]
@@ -152,7 +161,13 @@ def training(device: torch.device, card: ModelCard, size: int, share: float) -> 
 
     def our_steps(precision: Precision) -> Callable[[int], None]:
         settings = recipe.optimisation.replace(training_precision=precision, batch_size=size)
-        job = TrainingJob((Target("", card, 0),), recipe, Path(), [], "")
+        job = TrainingJob(
+            targets=(NetworkToTrain("", card, 0),),
+            recipe=recipe,
+            clips=Path(),
+            ids=[],
+            data_digest="",
+        )
         learner = Learner(job, []).to(device)
         stepper = Stepper(learner, settings, device, TorchrunGroup())
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from streamcut.data.recipes import load_recipe
 from streamcut.data.study_file.training import Acfl
 from streamcut.pipeline.networks import build_network
-from streamcut.pipeline.planning.tasks import Target, TrainingJob
+from streamcut.pipeline.planning.tasks import NetworkToTrain, TrainingJob
 from streamcut.pipeline.training.acfl import Mimicry, true_class_on_top
 from streamcut.pipeline.training.learner import Learner
 from tests.conftest import edited, query
@@ -65,10 +65,19 @@ def test_logit_swap():
 
 def learner_of(forms, acfl, frozen=()):
     targets = tuple(
-        Target(form, make_card("ctrgcn", "small", 8, form=form, classes=3), 1) for form in forms
+        NetworkToTrain(form, make_card("ctrgcn", "small", 8, form=form, classes=3), 1)
+        for form in forms
     )
     return Learner(
-        TrainingJob(targets, load_recipe("ctrgcn", "small"), Path(), [], "", acfl), frozen
+        TrainingJob(
+            targets=targets,
+            recipe=load_recipe("ctrgcn", "small"),
+            clips=Path(),
+            ids=[],
+            data_digest="",
+            acfl=acfl,
+        ),
+        frozen,
     )
 
 

@@ -16,7 +16,7 @@ from streamcut.data.layouts import Layout
 from streamcut.data.recipes import Augmentation, Preprocessing
 from streamcut.library.opening import open_study
 from streamcut.pipeline.inputs.forms import TakeForm
-from streamcut.pipeline.inputs.preparation import Draw, prepare
+from streamcut.pipeline.inputs.preparation import AugmentationDraw, prepare
 from streamcut.pipeline.networks.checkpoints import load_network
 from streamcut.queries import drill
 from streamcut.views.figures.skeleton import has_depth
@@ -65,7 +65,7 @@ def test_what_passes_for_a_confidence(low, high, suspect):
 def test_only_x_and_y_move_and_they_move_as_a_flat_clip_does(normalise):
     clip, card = in_pixels(), card_for(normalise=normalise)
     for view_degrees in (0, 60):
-        draw = Draw(Augmentation(rotation=1.0, view_degrees=view_degrees), 1, "a", 0)
+        draw = AugmentationDraw(Augmentation(rotation=1.0, view_degrees=view_degrees), 1, "a", 0)
         result = prepared(clip, card, draw)
         np.testing.assert_array_equal(result[..., 2], clip[..., 2])
         flat = prepared(clip[..., :2], card.replace(confidence=False), draw)

@@ -10,7 +10,7 @@ from pytest import approx
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Timing, Trace
 from streamcut.data.store.workspace import Workspace
-from streamcut.pipeline.latency.protocols import DESIGNS, choose_clips
+from streamcut.pipeline.latency.protocols import TIMING_DESIGNS, choose_clips
 from streamcut.queries.latency import summarise
 from streamcut.views.words import about_time
 from tests.conftest import query
@@ -82,9 +82,11 @@ def test_clips_are_chosen_by_id_and_equally_from_each_cluster():
         [f"c{i}" for i in range(900)], np.zeros(900, int), {"s": Grouping.of(np.arange(900) % 4)}
     )
     for design, each in (("store", 100), ("resident", 16)):
-        chosen = choose_clips(samples, "s", DESIGNS[design])
+        chosen = choose_clips(samples, "s", TIMING_DESIGNS[design])
         assert pd.Series([cluster for _, cluster in chosen]).value_counts().tolist() == [each] * 4
-        assert choose_clips(samples.take(np.arange(900)[::-1]), "s", DESIGNS[design]) == chosen
+        assert (
+            choose_clips(samples.take(np.arange(900)[::-1]), "s", TIMING_DESIGNS[design]) == chosen
+        )
 
 
 def test_a_timing_waits_its_turn_and_travels_to_another_workspace(

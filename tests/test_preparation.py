@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from streamcut.data.recipes import Augmentation, named_preprocessing
 from streamcut.pipeline.inputs import geometry, sampling
 from streamcut.pipeline.inputs.forms import TakeForm
-from streamcut.pipeline.inputs.preparation import Draw, prepare
+from streamcut.pipeline.inputs.preparation import AugmentationDraw, prepare
 from tests.support.networks import make_card
 
 
@@ -34,7 +34,7 @@ def as_clip(prepared):
 )
 def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
     clip, card = random_clip(length), card_with(frames=frames, sampling=rule)
-    draw = Draw(Augmentation(rotation=0), 1, "id", 0) if training else None
+    draw = AugmentationDraw(Augmentation(rotation=0), 1, "id", 0) if training else None
     start, count = length // 40, length - 2 * (length // 40)
     if draw:
         start, count = sampling.random_crop(length, draw.augmentation, draw.generator())
@@ -66,7 +66,7 @@ def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
 def test_augmentation_depends_on_seed_id_and_epoch_alone():
     clip, card = random_clip(100), card_with(frames=16)
     keys = [(1, "a", 0), (1, "a", 0), (2, "a", 0), (1, "b", 0), (1, "a", 1)]
-    found = [prepare(clip, card, Draw(Augmentation(), *key))[0] for key in keys]
+    found = [prepare(clip, card, AugmentationDraw(Augmentation(), *key))[0] for key in keys]
     assert [np.array_equal(found[0], other) for other in found[1:]] == [True, False, False, False]
 
 
@@ -94,7 +94,9 @@ def test_nucla_preprocessing(length):
     low, high = clip.min(axis=(0, 1, 2)), clip.max(axis=(0, 1, 2))
     expected = ((clip - low) / (high - low) * 2 - 1)[np.linspace(0, length - 1, 52).astype(int)]
     np.testing.assert_allclose(as_clip(prepare(clip, card)[0])[:, :1], expected, atol=1e-6)
-    trained = prepare(clip, card, Draw(Augmentation(crop=(1, 1), view_degrees=60), 1, "a", 0))[0]
+    trained = prepare(
+        clip, card, AugmentationDraw(Augmentation(crop=(1, 1), view_degrees=60), 1, "a", 0)
+    )[0]
     assert 0.5 < abs(trained).max() <= 1 + 1e-6
 
 

@@ -17,7 +17,7 @@ from streamcut.data.study_file import bundled_studies, parse_study
 from streamcut.data.study_file.training import Acfl
 from streamcut.pipeline.execution import jobs
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
-from streamcut.pipeline.planning.tasks import Target, TrainingJob
+from streamcut.pipeline.planning.tasks import NetworkToTrain, TrainingJob
 from streamcut.pipeline.training.learner import Learner
 from streamcut.pipeline.training.loop import learning_rate
 from streamcut.pipeline.training.steps import Stepper
@@ -233,8 +233,17 @@ def test_training_scoring_and_timing_on_a_gpu(tmp_path, workspace, precision):
 def test_replayed_steps_on_a_gpu_equal_plain_steps_on_a_cpu(network):
     recipe = load_recipe(network, "small", {"batch_size": 12})
     forms = ("joint", "bone")
-    targets = tuple(Target(form, make_card(network, "small", 8, form=form), 1) for form in forms)
-    job = TrainingJob(targets, recipe, Path(), [], "", Acfl(mode="online", sources=forms))
+    targets = tuple(
+        NetworkToTrain(form, make_card(network, "small", 8, form=form), 1) for form in forms
+    )
+    job = TrainingJob(
+        targets=targets,
+        recipe=recipe,
+        clips=Path(),
+        ids=[],
+        data_digest="",
+        acfl=Acfl(mode="online", sources=forms),
+    )
     states = []
     torch.set_num_threads(1)
     for device in map(torch.device, ("cuda", "cpu")):

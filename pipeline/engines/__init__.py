@@ -65,8 +65,8 @@ def probe(network: Network) -> Tensor:
     return clips.contiguous()
 
 
-def require_agreement(found: Tensor, expected: Tensor, precision: Precision, what: str) -> float:
-    error = float((found - expected).abs().max() / expected.abs().max())
+def require_agreement(actual: Tensor, expected: Tensor, precision: Precision, what: str) -> float:
+    error = float((actual - expected).abs().max() / expected.abs().max())
     if not error <= TOLERANCE[precision]:
         raise InputError(
             f"{what} differs from eager PyTorch by {error:.1e} of the largest score, so it is not "

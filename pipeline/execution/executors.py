@@ -27,31 +27,39 @@ class Placement:
     workers: int | None = None
     submitit: Literal["slurm", "local"] | None = None
     slurm: Mapping[str, Any] = field(default_factory=dict)
-    team: TorchrunGroup = field(default_factory=TorchrunGroup)
+    torchrun: TorchrunGroup = field(default_factory=TorchrunGroup)
 
 
 def run_tasks(
-    tasks: Sequence[Task], planned: int, workspace: Workspace, placement: Placement, report: Report
+    tasks: Sequence[Task],
+    planned: int,
+    workspace: Workspace,
+    placement: Placement,
+    on_progress: Report,
 ) -> Iterator[Task]:
     """Yield each task as it finishes. `planned` counts the study's tasks, finished ones too."""
-    if placement.team.size > 1:
+    if placement.torchrun.size > 1:
         for task in tasks:
-            placement.team.gather(task)
+            placement.torchrun.gather(task)
             perform(
-                task, workspace, placement.resources, placement.team, partial(report, task.name)
+                task,
+                workspace,
+                placement.resources,
+                placement.torchrun,
+                partial(on_progress, task.name),
             )
             yield task
     elif placement.submitit:
-        yield from _through_submitit(tasks, workspace, placement, report)
+        yield from _through_submitit(tasks, workspace, placement, on_progress)
     else:
-        yield from _locally(tasks, _slots(placement, planned), workspace, report)
+        yield from _locally(tasks, _slots(placement, planned), workspace, on_progress)
 
 
 def follow(workspace: Workspace, placement: Placement) -> None:
     """What every torchrun process but the first does, until it is sent None."""
-    while task := placement.team.gather(None)[0]:
-        perform(task, workspace, placement.resources, placement.team, lambda *_: None)
-    placement.team.dismiss()
+    while task := placement.torchrun.gather(None)[0]:
+        perform(task, workspace, placement.resources, placement.torchrun, lambda *_: None)
+    placement.torchrun.dismiss()
 
 
 def _slots(placement: Placement, planned: int) -> list[Resources]:
@@ -76,11 +84,11 @@ def _slots(placement: Placement, planned: int) -> list[Resources]:
 
 
 def _locally(
-    tasks: Sequence[Task], slots: list[Resources], workspace: Workspace, report: Report
+    tasks: Sequence[Task], slots: list[Resources], workspace: Workspace, on_progress: Report
 ) -> Iterator[Task]:
     if len(slots) == 1 or len(tasks) == 1:
         for task in tasks:
-            perform(task, workspace, slots[0], TorchrunGroup(), partial(report, task.name))
+            perform(task, workspace, slots[0], TorchrunGroup(), partial(on_progress, task.name))
             yield task
         return
     waiting = list(tasks)
@@ -92,7 +100,7 @@ def _locally(
                 running[pool.submit(perform, task, workspace, slot, TorchrunGroup())] = task, slot
             time.sleep(_POLL_S)
             for future, (task, slot) in list(running.items()):
-                progress_file(workspace, task).relay(task.name, report)
+                progress_file(workspace, task).relay(task.name, on_progress)
                 if future.done():
                     future.result()
                     del running[future]
@@ -120,7 +128,7 @@ class _Requeued:
 
 
 def _through_submitit(
-    tasks: Sequence[Task], workspace: Workspace, placement: Placement, report: Report
+    tasks: Sequence[Task], workspace: Workspace, placement: Placement, on_progress: Report
 ) -> Iterator[Task]:
     try:
         import submitit
@@ -146,7 +154,7 @@ def _through_submitit(
         while running:
             time.sleep(_POLL_S)
             for job, task in list(running.items()):
-                progress_file(workspace, task).relay(task.name, report)
+                progress_file(workspace, task).relay(task.name, on_progress)
                 if job.done():
                     del running[job]
                     if failure := job.exception():

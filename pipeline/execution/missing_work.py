@@ -21,19 +21,23 @@ from streamcut.pipeline.execution.executors import Placement, run_tasks
 from streamcut.pipeline.execution.progress import Report
 from streamcut.pipeline.execution.run_checks import chance_notices, falsely_reduced_runs
 from streamcut.pipeline.planning.datasets import open_clips
-from streamcut.pipeline.planning.plan import Plan, plan_study
+from streamcut.pipeline.planning.plan import StudyPlan, plan_study
 from streamcut.pipeline.planning.tasks import ScoringJob, Task
 
 
-def make_plan(file: StudyFile, folder: Path, workspace: Workspace, report: Report) -> Plan:
+def make_plan(
+    file: StudyFile, folder: Path, workspace: Workspace, on_progress: Report
+) -> StudyPlan:
     adopted: dict[str, tuple[str, ModelCard]] = {}
     if file.checkpoints:
         from streamcut.pipeline.networks.bare_checkpoints import adopt
 
         adopted = {name: adopt(workspace, c, folder, name) for name, c in file.checkpoints.items()}
-    rules = [own.load_recipe().preprocessing.tracks for own, _ in file.trained_streams().values()]
+    rules = [
+        table.load_recipe().preprocessing.tracks for table, _ in file.trained_streams().values()
+    ]
     rules += [card.preprocessing.tracks for _, card in adopted.values()]
-    clips = open_clips(file, folder, rules, workspace, report)
+    clips = open_clips(file, folder, rules, workspace, on_progress)
     return plan_study(file, clips, adopted, falsely_reduced_runs(workspace))
 
 
@@ -45,16 +49,16 @@ def _is_whole(path: Path) -> bool:
         return False
 
 
-def _discard_damaged(task: Task, workspace: Workspace, report: Report) -> None:
+def _discard_damaged(task: Task, workspace: Workspace, on_progress: Report) -> None:
     targets = task.training.targets if task.training else ()
     state = workspace.work / f"{task.key}.state"
-    for path in (state, *(workspace.weights(target.weights) for target in targets)):
+    for path in (state, *(workspace.weights(target.checkpoint) for target in targets)):
         if path.exists() and not _is_whole(path):
-            report(f"{path.name} is damaged, and will be made again", 1, "")
+            on_progress(f"{path.name} is damaged, and will be made again", 1, "")
             path.unlink()
 
 
-def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
+def missing_tasks(plan: StudyPlan, workspace: Workspace) -> list[Task]:
     scored: set[str] = set()
     if workspace.database.exists():
         with workspace.read() as connection:
@@ -62,7 +66,7 @@ def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
     missing = []
     for task in plan.tasks:
         targets = task.training.targets if task.training else ()
-        trained = all(_is_whole(workspace.weights(target.weights)) for target in targets)
+        trained = all(_is_whole(workspace.weights(target.checkpoint)) for target in targets)
         scoring = [job for job in task.scoring if job.run not in scored]
         if scoring or not trained:
             missing.append(
@@ -72,7 +76,7 @@ def missing_tasks(plan: Plan, workspace: Workspace) -> list[Task]:
 
 
 def carry_out(
-    plan: Plan, source: str, workspace: Workspace, placement: Placement, report: Report
+    plan: StudyPlan, source: str, workspace: Workspace, placement: Placement, on_progress: Report
 ) -> Study:
     """Returns the study as it was published. The caller holds the compute lock."""
     freeze(workspace, plan.study, plan.samples)
@@ -82,34 +86,34 @@ def carry_out(
             _take_in(job, plan, workspace)
     missing = missing_tasks(plan, workspace)
     for task in missing:
-        _discard_damaged(task, workspace, report)
+        _discard_damaged(task, workspace, on_progress)
     for _, wave in groupby(missing, key=lambda task: task.wave):
-        for task in run_tasks(list(wave), len(plan.tasks), workspace, placement, report):
+        for task in run_tasks(list(wave), len(plan.tasks), workspace, placement, on_progress):
             for job in task.scoring:
                 _take_in(job, plan, workspace)
             for leftover in workspace.work.glob(f"{task.key}.*"):
                 delete(leftover)
-            report(task.name, 1, "done")
+            on_progress(task.name, 1, "done")
     discard_partials(workspace.work, workspace.all_weights)
     study = plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
     publish(workspace, study, plan.samples, source)
     return study
 
 
-def _take_in(job: ScoringJob, plan: Plan, workspace: Workspace) -> None:
+def _take_in(job: ScoringJob, plan: StudyPlan, workspace: Workspace) -> None:
     path = workspace.work / f"{job.run}.npz"
     arrays = read_npz(path, limits.SCORE_FILE_BYTES)
     details = json.loads(arrays["details"].item())
     with workspace.write() as connection:
         writes.add_samples(connection, plan.sample_sets[job.sample_set])
-        writes.add_curves(connection, job.weights, details["curves"])
+        writes.add_curves(connection, job.checkpoint, details["curves"])
         writes.add_run(
             connection,
             job.run,
             arrays["logits"],
             sample_set=job.sample_set,
             test_set=plan.study.test_set,
-            weights=job.weights,
+            weights=job.checkpoint,
             provenance=details["provenance"],
         )
     path.unlink()

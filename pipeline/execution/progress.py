@@ -20,7 +20,7 @@ class ProgressFile:
             self._written = time.monotonic()
             self.path.write_text(json.dumps([done, note]))
 
-    def relay(self, name: str, report: Report) -> None:
+    def relay(self, name: str, on_progress: Report) -> None:
         # The file may be absent or half-written; the next poll makes up for it.
         with suppress(FileNotFoundError, ValueError):
-            report(name, *json.loads(self.path.read_text()))
+            on_progress(name, *json.loads(self.path.read_text()))

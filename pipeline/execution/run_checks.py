@@ -8,7 +8,7 @@ import numpy as np
 from streamcut.data.errors import InputError
 from streamcut.data.imports.checks import at_chance
 from streamcut.data.store.workspace import Workspace
-from streamcut.pipeline.planning.plan import Plan
+from streamcut.pipeline.planning.plan import StudyPlan
 
 _DECISIONS = """
     select list_position(logits, list_max(logits)) - 1 as decision
@@ -29,7 +29,7 @@ def falsely_reduced_runs(workspace: Workspace) -> frozenset[str]:
     return frozenset(run for run, made in runs if json.loads(made).get("precision") == "bfloat16")
 
 
-def _at_chance(plan: Plan, workspace: Workspace) -> Iterator[tuple[str, str]]:
+def _at_chance(plan: StudyPlan, workspace: Workspace) -> Iterator[tuple[str, str]]:
     """Each network on its own: pooled seeds repeat clips, and a good fold would hide a bad one."""
     study = plan.study
     with workspace.read() as connection:
@@ -46,7 +46,7 @@ def _at_chance(plan: Plan, workspace: Workspace) -> Iterator[tuple[str, str]]:
                     yield name, f"{name} ({', '.join(facts)})"
 
 
-def chance_notices(plan: Plan, workspace: Workspace) -> tuple[str, ...]:
+def chance_notices(plan: StudyPlan, workspace: Workspace) -> tuple[str, ...]:
     """Two useless systems are equally good, so they would meet any margin."""
     useless = list(_at_chance(plan, workspace))
     if refused := [text for name, text in useless if name not in plan.may_be_at_chance]:

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` starts for one job. Without it, a team of one."""
+"""The processes that `torchrun` starts for one job. Without it, a group of one."""
 
 import os
 from dataclasses import dataclass

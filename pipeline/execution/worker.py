@@ -20,7 +20,7 @@ def perform(
     task: Task,
     workspace: Workspace,
     resources: Resources,
-    team: TorchrunGroup,
+    torchrun: TorchrunGroup,
     progress: Callable[[float, str], None] | None = None,
 ) -> None:
     # Imported here, so that a process that only hands out tasks never loads torch.
@@ -35,17 +35,17 @@ def perform(
     devices.claim(device, resources.threads)
     progress = progress or progress_file(workspace, task).write
     # A job that is still on a cluster may meet its own resubmission.
-    lock = FileLock(workspace.work / f"{task.key}.lock") if team.leads else nullcontext()
+    lock = FileLock(workspace.work / f"{task.key}.lock") if torchrun.leads else nullcontext()
     with about(task.name), lock:
         require_runnable([task], device, resources.engine)
         job = task.training
-        needed = job and not all(workspace.weights(t.weights).exists() for t in job.targets)
+        needed = job and not all(workspace.weights(t.checkpoint).exists() for t in job.targets)
         try:
-            if team.gather(needed)[0] and job:
-                train(job, workspace, device, team, progress)
-                team.gather(None)  # the leader has written the weights
+            if torchrun.gather(needed)[0] and job:
+                train(job, workspace, device, torchrun, progress)
+                torchrun.gather(None)  # the leader has written the checkpoints
             for scoring in task.scoring:
-                score(scoring, workspace, device, resources.engine, team, progress)
+                score(scoring, workspace, device, resources.engine, torchrun, progress)
         except torch.OutOfMemoryError:
             raise InputError(
                 "the device ran out of memory. Lower batch_size or --workers."

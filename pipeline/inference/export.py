@@ -67,7 +67,7 @@ def export_system(study: Study, name: str, networks: Mapping[str, Network], out:
         for stream, run in zip(networks, module.streams, strict=True)
     }
     expected = torch.from_numpy(fuse(system, scores, spaces))
-    found = torch.from_numpy(compile_onnx(graph, 1)(clips.contiguous().numpy())[0])
-    error = require_agreement(found, expected, "float32", "the exported graph")
+    actual = torch.from_numpy(compile_onnx(graph, 1)(clips.contiguous().numpy())[0])
+    error = require_agreement(actual, expected, "float32", "the exported graph")
     write_whole(out, graph)
     return error

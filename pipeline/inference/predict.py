@@ -34,11 +34,11 @@ def system_networks(workspace: Workspace, study: Study, system: str) -> dict[str
         raise InputError(unknown("system", system, study.systems))
     networks = {}
     for name in study.systems[system].streams:
-        if not (weights := study.streams[name].weights):
+        if not (checkpoints := study.streams[name].weights):
             raise InputError(
                 f"{name} has scores but no weights. Give it a checkpoint under [scores]."
             )
-        networks[name] = load_network(workspace.weights(weights[0]))[0]
+        networks[name] = load_network(workspace.weights(checkpoints[0]))[0]
     return networks
 
 

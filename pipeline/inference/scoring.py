@@ -25,29 +25,29 @@ def score(
     workspace: Workspace,
     device: torch.device,
     engine_name: EngineName,
-    team: TorchrunGroup,
+    torchrun: TorchrunGroup,
     progress: Callable[[float, str], None],
 ) -> None:
-    network, history = load_network(workspace.weights(job.weights))
+    network, history = load_network(workspace.weights(job.checkpoint))
     engine = build_engine(network, engine_name, device, job.precision, workspace.engines)
     form = TakeForm(job.card).to(device)
     batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
-    mine = range(team.rank, len(batches.batches), team.size)
+    mine = range(torchrun.rank, len(batches.batches), torchrun.size)
     outputs, reads = [], 0
     for clips, read in load(batches, mine, device):
         outputs.append(engine(form(devices.send(clips, device))))
         reads += read
         progress(len(outputs) / len(mine), "scoring")
-    shares = team.gather(([output.cpu().numpy() for output in outputs], reads))
-    if not team.leads:
+    shares = torchrun.gather(([output.cpu().numpy() for output in outputs], reads))
+    if not torchrun.leads:
         return
     logits = np.concatenate(
-        [shares[i % team.size][0][i // team.size] for i in range(len(batches.batches))]
+        [shares[i % torchrun.size][0][i // torchrun.size] for i in range(len(batches.batches))]
     )
     if len(bad := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
         raise InputError(f"the scores of {job.ids[bad[0]]} are not finite. Check its coordinates.")
     provenance = history["provenance"] | {
-        "checkpoint_sha256": file_digest(workspace.weights(job.weights)),
+        "checkpoint_sha256": file_digest(workspace.weights(job.checkpoint)),
         "test_data": job.data_digest,
         "mean_reads": sum(read for _, read in shares) / len(job.ids),
         "engine": engine.name,

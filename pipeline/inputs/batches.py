@@ -14,7 +14,7 @@ from streamcut.data.clips.store import ClipStore
 from streamcut.data.recipes import ModelCard
 from streamcut.data.systems import Integers
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
-from streamcut.pipeline.inputs.preparation import Draw, prepare
+from streamcut.pipeline.inputs.preparation import AugmentationDraw, prepare
 from streamcut.pipeline.planning.tasks import TrainingJob
 
 _FRAMES_PER_BATCH = {"cuda": 16_384, "mps": 4096, "cpu": 2048}
@@ -33,8 +33,8 @@ def _shuffled(seed: int, epoch: int, count: int) -> Integers:
 class TrainingBatches(Dataset[tuple[list[Tensor], Tensor]]):
     """Item i is this process's share of step i: the targets' and sources' clips, and labels."""
 
-    def __init__(self, job: TrainingJob, team: TorchrunGroup) -> None:
-        self.job, self.team = job, team
+    def __init__(self, job: TrainingJob, torchrun: TorchrunGroup) -> None:
+        self.job, self.torchrun = job, torchrun
         inputs = [(job.clips, job.targets[0].card), *((s.clips, s.card) for s in job.sources)]
         self.stores = {path: ClipStore(path) for path in dict(inputs)}
         # Cards that differ only in their form or network share one prepared batch.
@@ -49,9 +49,13 @@ class TrainingBatches(Dataset[tuple[list[Tensor], Tensor]]):
         seed, size = job.targets[0].seed, settings.batch_size
         epoch, within = divmod(step, job.steps_per_epoch)
         order = _shuffled(seed, epoch, len(job.ids) * settings.passes)
-        chosen = order[within * size : (within + 1) * size][self.team.rank :: self.team.size]
+        chosen = order[within * size : (within + 1) * size][
+            self.torchrun.rank :: self.torchrun.size
+        ]
         draws = [
-            Draw(job.recipe.augmentation, seed, job.ids[row], epoch * settings.passes + repeat)
+            AugmentationDraw(
+                job.recipe.augmentation, seed, job.ids[row], epoch * settings.passes + repeat
+            )
             for repeat, row in zip(*np.divmod(chosen, len(job.ids)), strict=True)
         ]
         batches = {
@@ -75,7 +79,7 @@ class ScoringBatches(Dataset[tuple[Tensor, int]]):
 
 
 def _stack(
-    store: ClipStore, card: ModelCard, clips: Sequence[tuple[str, Draw | None]]
+    store: ClipStore, card: ModelCard, clips: Sequence[tuple[str, AugmentationDraw | None]]
 ) -> tuple[Tensor, int]:
     prepared = [prepare(store[store.row_of[name]], card, draw) for name, draw in clips]
     return torch.from_numpy(np.stack([x for x, _ in prepared])), sum(n for _, n in prepared)

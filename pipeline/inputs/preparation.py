@@ -13,7 +13,7 @@ from streamcut.pipeline.inputs import confidence, geometry, sampling
 
 
 @dataclass(frozen=True)
-class Draw:
+class AugmentationDraw:
     """One clip's augmentation. Workers, restarts and the order of batches cannot change it."""
 
     augmentation: Augmentation
@@ -54,7 +54,9 @@ def _normalised(clip: Frames, card: ModelCard, reads: Integers) -> tuple[Frames,
     return frames, first + 1 + int((reads > first).sum())
 
 
-def prepare(clip: Frames, card: ModelCard, draw: Draw | None = None) -> tuple[Frames, int]:
+def prepare(
+    clip: Frames, card: ModelCard, draw: AugmentationDraw | None = None
+) -> tuple[Frames, int]:
     """(T, M, V, C) -> (C, T, V, M), and the number of source frames that were read."""
     settings, clip = card.preprocessing, clip[:, : card.people]
     length, rng, angles = len(clip), None, None

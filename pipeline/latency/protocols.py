@@ -18,11 +18,11 @@ from streamcut.data.store.records import Stream, Study, Timing, Trace
 from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.execution.jobs import TimingRequest
 from streamcut.pipeline.execution.progress import ProgressFile, Report
-from streamcut.pipeline.latency.trial import Outcome, Trial, run_trial
+from streamcut.pipeline.latency.trial import TimingTrial, TrialMeasurements, run_trial
 
 
-@dataclass(frozen=True)
-class Design:
+@dataclass(frozen=True, kw_only=True)
+class TimingDesign:
     regimes: tuple[str, ...]
     warm_ups: int
     processes: int
@@ -31,14 +31,22 @@ class Design:
     seconds: float | None = None
 
 
-DESIGNS: dict[TimingProtocol, Design] = {
-    "store": Design(("warm_reuse", "fresh_mapping"), 30, 3, per_cluster=100, clips=400),
-    "resident": Design(("resident",), 10, 3),
-    "quick": Design(("resident",), 2, 2, seconds=2),
+TIMING_DESIGNS: dict[TimingProtocol, TimingDesign] = {
+    "store": TimingDesign(
+        regimes=("warm_reuse", "fresh_mapping"),
+        warm_ups=30,
+        processes=3,
+        per_cluster=100,
+        clips=400,
+    ),
+    "resident": TimingDesign(regimes=("resident",), warm_ups=10, processes=3),
+    "quick": TimingDesign(regimes=("resident",), warm_ups=2, processes=2, seconds=2),
 }
 
 
-def choose_clips(samples: Samples, column: str | None, design: Design) -> list[tuple[str, str]]:
+def choose_clips(
+    samples: Samples, column: str | None, design: TimingDesign
+) -> list[tuple[str, str]]:
     """(id, cluster), chosen by a hash of the id and taken from each cluster in turn."""
     cluster_of = dict(zip(samples.ids, samples.clusters(column).values, strict=True))
     members: dict[str, list[str]] = {}
@@ -66,7 +74,7 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
                     "[scores], or pass --network."
                 )
             stream = stream.replace(card=request.shape.card(name, len(study.class_names)))
-        # A study that came in a bundle has cards, but neither weights nor clips.
+        # A study that came in a bundle has cards, but neither checkpoints nor clips.
         if stream.clips and not (workspace.clips / stream.clips).exists():
             stream = stream.replace(clips=None)
         if stream.weights and not workspace.weights(stream.weights[0]).exists():
@@ -90,59 +98,67 @@ def _described(card: ModelCard) -> str:
 
 
 def _in_fresh_process(
-    trial: Trial, name: str, done: float, share: float, report: Report
-) -> Outcome:
+    trial: TimingTrial, name: str, done: float, share: float, on_progress: Report
+) -> TrialMeasurements:
     progress = ProgressFile(trial.progress)
     progress.path.unlink(missing_ok=True)
-    report("timing", done, name)
+    on_progress("timing", done, name)
     with process_pool(1) as pool:
         future = pool.submit(run_trial, trial)
         while not wait([future], timeout=0.5).done:
             progress.relay(
-                "", lambda _, own, note: report("timing", done + share * own, f"{name}: {note}")
+                "",
+                lambda _, part, note: on_progress("timing", done + share * part, f"{name}: {note}"),
             )
         return future.result()
 
 
 def time_pair(
-    workspace: Workspace, study: Study, samples: Samples, request: TimingRequest, report: Report
+    workspace: Workspace,
+    study: Study,
+    samples: Samples,
+    request: TimingRequest,
+    on_progress: Report,
 ) -> str:
     """Take a timing and store it. The caller holds the compute lock."""
-    design, streams = DESIGNS[request.settings.protocol], _timed_streams(study, request, workspace)
+    design, streams = (
+        TIMING_DESIGNS[request.settings.protocol],
+        _timed_streams(study, request, workspace),
+    )
     clips = choose_clips(samples, study.protocol.cluster if study.protocol else None, design)
     systems = {role: study.systems[getattr(request, role)] for role in ("reference", "candidate")}
-    rows, outcomes = [], []
+    rows, measurements = [], []
     memory: dict[str, float] = {}
     repeats = [(regime, n) for n in range(1, design.processes + 1) for regime in design.regimes]
     alone = {} if design.seconds else systems
     share = 1 / (len(repeats) + len(alone))
     with tempfile.TemporaryDirectory() as scratch:
-        trial = Trial(
-            workspace,
-            systems,
-            streams,
-            [name for name, _ in clips],
-            request.settings,
-            request.device,
-            design.regimes[0],
-            design.warm_ups,
-            Path(scratch, "progress"),
-            design.seconds,
+        trial = TimingTrial(
+            workspace=workspace,
+            systems=systems,
+            streams=streams,
+            clips=[name for name, _ in clips],
+            settings=request.settings,
+            device=request.device,
+            regime=design.regimes[0],
+            warm_ups=design.warm_ups,
+            progress=Path(scratch, "progress"),
+            seconds=design.seconds,
         )
         for step, (regime, process) in enumerate(repeats):
             name = f"{regime.replace('_', ' ')}, process {process} of {design.processes}"
-            outcome = _in_fresh_process(
-                replace(trial, regime=regime), name, step * share, share, report
+            measured = _in_fresh_process(
+                replace(trial, regime=regime), name, step * share, share, on_progress
             )
-            outcomes.append(outcome)
-            rows += [(regime, process, clip, clips[clip][1], *lap) for clip, *lap in outcome.laps]
+            measurements.append(measured)
+            rows += [(regime, process, clip, clips[clip][1], *lap) for clip, *lap in measured.laps]
         for step, (role, system) in enumerate(alone.items(), start=len(repeats)):
             single = replace(trial, systems={role: system}, clips=trial.clips[:8], warm_ups=0)
-            outcome = _in_fresh_process(
-                single, f"memory of the {role}", step * share, share, report
+            measured = _in_fresh_process(
+                single, f"memory of the {role}", step * share, share, on_progress
             )
-            memory |= {role + place: size for place, size in outcome.memory_mb.items()}
-    networks = dict.fromkeys(_described(own.card) for own in streams.values() if own.card)
+            memory |= {role + place: size for place, size in measured.memory_mb.items()}
+    networks = dict.fromkeys(_described(s.card) for s in streams.values() if s.card)
     timing = Timing(
         study=study.name,
         reference=request.reference,
@@ -153,13 +169,13 @@ def time_pair(
         networks="; ".join(networks),
         random_weights=not all(stream.weights for stream in streams.values()),
         random_clips=not all(stream.clips for stream in streams.values()),
-        other_load=max(outcome.other_load for outcome in outcomes),
+        other_load=max(measured.other_load for measured in measurements),
         peak_memory_mb=memory,
         created=writes.now(),
-        **outcomes[0].facts,
+        **measurements[0].facts,
     )
     trace = Trace.parse(dict(zip(Trace.model_fields, zip(*rows, strict=True), strict=True)))
     with workspace.write() as connection:
         key = writes.add_timing(connection, timing, trace)
-    report("timing", 1, "done")
+    on_progress("timing", 1, "done")
     return key

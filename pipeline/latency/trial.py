@@ -26,8 +26,8 @@ TWO_PERSON_SHARE = 0.22  # of random clips, as in NTU RGB+D 120's test set
 _FEWEST_PAIRS = 4
 
 
-@dataclass(frozen=True)
-class Trial:
+@dataclass(frozen=True, kw_only=True)
+class TimingTrial:
     workspace: Workspace
     systems: Mapping[str, System]  # by role
     streams: Mapping[str, Stream]
@@ -41,7 +41,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialMeasurements:
     laps: list[tuple[int, str, str, float]]  # clip, role, stage, ms
     facts: dict[str, Any]
     other_load: float
@@ -57,7 +57,7 @@ def _random_clip(card: ModelCard, number: int) -> Frames:
 
 
 class _Clips:
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: TimingTrial) -> None:
         self.trial = trial
         cards = {
             s.card.preprocessing.tracks: (s.card, s.clips) for s in trial.streams.values() if s.card
@@ -86,7 +86,7 @@ class _Clips:
         return {rule: store[store.row_of[name]] for rule, store in self.stores.items()}
 
 
-def _recognisers(trial: Trial) -> Iterator[tuple[str, "Recogniser"]]:
+def _recognisers(trial: TimingTrial) -> Iterator[tuple[str, "Recogniser"]]:
     import torch
 
     from streamcut.pipeline.hardware import devices
@@ -122,7 +122,7 @@ def _busy_seconds_of_others() -> float:
     return float(sum(times) - times.idle - getattr(times, "iowait", 0) - time.process_time())
 
 
-def run_trial(trial: Trial) -> Outcome:
+def run_trial(trial: TimingTrial) -> TrialMeasurements:
     # Imported here, so that the process that starts the trials never loads torch.
     import torch
 
@@ -163,4 +163,4 @@ def run_trial(trial: Trial) -> Outcome:
     memory_mb = {"": memory / 2**20}
     if device.type == "cuda":
         memory_mb[" on the GPU"] = torch.cuda.max_memory_reserved() / 2**20
-    return Outcome(laps, facts, other_load, memory_mb)
+    return TrialMeasurements(laps, facts, other_load, memory_mb)

@@ -1,4 +1,4 @@
-"""Our own weight files: safetensors, with the card and the history in their metadata."""
+"""Our own checkpoints: safetensors, with the card and the history in their metadata."""
 
 import json
 from collections.abc import Mapping

@@ -91,8 +91,8 @@ class RefinedGraphConv(nn.Module):
         sent = weight @ x.flatten(2) + bias[:, None]
         rows = (-1, SUBSETS * self.outputs, self.joints)
         terms = graphs.reshape(*rows, self.joints) @ sent.reshape(*rows, x.shape[3])
-        own, inward, outward = terms.split(self.outputs, dim=1)
-        return torch.add(own + inward, outward)
+        itself, inward, outward = terms.split(self.outputs, dim=1)
+        return torch.add(itself + inward, outward)
 
     def forward(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         gather = self.gather_by_subset if for_runtime() else self.gather_in_one_product

@@ -67,12 +67,12 @@ class _WeightedNorm(torch.autograd.Function):
         # The moments of the kept rows, and those of each shared row for its further copies, pool.
         mean, variance = _moments(x, weight)
         shared = x[-len(sharing.counts) :].to(weight.dtype)
-        own_mean = shared.mean(dim=(2, 3), keepdim=True)
-        own_variance = (shared - own_mean).square_().mean(dim=(2, 3))
-        means = torch.cat([mean[None], own_mean.flatten(1)])
+        shared_mean = shared.mean(dim=(2, 3), keepdim=True)
+        shared_variance = (shared - shared_mean).square_().mean(dim=(2, 3))
+        means = torch.cat([mean[None], shared_mean.flatten(1)])
         shares = sharing.shares.to(weight.dtype)[:, None]
         mean = (shares * means).sum(dim=0)
-        variances = torch.cat([variance[None], own_variance]) + (means - mean).square_()
+        variances = torch.cat([variance[None], shared_variance]) + (means - mean).square_()
         variance = (shares * variances).sum(dim=0)
         total = len(sharing.source) * x[0, 0].numel()
         running_mean.lerp_(mean, MOMENTUM)

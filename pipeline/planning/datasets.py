@@ -25,7 +25,7 @@ from streamcut.data.study_file.dataset import Dataset, Levels, Split
 from streamcut.pipeline.execution.progress import Report
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class StudyClips:
     stores: dict[TrackRule, ClipStore]  # formats without raw bodies have the same one for all rules
     samples: Samples
@@ -44,7 +44,7 @@ class StudyClips:
 
 
 def open_clips(
-    file: StudyFile, folder: Path, rules: list[TrackRule], workspace: Workspace, report: Report
+    file: StudyFile, folder: Path, rules: list[TrackRule], workspace: Workspace, on_progress: Report
 ) -> StudyClips:
     dataset = file.dataset
     assert dataset is not None
@@ -63,7 +63,7 @@ def open_clips(
         rule: stored_clips(
             replace(request, tracks=rule),
             workspace.clips,
-            lambda done: report("reading clips", done, ""),
+            lambda done: on_progress("reading clips", done, ""),
         )
         for rule in dict.fromkeys(rules)
     }
@@ -92,7 +92,14 @@ def open_clips(
         partitions.append(Partition(part.train[usable[part.train]], test, part.fold))
     notices = [*_left_out(dataset, index, repeated), *_unmatched(dataset, samples, split, divided)]
     held_out = (dataset.folds or split).by
-    return StudyClips(stores, samples, partitions, notices, held_out, table_reading(request, index))
+    return StudyClips(
+        stores=stores,
+        samples=samples,
+        partitions=partitions,
+        notices=notices,
+        held_out=held_out,
+        table=table_reading(request, index),
+    )
 
 
 def _left_out(dataset: Dataset, index: ClipIndex, repeated: int) -> Iterator[str]:
@@ -124,5 +131,5 @@ def _unmatched(
         return
     unused = np.setdiff1d(np.arange(len(samples)), np.append(divided[0].train, divided[0].test))
     if len(unused):
-        found = examples(samples.groups[split.by].take(unused).levels)
-        yield f"Clips on neither side of the split: {len(unused):,} ({split.by} {found})."
+        listed = examples(samples.groups[split.by].take(unused).levels)
+        yield f"Clips on neither side of the split: {len(unused):,} ({split.by} {listed})."

@@ -17,11 +17,17 @@ from streamcut.data.study_file.training import Training
 from streamcut.data.systems import with_space
 from streamcut.pipeline.inputs.preparation import require_fit
 from streamcut.pipeline.planning.datasets import StudyClips
-from streamcut.pipeline.planning.tasks import ScoringJob, Source, Target, Task, TrainingJob
+from streamcut.pipeline.planning.tasks import (
+    FrozenSource,
+    NetworkToTrain,
+    ScoringJob,
+    Task,
+    TrainingJob,
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StudyPlan:
     study: Study
     samples: Samples  # the study's rows
     sample_sets: dict[str, Samples]
@@ -34,7 +40,7 @@ def job_seed(base: int, fold: int | None, form: Form) -> int:
     return base + 1000 * ((fold or 1) - 1) + 10 * FORMS.index(form)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class _PartPlanner:
     """Plans the streams of one seed and fold."""
 
@@ -43,19 +49,21 @@ class _PartPlanner:
     adopted: Mapping[str, tuple[str, ModelCard]]
     seed: int | None
     partition: Partition
-    tasks: dict[str, Task]  # by weights; on-line targets share one
+    tasks: dict[str, Task]  # by checkpoint; on-line targets share one
     _planned: dict[str, tuple[str, ModelCard]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.train = self.clips.samples.take(self.partition.train)
         self.test = self.clips.samples.take(self.partition.test)
 
-    def weights(self, stream: str, via: tuple[str, ...] = ()) -> tuple[str, ModelCard]:
+    def checkpoint(self, stream: str, via: tuple[str, ...] = ()) -> tuple[str, ModelCard]:
         if stream in via:
             raise InputError(f"{stream} would be its own ACFL source. Move ACFL to a variant.")
         if stream in self.adopted:
             key = self.adopted[stream][0]
-            self.tasks.setdefault(key, Task(key, stream, 0, None, []))
+            self.tasks.setdefault(
+                key, Task(key=key, name=stream, wave=0, training=None, scoring=[])
+            )
             return self.adopted[stream]
         trained = self.file.trained_streams()
         if stream not in trained:
@@ -75,10 +83,12 @@ class _PartPlanner:
         online = acfl is not None and acfl.mode == "online"
         if acfl and online and (stray := set(acfl.sources) - set(training.streams)):
             raise InputError(f"on-line ACFL trains its own sources. Add {min(stray)} to streams.")
-        found = [self.weights(name, via) for name in acfl.sources] if acfl and not online else []
+        frozen = (
+            [self.checkpoint(name, via) for name in acfl.sources] if acfl and not online else []
+        )
         sources = tuple(
-            Source(key, card, self.clips.stores[card.preprocessing.tracks].folder)
-            for key, card in found
+            FrozenSource(key, card, self.clips.stores[card.preprocessing.tracks].folder)
+            for key, card in frozen
         )
         data = self.clips.content_digest(recipe.preprocessing.tracks, self.train)
         card = ModelCard(
@@ -92,17 +102,25 @@ class _PartPlanner:
             confidence=store.index.summary.confidence,
         )
         forms = training.streams if online else (form,)
-        seeds = {own: job_seed(self.seed, self.partition.fold, own) for own in forms}
-        method = acfl if online or not acfl else (sorted(acfl.mimic), [key for key, _ in found])
+        seeds = {form: job_seed(self.seed, self.partition.fold, form) for form in forms}
+        method = acfl if online or not acfl else (sorted(acfl.mimic), [key for key, _ in frozen])
         targets = tuple(
-            Target(
-                digest(card.replace(form=own), recipe, seeds, data, method),
-                card.replace(form=own),
-                seeds[own],
+            NetworkToTrain(
+                digest(card.replace(form=target_form), recipe, seeds, data, method),
+                card.replace(form=target_form),
+                seeds[target_form],
             )
-            for own in forms
+            for target_form in forms
         )
-        job = TrainingJob(targets, recipe, store.folder, self.train.ids, data, acfl, sources)
+        job = TrainingJob(
+            targets=targets,
+            recipe=recipe,
+            clips=store.folder,
+            ids=self.train.ids,
+            data_digest=data,
+            acfl=acfl,
+            sources=sources,
+        )
         if not job.steps_per_epoch:
             raise InputError(
                 f"{len(job.ids)} training clips do not fill a batch of "
@@ -111,21 +129,30 @@ class _PartPlanner:
         name = stream.removesuffix(form) + "+".join(forms)
         name += f", fold {self.partition.fold}" if self.partition.fold else ""
         name += f", seed {self.seed}" if len(training.seeds) > 1 else ""
-        wave = max((self.tasks[source.weights].wave + 1 for source in sources), default=0)
-        task = Task(targets[0].weights, name, wave, job, [])
+        wave = max((self.tasks[source.checkpoint].wave + 1 for source in sources), default=0)
+        task = Task(key=targets[0].checkpoint, name=name, wave=wave, training=job, scoring=[])
         for target in targets:
-            self.tasks.setdefault(target.weights, task)
-        return targets[forms.index(form)].weights, card
+            self.tasks.setdefault(target.checkpoint, task)
+        return targets[forms.index(form)].checkpoint, card
 
     def scoring(self, stream: str, precision: Precision, void_runs: frozenset[str]) -> ScoringJob:
-        weights, card = self.weights(stream)
+        checkpoint, card = self.checkpoint(stream)
         rule, test = card.preprocessing.tracks, self.test
         data, folder = self.clips.content_digest(rule, test), self.clips.stores[rule].folder
-        run = digest(weights, data, precision)
+        run = digest(checkpoint, data, precision)
         run = digest(run) if run in void_runs else run  # a run is never replaced
-        job = ScoringJob(run, weights, card, folder, test.ids, test.digest, data, precision)
-        if all(other.run != run for other in self.tasks[weights].scoring):
-            self.tasks[weights].scoring.append(job)
+        job = ScoringJob(
+            run=run,
+            checkpoint=checkpoint,
+            card=card,
+            clips=folder,
+            ids=test.ids,
+            sample_set=test.digest,
+            data_digest=data,
+            precision=precision,
+        )
+        if all(other.run != run for other in self.tasks[checkpoint].scoring):
+            self.tasks[checkpoint].scoring.append(job)
         return job
 
 
@@ -134,7 +161,7 @@ def plan_study(
     clips: StudyClips,
     adopted: Mapping[str, tuple[str, ModelCard]],
     void_runs: frozenset[str],
-) -> Plan:
+) -> StudyPlan:
     """`void_runs` are stored, but must be made again."""
     summary = clips.main.index.summary
     class_names = summary.description.class_names
@@ -145,18 +172,20 @@ def plan_study(
                 raise InputError(f"has {card.classes} classes; the clips have {len(class_names)}.")
     tasks: dict[str, Task] = {}
     planners = [
-        _PartPlanner(file, clips, adopted, seed, partition, tasks)
+        _PartPlanner(
+            file=file, clips=clips, adopted=adopted, seed=seed, partition=partition, tasks=tasks
+        )
         for seed in (file.training.seeds if file.training else [None])
         for partition in clips.partitions
     ]
     precisions: dict[str, Precision] = dict.fromkeys(adopted, "float32")
-    precisions |= {name: own.precision for name, (own, _) in file.trained_streams().items()}
+    precisions |= {name: table.precision for name, (table, _) in file.trained_streams().items()}
     streams = {}
     for name, precision in precisions.items():
         jobs = [planner.scoring(name, precision, void_runs) for planner in planners]
         streams[name] = Stream(
             runs=tuple(job.run for job in jobs),
-            weights=tuple(job.weights for job in jobs),
+            weights=tuple(job.checkpoint for job in jobs),
             card=jobs[0].card,
             clips=jobs[0].clips.name,
             precision=precision,
@@ -190,7 +219,14 @@ def plan_study(
     allowed = {name for name, (table, _) in file.trained_streams().items() if table.allow_chance}
     allowed |= {name for name, checkpoint in file.checkpoints.items() if checkpoint.allow_chance}
     distinct_tasks = list(dict.fromkeys(tasks.values()))
-    return Plan(study, samples, sample_sets, distinct_tasks, clips, frozenset(allowed))
+    return StudyPlan(
+        study=study,
+        samples=samples,
+        sample_sets=sample_sets,
+        tasks=distinct_tasks,
+        clips=clips,
+        may_be_at_chance=frozenset(allowed),
+    )
 
 
 def _with_parts(samples: Samples, parts: tuple[ScoredSet, ...]) -> Samples:

@@ -9,30 +9,30 @@ from streamcut.data.study_file.training import Acfl
 
 
 @dataclass(frozen=True)
-class Target:
-    weights: str
+class NetworkToTrain:
+    checkpoint: str  # the key that it will be kept under
     card: ModelCard
     seed: int
 
 
 @dataclass(frozen=True)
-class Source:
+class FrozenSource:
     """A frozen network that off-line ACFL mimics."""
 
-    weights: str
+    checkpoint: str
     card: ModelCard
     clips: Path
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingJob:
-    targets: tuple[Target, ...]  # several only in on-line ACFL
+    targets: tuple[NetworkToTrain, ...]  # several only in on-line ACFL
     recipe: Recipe
     clips: Path
     ids: list[str]
     data_digest: str
     acfl: Acfl | None = None
-    sources: tuple[Source, ...] = ()
+    sources: tuple[FrozenSource, ...] = ()
 
     @property
     def steps_per_epoch(self) -> int:
@@ -40,10 +40,10 @@ class TrainingJob:
         return len(self.ids) * settings.passes // settings.batch_size
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ScoringJob:
     run: str
-    weights: str
+    checkpoint: str
     card: ModelCard
     clips: Path
     ids: list[str]
@@ -52,7 +52,7 @@ class ScoringJob:
     precision: Precision
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
     key: str
     name: str

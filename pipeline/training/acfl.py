@@ -39,23 +39,23 @@ class Mimicry(nn.Module):
         source_logits: Tensor,  # (N, L, K)
         source_accuracy: Tensor,  # (L,)
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The loss, each source's mean weight (L,), and the mean of the gate."""
+        """The loss, the mean attention to each source (L,), and the mean of the gate."""
         adapted = [a(f.detach()) for a, f in zip(self.adapters, source_features, strict=True)]
         sources = torch.stack(adapted, dim=1)  # (N, L, D)
         query = self.query(features).unflatten(-1, (self.heads, -1))  # (N, H, D/H)
         key = self.key(sources).unflatten(-1, (self.heads, -1))  # (N, L, H, D/H)
         affinity = (query[:, None] * key).sum(dim=-1) / math.sqrt(key.shape[-1])  # (N, L, H)
-        weights = (affinity.softmax(dim=1).mean(dim=-1) * source_accuracy)[..., None]  # (N, L, 1)
-        gate = (weights * torch.sigmoid(self.gate(sources - features[:, None]))).sum(dim=1)
+        attention = (affinity.softmax(dim=1).mean(dim=-1) * source_accuracy)[..., None]  # (N, L, 1)
+        gate = (attention * torch.sigmoid(self.gate(sources - features[:, None]))).sum(dim=1)
         gaps = {
-            "features": gate * (features - (weights * sources).sum(dim=1)),
-            "logits": logits - (weights * source_logits.detach()).sum(dim=1),
+            "features": gate * (features - (attention * sources).sum(dim=1)),
+            "logits": logits - (attention * source_logits.detach()).sum(dim=1),
         }
         loss = (
             0.5
             * torch.stack([gaps[kind].square().mean() for kind in gaps if kind in self.mimic]).sum()
         )
-        return loss, weights.detach().mean(dim=(0, 2)), gate.detach().mean()
+        return loss, attention.detach().mean(dim=(0, 2)), gate.detach().mean()
 
 
 def true_class_on_top(logits: Tensor, labels: Tensor) -> Tensor:

@@ -68,15 +68,15 @@ class Learner(nn.Module):
                 torch.stack([accuracy[i] for i in sources]),
             )
             for i, mimicry in enumerate(self.mimicry):
-                loss, weights, gate = mimicry(features[i], logits[i], *teachers)
+                loss, attention, gate = mimicry(features[i], logits[i], *teachers)
                 losses.append(loss * accuracy[i] if self.online else loss)
                 metrics[i] |= {
                     "mimic loss": loss.detach(),
                     "gate": gate,
-                    "weight sum": weights.sum(),
+                    "weight sum": attention.sum(),
                 }
                 metrics[i] |= {
-                    f"weight of {s}": w for s, w in zip(self.acfl.sources, weights, strict=True)
+                    f"weight of {s}": w for s, w in zip(self.acfl.sources, attention, strict=True)
                 }
         return torch.stack(losses).sum(), metrics
 

@@ -47,25 +47,25 @@ def train(
     job: TrainingJob,
     workspace: Workspace,
     device: torch.device,
-    team: TorchrunGroup,
+    torchrun: TorchrunGroup,
     progress: Callable[[float, str], None],
 ) -> None:
     settings, per_epoch, started = job.recipe.optimisation, job.steps_per_epoch, time.monotonic()
-    if settings.batch_size < 2 * team.size:
+    if settings.batch_size < 2 * torchrun.size:
         raise InputError(
-            f"a batch of {settings.batch_size} is too small for {team.size} processes."
+            f"a batch of {settings.batch_size} is too small for {torchrun.size} processes."
         )
-    frozen = [load_network(workspace.weights(s.weights))[0].to(device) for s in job.sources]
+    frozen = [load_network(workspace.weights(s.checkpoint))[0].to(device) for s in job.sources]
     learner = Learner(job, frozen).to(device)
-    stepper = Stepper(learner, settings, device, team)
+    stepper = Stepper(learner, settings, device, torchrun)
     optimiser = stepper.optimiser
-    state_path = workspace.work / f"{job.targets[0].weights}.state"
+    state_path = workspace.work / f"{job.targets[0].checkpoint}.state"
     curves = _restore(state_path, learner, optimiser) if state_path.exists() else []
 
     steps = range(len(curves) * per_epoch, settings.epochs * per_epoch)
     history: list[torch.Tensor] = []
     for step, (clips, labels) in zip(
-        steps, load(TrainingBatches(job, team), steps, device), strict=True
+        steps, load(TrainingBatches(job, torchrun), steps, device), strict=True
     ):
         coins = np.random.default_rng([job.targets[0].seed, step, 1])
         swaps = torch.from_numpy(coins.random(len(job.acfl.sources) if job.acfl else 0) < 0.5)
@@ -73,7 +73,7 @@ def train(
 
         note = f"epoch {step // per_epoch + 1} of {settings.epochs}"
         if len(history) % 20 == 0 or len(history) == per_epoch:
-            means = torch.stack(team.gather(torch.stack(history).mean(dim=0).cpu())).mean(dim=0)
+            means = torch.stack(torchrun.gather(torch.stack(history).mean(dim=0).cpu())).mean(dim=0)
             if not means.isfinite().all():
                 raise InputError(
                     f"the loss stopped being finite in {note}. Lower learning_rate, or check the "
@@ -84,31 +84,31 @@ def train(
                 [dict(zip(stepper.metric_names, row, strict=True)) for row in means.tolist()]
             )
             history.clear()
-            if team.leads:
+            if torchrun.leads:
                 _save_state(state_path, learner, optimiser, curves)
         progress(
             (step + 1) / steps.stop,
             note + (f", loss {curves[-1][0]['loss']:.3f}" if curves else ""),
         )
 
-    for index, target in enumerate(job.targets if team.leads else ()):
+    for index, target in enumerate(job.targets if torchrun.leads else ()):
         provenance = {
             "kind": "trained",
             "seed": target.seed,
             "recipe": job.recipe.model_dump(mode="json"),
             "acfl": job.acfl and job.acfl.model_dump(mode="json"),
-            "sources": [source.weights for source in job.sources],
+            "sources": [source.checkpoint for source in job.sources],
             "training_clips": len(job.ids),
             "training_data": job.data_digest,
             "trained_on": devices.device_name(device),
-            "training_processes": team.size,
+            "training_processes": torchrun.size,
             "training_versions": devices.versions(),
             "resumed_after_epoch": steps.start // per_epoch,
             "training_seconds": round(time.monotonic() - started, 1),
         }
-        path, own = workspace.weights(target.weights), [epoch[index] for epoch in curves]
-        save_network(path, learner.networks[index], provenance=provenance, curves=own)
-    if team.leads:
+        path, curve = workspace.weights(target.checkpoint), [epoch[index] for epoch in curves]
+        save_network(path, learner.networks[index], provenance=provenance, curves=curve)
+    if torchrun.leads:
         delete(state_path)
 
 

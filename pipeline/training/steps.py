@@ -28,21 +28,25 @@ class _Captured:
 
 class Stepper:
     def __init__(
-        self, learner: Learner, settings: Optimisation, device: torch.device, team: TorchrunGroup
+        self,
+        learner: Learner,
+        settings: Optimisation,
+        device: torch.device,
+        torchrun: TorchrunGroup,
     ) -> None:
-        self.settings, self.device, self.team = settings, device, team
+        self.settings, self.device, self.torchrun = settings, device, torchrun
         self.batches = 1 + len(learner.frozen)
         self.metric_names: list[str] = []
         networks = (*learner.networks, *learner.frozen)
         self.replays = (
-            device.type == "cuda" and team.size == 1 and all(n.fixed_shapes for n in networks)
+            device.type == "cuda" and torchrun.size == 1 and all(n.fixed_shapes for n in networks)
         )
         groups = learner.parameter_groups(settings.weight_decay, settings.decay_scale)
         self.optimiser = torch.optim.SGD(
             groups, momentum=0.9, nesterov=True, fused=self.replays, foreach=not self.replays
         )
         self.model: nn.Module = learner
-        if team.size > 1:
+        if torchrun.size > 1:
             self.model = nn.parallel.DistributedDataParallel(learner, find_unused_parameters=True)
         self._captured: dict[tuple[torch.Size, ...], _Captured | None] = {}
         if self.replays:
@@ -62,12 +66,12 @@ class Stepper:
         clips, shared = rest[: self.batches], rest[self.batches :]
         with devices.computing_in(self.settings.training_precision, self.device):
             loss, metrics = self.model(clips, labels, swaps, Sharing(*shared) if shared else None)
-        # Gradients are averaged over the team, so unequal shares of a batch are weighted.
-        (loss * (len(labels) * self.team.size / self.settings.batch_size)).backward()
+        # Gradients are averaged over the processes, so unequal shares of a batch are weighted.
+        (loss * (len(labels) * self.torchrun.size / self.settings.batch_size)).backward()
         self.optimiser.step()
         self.optimiser.zero_grad()
         self.metric_names = list(metrics[0])
-        return torch.stack([torch.stack(list(own.values())) for own in metrics])
+        return torch.stack([torch.stack(list(target.values())) for target in metrics])
 
     def _replay(self, inputs: list[Tensor]) -> Tensor:
         shapes = tuple(x.shape for x in inputs)
