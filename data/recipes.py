@@ -9,9 +9,11 @@ from streamcut.data import limits
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.files import preset
 from streamcut.data.layouts import Layout
+from streamcut.data.network_facts import network_facts
+from streamcut.data.network_names import NETWORK_NAMES
+from streamcut.data.network_names import NetworkName as NetworkName
 from streamcut.data.validated import Validated
 
-NetworkName = Literal["ctrgcn", "shiftgcn", "msg3d"]
 Form = Literal["joint", "bone", "joint_motion", "bone_motion", "hybrid"]
 Precision = Literal["float32", "bfloat16"]
 TrackRule = Literal["longest", "denoised", "energy"]
@@ -32,14 +34,14 @@ class Architecture(Validated):
     def _check_blocks(self) -> Self:
         if len(self.channels) != len(self.strides):
             raise ValueError("channels and strides need one entry for each block.")
-        branches = {"ctrgcn": 4, "shiftgcn": 1, "msg3d": 6}[self.network]
-        if any(width % branches for width in self.channels):
-            raise ValueError(f"{self.network} needs channels that are multiples of {branches}.")
+        multiple = network_facts(self.network).channel_multiple
+        if any(width % multiple for width in self.channels):
+            raise ValueError(f"{self.network} needs channels that are multiples of {multiple}.")
         return self
 
 
 class Preprocessing(Validated):
-    """From a stored clip to a network's input. It is kept with the weights."""
+    """From a stored clip to a network's input. It is kept in the checkpoint."""
 
     frames: int = Field(ge=1, le=limits.FRAMES)
     sampling: Literal["resize", "exact", "pool", "loop"] = "resize"
@@ -77,9 +79,9 @@ class Recipe(Validated):
 
     @model_validator(mode="after")
     def _check_frames(self) -> Self:
-        multiple = 2 ** self.architecture.strides.count(2)
-        if self.architecture.network == "shiftgcn" and self.preprocessing.frames % multiple:
-            raise ValueError(f"shiftgcn needs frames to be a multiple of {multiple}.")
+        network, multiple = self.architecture.network, 2 ** self.architecture.strides.count(2)
+        if network_facts(network).strides_divide_frames and self.preprocessing.frames % multiple:
+            raise ValueError(f"{network} needs frames to be a multiple of {multiple}.")
         return self
 
 
@@ -94,17 +96,14 @@ RECIPE_KEYS = tuple(key for section in _SECTIONS.values() for key in section.mod
 
 def load_recipe(network: str, name: str, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A named preset of one network, with any of its fields replaced."""
-    presets = preset("recipes")
-    if network not in presets["networks"]:
-        raise InputError(unknown("network", network, presets["networks"]))
-    own = presets["networks"][network]
-    if name not in own["recipes"]:
-        raise InputError(unknown(f"{network} recipe", name, own["recipes"]))
+    facts = network_facts(network)
+    if name not in facts.recipes:
+        raise InputError(unknown(f"{network} recipe", name, facts.recipes))
     fields = {
         "network": network,
-        **own["size"],
-        **presets["common"].get(name, {}),
-        **own["recipes"][name],
+        **facts.size,
+        **preset("recipes")["common"].get(name, {}),
+        **facts.recipes[name],
         **(overrides or {}),
     }
     return Recipe.parse(
@@ -115,17 +114,22 @@ def load_recipe(network: str, name: str, overrides: Mapping[str, Any] | None = N
     )
 
 
+def preprocessing_presets() -> dict[str, dict[str, Any]]:
+    tables = [preset("recipes")["preprocessing"]]
+    tables += [network_facts(network).preprocessing for network in NETWORK_NAMES]
+    return {name: fields for table in tables for name, fields in table.items()}
+
+
 def named_preprocessing(name: str) -> Preprocessing:
-    presets = preset("recipes")["preprocessing"]
+    presets = preprocessing_presets()
     if name not in presets:
         raise InputError(unknown("preprocessing", name, presets))
     return Preprocessing.parse(presets[name])
 
 
-class ModelCard(Validated):
-    """All that is needed to use a set of weights."""
+class Signature(Validated):
+    """What goes into a network and what comes out, whatever is inside it."""
 
-    architecture: Architecture
     preprocessing: Preprocessing
     form: Form
     layout: Layout
@@ -147,3 +151,12 @@ class ModelCard(Validated):
     def clip_shape(self) -> tuple[int, int, int, int]:
         """(C, T, V, M) of a prepared clip, before its form is taken."""
         return len(self.channels), self.preprocessing.frames, self.layout.joints, self.people
+
+
+class _WithArchitecture(Validated):
+    architecture: Architecture
+
+
+# The last base's fields come first, and stored digests depend on their order.
+class ModelCard(Signature, _WithArchitecture):
+    """All that is needed to use a checkpoint of one of our networks."""

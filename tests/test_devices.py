@@ -11,9 +11,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from streamcut.data.errors import InputError
+from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.pipeline.engines import build_engine, onnx_graph
 from streamcut.pipeline.hardware import devices
-from streamcut.pipeline.networks import NETWORKS, norm
+from streamcut.pipeline.networks import norm
 from tests.conftest import logits, query
 from tests.support import driving
 from tests.support.networks import make_card, make_clips, network_pair
@@ -126,7 +127,7 @@ class Recorder(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_training_can_do_without_what_mps_lacks(name, monkeypatch):
     card = make_card(name, "small", 8)
     network, x = network_pair(card)[0].train(), make_clips(card, 6, 0.3)

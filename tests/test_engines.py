@@ -10,6 +10,7 @@ import torch
 
 from streamcut.data.clips.formats import read_clip
 from streamcut.data.errors import InputError
+from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.data.recipes import named_preprocessing
 from streamcut.data.systems import System
 from streamcut.pipeline import engines
@@ -17,7 +18,6 @@ from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.engines.gpu import GpuEngine
 from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
 from streamcut.pipeline.inputs.preparation import prepare
-from streamcut.pipeline.networks import NETWORKS
 from streamcut.pipeline.networks.checkpoints import load_network
 from tests.conftest import logits, query
 from tests.support.files import ntu_clip
@@ -41,7 +41,7 @@ def assert_equals_literal(make_engine, card, device=CPU):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_fast_engine_equals_the_literal_network(name, device):
     device, card = torch.device(device), make_card(name, frames=16)
     assert_equals_literal(lambda ours: build_engine(ours, "fast", device), card, device)

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from streamcut.data.layouts import Layout
-from streamcut.pipeline.networks import NETWORKS, build_network
+from streamcut.data.network_names import NETWORK_NAMES
+from streamcut.pipeline.networks import build_network
 from streamcut.pipeline.networks.ctrgcn import adjacency
 from streamcut.pipeline.networks.sharing import share_absent
 from streamcut.pipeline.networks.shiftgcn import TemporalShift
@@ -18,7 +19,7 @@ KNOWN_LOGITS = {
 }
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_known_answer(name):
     x = torch.tensor(np.random.RandomState(0).standard_normal((1, 3, 16, 25, 2))).float()
     expected, tolerance = KNOWN_LOGITS[name]
@@ -55,7 +56,7 @@ def test_ntu_graph():
     assert (graph[2, 1, 20], graph[2, 12, 0]) == (0.25, 0.5)
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 @pytest.mark.parametrize(
     "people", [(2, 2, 2), (1, 1, 2, 1), (0, 1, 2, 0, 1), (2, 2, 1)], ids=lambda p: str(p)
 )
@@ -92,7 +93,7 @@ def test_shared_rows_serve_everyone_at_any_rounding(seed):
     )
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_mixed_precision_trains(name):
     card = make_card(name, "small", frames=8)
     network, x = randomised(build_network(card)), make_clips(card, 6)
@@ -104,7 +105,7 @@ def test_mixed_precision_trains(name):
     assert network.data_bn.weight.grad.abs().sum() > 0
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_narrow_strided_blocks_train_on_several_threads(name):
     """These shapes crash PyTorch's own strided 1x1 convolution."""
     size = {"network": name, "channels": [12, 12, 24], "strides": [2, 1, 2]}

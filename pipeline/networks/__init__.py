@@ -1,17 +1,11 @@
-"""The networks, one a file, behind the interface of `base.Network`."""
+"""The networks. Each is the `NETWORK` of the module that has its name."""
 
-from streamcut.data.recipes import ModelCard, NetworkName
+from importlib import import_module
+
+from streamcut.data.recipes import ModelCard
 from streamcut.pipeline.networks.base import Network
-from streamcut.pipeline.networks.ctrgcn import CTRGCN
-from streamcut.pipeline.networks.msg3d import MSG3D
-from streamcut.pipeline.networks.shiftgcn import ShiftGCN
-
-NETWORKS: dict[NetworkName, type[Network]] = {
-    "ctrgcn": CTRGCN,
-    "shiftgcn": ShiftGCN,
-    "msg3d": MSG3D,
-}
 
 
 def build_network(card: ModelCard) -> Network:
-    return NETWORKS[card.architecture.network](card)
+    network: Network = import_module(f"{__name__}.{card.architecture.network}").NETWORK(card)
+    return network

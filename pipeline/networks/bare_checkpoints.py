@@ -10,22 +10,23 @@ from torch import Tensor
 
 from streamcut.data import limits
 from streamcut.data.errors import InputError, about, examples, reading
-from streamcut.data.files import digest, file_digest, preset
+from streamcut.data.files import digest, file_digest
 from streamcut.data.form_names import checkpoint_form
 from streamcut.data.layouts import Layout
-from streamcut.data.recipes import ModelCard, NetworkName, load_recipe, named_preprocessing
+from streamcut.data.network_facts import network_facts
+from streamcut.data.network_names import NETWORK_NAMES
+from streamcut.data.recipes import (
+    ModelCard,
+    load_recipe,
+    named_preprocessing,
+    preprocessing_presets,
+)
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.scores import Checkpoint
 from streamcut.pipeline.networks import build_network
 from streamcut.pipeline.networks.base import Network
 from streamcut.pipeline.networks.checkpoints import load_network, save_network
 
-# A key that only this network has, and the axis of its tensor that counts input channels.
-_FIRST_LAYER: dict[NetworkName, tuple[str, int]] = {
-    "ctrgcn": ("l1.gcn1.convs.0.conv3.weight", 1),
-    "shiftgcn": ("l1.gcn1.Linear_weight", 0),
-    "msg3d": ("sgcn1.0.mlp.layers.0.weight", 1),
-}
 # By people x joints.
 _LAYOUTS = {50: "ntu", 25: "ntu", 20: "kinect-v1", 34: "coco-17", 17: "coco-17"}
 
@@ -41,8 +42,10 @@ def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> N
         state = _state_dict(path)
         network = build_network(_card(checkpoint, state, path, stream))
         missing, unexpected = network.load_state_dict(state, strict=False)
-        # A CTR-GCN without an adaptive graph stores no PA, and keeps the skeleton's.
-        if wrong := [key for key in missing + unexpected if not key.endswith(".PA")]:
+        optional = network_facts(
+            network.card.architecture.network
+        ).authors_checkpoints.optional_keys
+        if wrong := [key for key in missing + unexpected if not key.endswith(optional)]:
             raise InputError(f"does not have the authors' layers; it differs at {examples(wrong)}.")
     return network.eval()
 
@@ -88,30 +91,27 @@ def _state_dict(path: Path) -> dict[str, Tensor]:
 
 
 def _card(checkpoint: Checkpoint, state: dict[str, Tensor], path: Path, stream: str) -> ModelCard:
-    network = next((kind for kind, (key, _) in _FIRST_LAYER.items() if key in state), None)
+    known = {name: network_facts(name).authors_checkpoints for name in NETWORK_NAMES}
+    network = next((name for name in known if known[name].first_layer in state), None)
     if network is None or checkpoint.network not in (None, network):
         raise InputError(
             f"holds {network or 'no known network'}, not {checkpoint.network or 'one of ours'}. "
             "Use a state dict with the authors' own keys, and name its network."
         )
-    key, axis = _FIRST_LAYER[network]
-    channels = state[key].shape[axis] // (13 if network == "msg3d" else 1)
+    authors = known[network]
+    channels = state[authors.first_layer].shape[authors.input_axis] // authors.input_copies
     form = checkpoint.form or ("hybrid" if channels > 3 else checkpoint_form(path, stream))
     nodes, classes = len(state["data_bn.weight"]) // channels, len(state["fc.weight"])
     if checkpoint.layout is None and nodes not in _LAYOUTS:
         raise InputError(f"takes {nodes} people x joints. Name its layout.")
     layout = checkpoint.layout or Layout.parse(_LAYOUTS[nodes])
-    preprocessing = checkpoint.preprocessing
-    if network != "ctrgcn" and form != "hybrid":
-        preprocessing = preprocessing or "aligned-300"
-    elif network == "ctrgcn":
-        preprocessing = preprocessing or {(50, 60): "ctrgcn-ntu60", (20, 10): "ctrgcn-nucla"}.get(
-            (nodes, classes)
-        )
+    preprocessing = checkpoint.preprocessing or authors.preprocessing(
+        hybrid=form == "hybrid", nodes=nodes, classes=classes
+    )
     if preprocessing is None:
         raise InputError(
             "does not say how its clips were prepared, and a wrong guess gives wrong labels. Name "
-            f"its preprocessing (--preprocessing): {', '.join(preset('recipes')['preprocessing'])}."
+            f"its preprocessing (--preprocessing): {', '.join(preprocessing_presets())}."
         )
     return ModelCard.parse(
         {

@@ -123,3 +123,6 @@ class CTRGCN(Network):
     def run_blocks(self, x: Tensor, sharing: Sharing | None) -> Tensor:
         # With time last, a channel's three subsets are one matrix and need no transposes.
         return super().run_blocks(x.transpose(2, 3), sharing)
+
+
+NETWORK = CTRGCN

@@ -121,3 +121,6 @@ class MSG3D(Network):
                 y = y.add_(path(x, sharing))
             x = closing(y.relu_(), sharing).relu_()
         return x
+
+
+NETWORK = MSG3D

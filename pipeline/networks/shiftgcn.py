@@ -109,3 +109,6 @@ class ShiftGCN(Network):
             if isinstance(module, Projection):
                 kaiming(module.pair[0])
         nn.init.normal_(self.fc.weight, std=math.sqrt(2 / card.classes))
+
+
+NETWORK = ShiftGCN
