@@ -5,7 +5,9 @@ which is part of what is measured.
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,6 @@ import torch
 from torch import Tensor
 
 from streamcut.data.clips.store import ClipStore
-from streamcut.data.processes import process_pool
 from streamcut.data.recipes import ModelCard
 from streamcut.data.store import writes
 from streamcut.data.store.workspace import Workspace
@@ -35,7 +36,7 @@ def _call(item: object) -> None:
 
 @contextmanager
 def in_own_process(factory: Callable[..., Run], *arguments: object) -> Iterator[Run]:
-    with process_pool(1) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(_build, factory, *arguments).result()
         yield lambda item: pool.submit(_call, item).result()
 

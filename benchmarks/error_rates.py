@@ -11,13 +11,15 @@ that the README states.
 import argparse
 import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.timing import publish
-from streamcut.data.processes import cores, process_pool
+from streamcut.data.processes import cores
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
 from streamcut.queries.pairs import PairedDecisions
@@ -119,7 +121,7 @@ def main() -> None:
     cases += [Case(3, 40_000, "exponential, large", 0.008)]
     cases += [Case(16, 4000, "one bad cluster in ten"), Case(16, 500, "rare class")]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with process_pool(cores()) as pool:
+    with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
         rows = list(pool.map(run_case, cases, [options.studies] * len(cases)))
     publish({"cases": rows}, options.out)
 

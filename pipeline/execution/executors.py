@@ -1,6 +1,6 @@
 """Where tasks run: in local processes, together under torchrun, or through submitit."""
 
-import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Literal
 
 from streamcut.data.errors import InputError
-from streamcut.data.processes import child_environment, cores, process_pool
+from streamcut.data.processes import cores, process_pool, python_command
 from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.execution.progress import Report
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
@@ -135,15 +135,25 @@ def _through_submitit(
     except ImportError:
         raise InputError('--submitit needs an extra. Run pip install ".[slurm]".') from None
 
+    from submitit.core.utils import environment_variables
+
     from streamcut.pipeline.execution.slurm import Watcher
 
-    os.environ.update(child_environment())
+    python = shlex.join(python_command())
     try:
         executor = submitit.AutoExecutor(
-            workspace.submissions, cluster=placement.submitit, slurm_max_num_timeout=100
+            workspace.submissions,
+            cluster=placement.submitit,
+            slurm_max_num_timeout=100,
+            slurm_python=python,
+            local_python=python,
         )
         executor.update_parameters(**{"name": "streamcut", "timeout_min": 1440, **placement.slurm})
-        running = {executor.submit(_Requeued(t, workspace, placement.resources)): t for t in tasks}
+        # submitit's local controller would import from the working folder.
+        with environment_variables(PYTHONSAFEPATH=1):
+            running = {
+                executor.submit(_Requeued(t, workspace, placement.resources)): t for t in tasks
+            }
     except (RuntimeError, NameError, ValueError, AssertionError) as error:
         raise InputError(f"the jobs were not submitted: {error}") from None
     if placement.submitit == "slurm":

@@ -1,9 +1,7 @@
 """Long work, with a stored status that outlives the page that started it. No torch is loaded."""
 
-import os
 import socket
 import subprocess
-import sys
 import time
 import uuid
 from contextlib import suppress
@@ -14,7 +12,7 @@ from pydantic import ValidationError
 
 from streamcut.data.errors import InputError
 from streamcut.data.files import write_whole
-from streamcut.data.processes import child_environment
+from streamcut.data.processes import python_command
 from streamcut.data.protocol import TimingSettings
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.scores import ClipShape
@@ -124,8 +122,7 @@ def launch(
         if any(job.kind == kind and state == "running" for job, state in list_jobs(workspace)):
             raise InputError(f"another {kind} is running. Wait for it, or cancel it.")
         process = subprocess.Popen(
-            [sys.executable, "-m", "streamcut", "job", "--workspace", str(workspace.root)],
-            env=os.environ | child_environment(),
+            [*python_command(), "-m", "streamcut", "job", "--workspace", str(workspace.root)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -16,18 +15,18 @@ from typing import Any
 
 import psutil
 
-from streamcut.data.processes import child_environment
+from streamcut.data.processes import python_command
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 CHROMIUM = (
     os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 )
-STREAMCUT = [sys.executable, "-m", "streamcut"]
+STREAMCUT = [*python_command(), "-m", "streamcut"]
 
 
 def environment(workspace: Path) -> dict[str, str]:
-    return {**os.environ, **child_environment(), "STREAMCUT_WORKSPACE": str(workspace)}
+    return {**os.environ, "STREAMCUT_WORKSPACE": str(workspace)}
 
 
 def start(workspace: Path, *arguments: object, **options: Any) -> subprocess.Popen[str]:
