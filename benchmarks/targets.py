@@ -35,8 +35,9 @@ from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.engines.onnx_graph import compile_onnx, to_onnx
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.hardware import devices
-from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
+from streamcut.pipeline.inference.recognisers import Recogniser
 from streamcut.pipeline.inference.scoring import score
+from streamcut.pipeline.inference.streams import LiveStream
 from streamcut.pipeline.networks.checkpoints import save_network
 from streamcut.pipeline.planning.tasks import NetworkToTrain, ScoringJob, TrainingJob
 from streamcut.pipeline.training.learner import Learner
@@ -69,7 +70,10 @@ def one_clip(name: str, share: float) -> dict[str, float]:
     card = make_card(name)
     ours, literal = network_pair(card)
     count = 50 if share < 1 else 6
-    clips, engine = make_clips(card, count, share).split(1), build_engine(ours, "fast", CPU)
+    clips, engine = (
+        make_clips(card, count, share).split(1),
+        build_engine(ours, ours.card, "fast", CPU),
+    )
     runs = {"ours": engine}
     if name == "ctrgcn":
         runs |= {"eager_with_our_allocator": literal, **runtimes(literal, clips[0])}
@@ -79,9 +83,9 @@ def one_clip(name: str, share: float) -> dict[str, float]:
     for _ in range(3 if name == "ctrgcn" else 1):
         with in_own_process(baselines.inference, card, count, share) as eager:
             rounds.append(interleaved({"eager": eager, **contenders}, range(count), 1))
-    found, expected = (torch.cat([run(x) for x in clips[:6]]) for run in (engine, literal))
-    error = float((found - expected).abs().max() / expected.abs().max())
-    return {key: median(own[key] for own in rounds) for key in rounds[0]} | {"error": error}
+    actual, expected = (torch.cat([run(x) for x in clips[:6]]) for run in (engine, literal))
+    error = float((actual - expected).abs().max() / expected.abs().max())
+    return {key: median(times[key] for times in rounds) for key in rounds[0]} | {"error": error}
 
 
 @torch.no_grad()
@@ -91,9 +95,10 @@ def four_streams(device: torch.device, share: float) -> dict[str, float]:
     system, live = System.parse(dict.fromkeys(STREAMS, 1)), {"eager": {}, "fast": {}}
     for form in STREAMS:
         ours, literal = network_pair(make_card("ctrgcn", form=form))
-        for engine, streams in live.items():
-            streams[form] = LiveStream(ours, engine, device)
-        live["eager"][form].engine = literal.to(device)
+        live["fast"][form] = LiveStream(
+            build_engine(ours, ours.card, "fast", device), ours.card, device
+        )
+        live["eager"][form] = LiveStream(literal.to(device), ours.card, device)
     contenders = {
         "eager": Recogniser(system, live["eager"], device),
         "ours_in_turn": Recogniser(system, live["fast"], device),
@@ -105,7 +110,7 @@ def four_streams(device: torch.device, share: float) -> dict[str, float]:
     clips = (
         make_clips(make_card("ctrgcn", frames=90), 50, share).permute(0, 2, 4, 3, 1).contiguous()
     )
-    return interleaved(contenders, [{"longest": clip.numpy()} for clip in clips])
+    return interleaved(contenders, [[{"longest": clip.numpy()}] for clip in clips])
 
 
 def clip_store(folder: Path, count: int, share: float) -> ClipStore:
@@ -148,8 +153,8 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
 
         ids = store.index.samples.ids * (6 if device.type == "cuda" else 1)
         with in_own_process(baselines.scoring, card, device, workspace, store.folder) as eager:
-            found = interleaved({"eager": eager, "ours": our_job}, [ids], 1, warm_up=ids[:16])
-    return {name: ms / len(ids) for name, ms in found.items()}
+            times = interleaved({"eager": eager, "ours": our_job}, [ids], 1, warm_up=ids[:16])
+    return {name: ms / len(ids) for name, ms in times.items()}
 
 
 def training(device: torch.device, card: ModelCard, size: int, share: float) -> dict[str, float]:
@@ -180,8 +185,8 @@ def training(device: torch.device, card: ModelCard, size: int, share: float) -> 
 
     contenders = {"ours": our_steps("float32"), "ours_bfloat16": our_steps("bfloat16")}
     with in_own_process(baselines.training, card, device, size, share) as eager:
-        found = interleaved({"eager": eager, **contenders}, [repeats], 3 if size > 16 else 9)
-    return {name: ms / repeats for name, ms in found.items()}
+        times = interleaved({"eager": eager, **contenders}, [repeats], 3 if size > 16 else 9)
+    return {name: ms / repeats for name, ms in times.items()}
 
 
 def main() -> None:
@@ -209,7 +214,8 @@ def main() -> None:
     ms["mixed"]["training_one_slot"] = training(device, one_slot, 16, 0)
 
     ratios = {
-        case: {row: t["eager"] / t["ours"] for row, t in own.items()} for case, own in ms.items()
+        case: {row: t["eager"] / t["ours"] for row, t in times.items()}
+        for case, times in ms.items()
     }
     for case in SHARES if on_cpu else ():
         t = ms[case]["latency_vs_eager"]

@@ -47,14 +47,18 @@ def program(folder, monkeypatch, name, script):
 def test_bfloat16_is_truly_run_and_a_cached_engine_is_checked_too(tmp_path, monkeypatch):
     card = make_card("ctrgcn", "small", 8)
     network, x, cache = network_pair(card)[0], make_clips(card, 2), tmp_path / "engines"
-    exact = build_engine(network, "eager", CPU)(x)
+    exact = build_engine(network, network.card, "eager", CPU)(x)
     for name in ("fast", "eager"):
-        error = (build_engine(network, name, CPU, "bfloat16", cache)(x) - exact).abs().max()
+        error = (
+            (build_engine(network, network.card, name, CPU, "bfloat16", cache)(x) - exact)
+            .abs()
+            .max()
+        )
         assert 1e-4 < error / exact.abs().max() < 0.2
     assert len(list(cache.iterdir())) == 1
     lose_bfloat16(monkeypatch)
     with pytest.raises(InputError, match="cannot compute in bfloat16"):
-        build_engine(network, "fast", CPU, "bfloat16", cache)
+        build_engine(network, network.card, "fast", CPU, "bfloat16", cache)
 
 
 def test_bfloat16_is_refused_before_any_training(cli, refused, clips, workspace, monkeypatch):
@@ -155,7 +159,7 @@ def test_scoring_switches_tf32_off_and_back(request):
     network.fc.register_forward_hook(
         lambda *_: during.extend([matmul.allow_tf32, cudnn.allow_tf32])
     )
-    build_engine(network, "eager", CPU)(make_clips(card, 1))
+    build_engine(network, network.card, "eager", CPU)(make_clips(card, 1))
     assert (during, matmul.allow_tf32, cudnn.allow_tf32) == ([False, False], True, True)
 
 

@@ -12,11 +12,9 @@ from streamcut.data.clips.formats import read_clip
 from streamcut.data.errors import InputError
 from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.data.recipes import named_preprocessing
-from streamcut.data.systems import System
 from streamcut.pipeline import engines
 from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.engines.gpu import GpuEngine
-from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
 from streamcut.pipeline.inputs.preparation import prepare
 from streamcut.pipeline.networks.checkpoints import load_network
 from tests.conftest import logits, query
@@ -36,15 +34,15 @@ def assert_equals_literal(make_engine, card, device=CPU):
     with torch.no_grad():
         expected = literal(x)
     engine, x = make_engine(ours), x.to(device)
-    for found in (engine(x), torch.cat([engine(clip[None]) for clip in x])):
-        assert (found.cpu() - expected).abs().max() <= 1e-5 * expected.abs().max()
+    for actual in (engine(x), torch.cat([engine(clip[None]) for clip in x])):
+        assert (actual.cpu() - expected).abs().max() <= 1e-5 * expected.abs().max()
 
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_fast_engine_equals_the_literal_network(name, device):
     device, card = torch.device(device), make_card(name, frames=16)
-    assert_equals_literal(lambda ours: build_engine(ours, "fast", device), card, device)
+    assert_equals_literal(lambda ours: build_engine(ours, ours.card, "fast", device), card, device)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +52,7 @@ def test_fast_engine_equals_the_literal_network(name, device):
 def test_odd_lengths_on_one_thread_or_several(name, frames, people, threads, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     card = make_card(name, "small", frames, people=people)
-    assert_equals_literal(lambda ours: build_engine(ours, "fast", CPU), card)
+    assert_equals_literal(lambda ours: build_engine(ours, ours.card, "fast", CPU), card)
 
 
 def test_the_gpu_engines_own_logic_without_a_gpu():
@@ -62,45 +60,23 @@ def test_the_gpu_engines_own_logic_without_a_gpu():
     assert_equals_literal(lambda ours: GpuEngine(ours, CPU, "float32"), card)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("engine", ["fast", "eager"])
-def test_streams_side_by_side_give_the_same_scores(engine, device):
-    device, forms = torch.device(device), ("joint", "bone", "bone_motion")
-    streams = {
-        form: LiveStream(
-            network_pair(make_card("ctrgcn", "small", 16, form=form))[0], engine, device
-        )
-        for form in forms
-    }
-    system = System.parse(dict.fromkeys(forms, 1))
-    in_turn, at_once = (
-        Recogniser(system, streams, device, side_by_side=own) for own in (False, True)
-    )
-    for seed in range(20):
-        clip = {
-            "longest": np.random.default_rng(seed).standard_normal(
-                (30, 1 + seed % 2, 25, 3), np.float32
-            )
-        }
-        np.testing.assert_allclose(at_once(clip).scores, in_turn(clip).scores, rtol=1e-5, atol=1e-4)
-
-
 def test_an_engine_is_checked_then_cached(tmp_path, monkeypatch):
     network, other = (network_pair(make_card("ctrgcn", "small", 8))[0] for _ in range(2))
     other.l2.gcn1.PA.data += 1
     x, cache, trace = make_clips(network.card, 2), tmp_path / "engines", engines.person_graph
-    expected = build_engine(network, "fast", CPU, cache=cache)(x)
+    expected = build_engine(network, network.card, "fast", CPU, cache=cache)(x)
     monkeypatch.setattr(engines, "person_graph", lambda _: trace(other))
-    assert torch.equal(build_engine(network, "fast", CPU, cache=cache)(x), expected)
+    assert torch.equal(build_engine(network, network.card, "fast", CPU, cache=cache)(x), expected)
     (path,) = cache.iterdir()
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(InputError, match="differs from eager"):
-        build_engine(network, "fast", CPU, cache=cache)
+        build_engine(network, network.card, "fast", CPU, cache=cache)
 
 
 def test_the_runtime_loads_no_telemetry():
     code = (
-        "import sys; from pipeline.engines.onnx_graph import openvino; openvino().Core(); "
+        "import sys; from streamcut.pipeline.engines.onnx_graph import openvino; "
+        "openvino().Core(); "
         "print([m for m in sys.modules if 'telemetry' in m and 'openvino' in m])"
     )
     assert (
@@ -114,18 +90,18 @@ def test_predict_and_export_agree_with_the_stored_scores(
 ):
     clips = [trained[0].parent / f"clips/{name}.npy" for name in ("c4", "c5", "c6", "c7")]
     bone, joint = logits(workspace).reshape(2, 48, 4)[:, :4]
-    found = cli("predict", *clips, "--study", "clips", "--system", "both", "--json").json
-    assert [row["id"] for row in found] == ["c4", "c5", "c6", "c7"]
-    np.testing.assert_allclose([row["logits"] for row in found], (bone + joint) / 2, atol=1e-4)
+    actual = cli("predict", *clips, "--study", "clips", "--system", "both", "--json").json
+    assert [row["id"] for row in actual] == ["c4", "c5", "c6", "c7"]
+    np.testing.assert_allclose([row["logits"] for row in actual], (bone + joint) / 2, atol=1e-4)
     ((key,),) = query(
         workspace, "select weights from study_runs join runs using (run) where stream = 'bone'"
     )
-    weights = workspace / f"weights/{key}.safetensors"
+    checkpoint = workspace / f"weights/{key}.safetensors"
     alone = cli(
         "predict",
         *clips,
         "--checkpoint",
-        weights,
+        checkpoint,
         "--network",
         "ctrgcn",
         "--engine",
@@ -136,7 +112,7 @@ def test_predict_and_export_agree_with_the_stored_scores(
 
     assert cli("export", "clips", "--system", "both", "--out", tmp_path / "both.onnx").code == 0
     x = np.stack(
-        [prepare(read_clip(path, "longest"), load_network(weights)[0].card)[0] for path in clips]
+        [prepare(read_clip(path, "longest"), load_network(checkpoint)[0].card)[0] for path in clips]
     )
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     from onnxruntime import InferenceSession
@@ -184,7 +160,7 @@ def test_old_style_checkpoints_run_with_their_own_preprocessing(
     torch.save(
         literal.state_dict(), path := tmp_path / "joint-65.pt", _use_new_zipfile_serialization=False
     )
-    (found,) = cli(
+    (actual,) = cli(
         "predict",
         skeleton,
         "--checkpoint",
@@ -200,8 +176,8 @@ def test_old_style_checkpoints_run_with_their_own_preprocessing(
         expected = literal(
             torch.tensor(prepare(read_clip(skeleton, card.preprocessing.tracks), card)[0])[None]
         )[0]
-    assert (torch.tensor(found["logits"]) - expected).abs().max() < 1e-4 * expected.abs().max()
-    assert (found["id"], found["prediction"], workspace.exists()) == (
+    assert (torch.tensor(actual["logits"]) - expected).abs().max() < 1e-4 * expected.abs().max()
+    assert (actual["id"], actual["prediction"], workspace.exists()) == (
         "walk",
         expected.argmax(),
         False,
@@ -232,7 +208,7 @@ def test_a_checkpoint_is_scored_and_serves_as_a_source(cli, clips, tmp_path, wor
     result = cli(
         "run",
         clips,
-        *(word for own in settings for word in ("--set", own)),
+        *(word for setting in settings for word in ("--set", setting)),
         "--workers",
         1,
         "--json",

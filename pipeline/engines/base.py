@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from streamcut.data.recipes import Precision
 from streamcut.pipeline.hardware import devices
-from streamcut.pipeline.networks.base import Network
+
+
+class Engine(Protocol):
+    """All that inference asks of a model."""
+
+    name: str  # kept with each run and timing
+
+    def __call__(self, x: Tensor) -> Tensor:
+        """(N, C, T, V, M) -> float32 logits (N, K), both on the engine's device."""
 
 
 @contextmanager
@@ -24,22 +33,22 @@ def true_float32() -> Iterator[None]:
         cudnn.allow_tf32, matmul.allow_tf32 = before
 
 
-class Engine:
+class EagerEngine:
     """Plain eager PyTorch, as the paper timed it: every slot is computed, occupied or not."""
 
     name = f"eager PyTorch {torch.__version__}"
 
-    def __init__(self, network: Network, device: torch.device, precision: Precision) -> None:
+    def __init__(self, module: nn.Module, device: torch.device, precision: Precision) -> None:
         if precision == "bfloat16":
             devices.require_autocast(device)
-        self.network = network.to(device).eval().requires_grad_(False)
+        self.module = module.to(device).eval().requires_grad_(False)
         self.device, self.precision = device, precision
 
     def __call__(self, x: Tensor) -> Tensor:
-        """(N, C, T, V, M) -> float32 logits (N, K), both on the engine's device."""
         with true_float32():
             return self.logits(x).float()
 
     def logits(self, x: Tensor) -> Tensor:
         with devices.computing_in(self.precision, self.device):
-            return self.network.forward(x)
+            logits: Tensor = self.module(x)
+        return logits

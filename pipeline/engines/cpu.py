@@ -1,18 +1,25 @@
-"""The fast engine on a CPU: one person at a time, so that activations stay in the cache."""
+"""The fast engines on a CPU: one clip or person at a time, so activations stay in the cache."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from streamcut.data.clips.clip import Frames
-from streamcut.data.recipes import Precision
+from streamcut.data.recipes import Precision, Signature
 from streamcut.data.systems import Scores
-from streamcut.pipeline.engines.base import Engine
 from streamcut.pipeline.engines.onnx_graph import compile_onnx, openvino, to_onnx
 from streamcut.pipeline.networks.base import Network
+
+
+def _nobody(signature: Signature) -> Tensor:
+    return torch.zeros(1, signature.input_channels, *signature.clip_shape[1:])
+
+
+def clip_graph(module: nn.Module, signature: Signature) -> bytes:
+    return to_onnx(module, {"clip": _nobody(signature)})
 
 
 class _Person(nn.Module):
@@ -28,51 +35,69 @@ class _Person(nn.Module):
 
 
 def person_graph(network: Network) -> bytes:
-    card = network.card
-    clip = torch.zeros(1, card.input_channels, *card.clip_shape[1:])
+    clip = _nobody(network.card)
     return to_onnx(_Person(network), {"clip": clip, "slot": torch.zeros(1, dtype=torch.int32)})
 
 
-class CpuEngine(Engine):
-    """Runs only the people who are present. An empty slot's logits are a constant."""
+class CpuEngine:
+    """Runs any ONNX graph from one clip to its logits."""
 
-    def __init__(self, network: Network, graph: bytes, precision: Precision) -> None:
-        super().__init__(network, torch.device("cpu"), precision)
+    def __init__(self, graph: bytes, precision: Precision) -> None:
         self.name = f"OpenVINO {openvino().__version__.partition('-')[0]}"
-        threads, card = torch.get_num_threads(), network.card
+        threads = torch.get_num_threads()
         compiled = compile_onnx(graph, threads, precision)
         self._request = request = compiled.create_infer_request()
         # Views of the request's own buffers spare each call the runtime's checks and conversions.
-        self._clip, self._slot = (tensor.data for tensor in request.input_tensors)
+        self._inputs = [tensor.data for tensor in request.input_tensors]
         self._logits = request.get_output_tensor().data
         self._queue = None
         if threads > 1:
             self._queue = openvino().AsyncInferQueue(compiled, 2 * threads)
             self._queue.set_callback(_keep_output)
-        self._absent = np.empty((1, card.people, card.classes), np.float32)
-        nobody = np.zeros_like(self._clip)
-        self._fill(self._absent, nobody, [(0, slot) for slot in range(card.people)])
+
+    def __call__(self, x: Tensor) -> Tensor:
+        logits = np.empty((len(x), self._logits.size), np.float32)
+        self._infer([(row, [clip]) for row, clip in zip(logits, x.numpy(), strict=True)])
+        return torch.from_numpy(logits)
+
+    def _infer(self, calls: Sequence[tuple[Scores, Sequence[ArrayLike]]]) -> None:
+        """Each call is the row to fill, and the graph's inputs without their batch axis."""
+        if self._queue is None or len(calls) < 2:
+            for row, inputs in calls:
+                for buffer, value in zip(self._inputs, inputs, strict=True):
+                    buffer[0] = value
+                self._request.infer(share_outputs=True)
+                row[:] = self._logits
+            return
+        for row, inputs in calls:
+            pairs = zip(self._inputs, inputs, strict=True)
+            self._queue.start_async([np.asarray(x, buffer.dtype)[None] for buffer, x in pairs], row)
+        self._queue.wait_all()
+
+
+class PresentPeopleEngine(CpuEngine):
+    """Runs a `person_graph` on the people who are present. An empty slot's logits are constant."""
+
+    def __init__(self, graph: bytes, signature: Signature, precision: Precision) -> None:
+        super().__init__(graph, precision)
+        self._absent = np.empty((1, signature.people, signature.classes), np.float32)
+        nobody = _nobody(signature).numpy()[0]
+        self._infer([(row, (nobody, slot)) for slot, row in enumerate(self._absent[0])])
 
     def __call__(self, x: Tensor) -> Tensor:
         # In NumPy: with caches as cold as a network leaves them, torch's dispatch would add 5%.
         clips = x.numpy()
         slots = range(clips.shape[-1])
-        present = [(i, s) for i, clip in enumerate(clips) for s in slots if clip[..., s].any()]
         logits = self._absent.repeat(len(clips), axis=0)
-        self._fill(logits, clips, present)
+        self._infer(
+            [
+                (logits[index, slot], (clip, slot))
+                for index, clip in enumerate(clips)
+                for slot in slots
+                if clip[..., slot].any()
+            ]
+        )
         return torch.from_numpy(logits.sum(axis=1) / len(slots))
-
-    def _fill(self, logits: Scores, clips: Frames, people: Sequence[tuple[int, int]]) -> None:
-        if self._queue is None or len(people) < 2:
-            for clip, slot in people:
-                self._clip[0], self._slot[0] = clips[clip], slot
-                self._request.infer(share_outputs=True)
-                logits[clip, slot] = self._logits
-            return
-        for clip, slot in people:
-            inputs = clips[clip, None], np.array([slot], np.int32)
-            self._queue.start_async(inputs, logits[clip, slot])
-        self._queue.wait_all()
 
 
 def _keep_output(request: Any, row: Scores) -> None:

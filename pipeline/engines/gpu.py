@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from streamcut.data.recipes import Precision
-from streamcut.pipeline.engines.base import Engine, true_float32
+from streamcut.pipeline.engines.base import EagerEngine, true_float32
 from streamcut.pipeline.engines.onnx_graph import tracing
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.networks.base import Network
@@ -20,16 +20,16 @@ class _Trunk(nn.Module):
         return self.network.trunk(people)
 
 
-class GpuEngine(Engine):
+class GpuEngine(EagerEngine):
     name = f"frozen PyTorch {torch.__version__}"
 
     def __init__(self, network: Network, device: torch.device, precision: Precision) -> None:
         super().__init__(network, device, precision)
-        card = network.card
+        self.network, card = network, network.card
         self._input = torch.zeros(1, card.input_channels, *card.clip_shape[1:], device=device)
         self._graph: torch.cuda.CUDAGraph | None = None
         self._absent_features: Tensor | None = None
-        # Freezing works out all that depends on the weights alone, such as folded batch norms.
+        # Freezing works out all that depends on the parameters alone, such as folded batch norms.
         with tracing(), true_float32(), devices.computing_in(precision, device):
             people = network.stem(self._input)
             self._frozen = torch.jit.freeze(

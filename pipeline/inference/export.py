@@ -50,7 +50,7 @@ def export_system(study: Study, name: str, networks: Mapping[str, Network], out:
             f"{name} has reduced precision, and the file is float32. Export its original."
         )
     module = _Fused(system, networks, spaces).eval().requires_grad_(False)
-    clips = probe(first)[:, : len(first.card.channels)]
+    clips = probe(first, first.card)[:, : len(first.card.channels)]
     model = onnx.load_from_string(to_onnx(module, {"clips": clips[:2]}, any_batch=True))
     described = {
         "system": system.model_dump_json(),

@@ -5,25 +5,24 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from streamcut.data.clips.channels import looks_like_confidence, require_settled, without_unseen
-from streamcut.data.clips.clip import Frames
 from streamcut.data.clips.formats import read_clip
 from streamcut.data.clips.people import crowding, is_crowded, two_most_present
 from streamcut.data.errors import InputError, about, unknown
 from streamcut.data.processes import cores
 from streamcut.data.protocol import EngineName
-from streamcut.data.recipes import ModelCard, TrackRule, channel_names
+from streamcut.data.recipes import ModelCard, channel_names
 from streamcut.data.store.records import Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.dataset import ThirdChannel
-from streamcut.data.systems import Scores, System, convert, fuse
+from streamcut.data.systems import Scores, System
+from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.hardware import devices
-from streamcut.pipeline.inference.recognisers import LiveStream
+from streamcut.pipeline.inference.recognisers import RawClip, Recogniser
+from streamcut.pipeline.inference.streams import LiveStream
 from streamcut.pipeline.inputs.batches import batch_size
-from streamcut.pipeline.inputs.preparation import prepare, require_fit
+from streamcut.pipeline.inputs.preparation import require_fit
 from streamcut.pipeline.networks.base import Network
 from streamcut.pipeline.networks.checkpoints import load_network
 
@@ -35,19 +34,17 @@ def system_networks(workspace: Workspace, study: Study, system: str) -> dict[str
     networks = {}
     for name in study.systems[system].streams:
         if not (checkpoints := study.streams[name].weights):
-            raise InputError(
-                f"{name} has scores but no weights. Give it a checkpoint under [scores]."
-            )
+            raise InputError(f"{name} has scores but no checkpoint. Give it one under [scores].")
         networks[name] = load_network(workspace.weights(checkpoints[0]))[0]
     return networks
 
 
 def _read(
     path: Path, cards: Sequence[ModelCard], third_channel: ThirdChannel | None
-) -> tuple[dict[TrackRule, Frames], bool]:
+) -> tuple[RawClip, bool]:
     """The clip under each track rule, and whether it had more than two people."""
     if third_channel is None and any(card.confidence for card in cards):
-        third_channel = "confidence"  # the weights' study said so
+        third_channel = "confidence"  # the checkpoint's study said so
     confidence = third_channel == "confidence"
     clip = {rule: read_clip(path, rule) for rule in {card.preprocessing.tracks for card in cards}}
     with about(path):
@@ -61,21 +58,6 @@ def _read(
             clip = {rule: without_unseen(frames) for rule, frames in clip.items()}
     crowded = any(map(is_crowded, clip.values()))
     return {rule: two_most_present(frames) for rule, frames in clip.items()}, crowded
-
-
-def _score(
-    live: Mapping[str, LiveStream], clips: Sequence[dict[TrackRule, Frames]], device: torch.device
-) -> dict[str, Scores]:
-    prepared: dict[str, Tensor] = {}
-    scores = {}
-    for name, stream in live.items():
-        if stream.input_key not in prepared:
-            rule = stream.card.preprocessing.tracks
-            batch = np.stack([prepare(clip[rule], stream.card)[0] for clip in clips])
-            prepared[stream.input_key] = torch.from_numpy(batch).to(device)
-        logits = stream.engine(stream.form(prepared[stream.input_key]))
-        scores[name] = convert(logits.cpu().numpy(), "logits", stream.space)
-    return scores
 
 
 def predict(
@@ -94,24 +76,22 @@ def predict(
     device = devices.pick_device(device_name)
     devices.claim(device, cores())
     cards = [network.card for network in networks.values()]
-    _read(
-        paths[0], cards, third_channel
-    )  # a wrong kind of clip is refused before any engine is built
+    # A wrong kind of clip is refused before any engine is built.
+    _read(paths[0], cards, third_channel)
     tell(devices.described(device_name))
     live = {}
     for name, network in networks.items():
-        own = streams.get(name, Stream(runs=()))
-        live[name] = LiveStream(
-            network, engine, device, precision=own.precision, space=own.space, cache=cache
-        )
-    spaces = {name: stream.space for name, stream in live.items()}
+        stream = streams.get(name, Stream(runs=()))
+        built = build_engine(network, network.card, engine, device, stream.precision, cache)
+        live[name] = LiveStream(built, network.card, device, stream.space)
+    recognise = Recogniser(system, live, device)
     size = min(batch_size(card, device) for card in cards)
     crowded_ids: list[str] = []
     for start in range(0, len(paths), size):
         batch = paths[start : start + size]
         clips, crowded = zip(*(_read(path, cards, third_channel) for path in batch), strict=True)
         crowded_ids += [path.stem for path in compress(batch, crowded)]
-        fused = fuse(system, _score(live, clips, device), spaces)
+        fused = recognise(clips).scores
         if len(bad := np.flatnonzero(~np.isfinite(fused).all(axis=1))):
             raise InputError(
                 f"{batch[bad[0]]}: its scores are not finite. Check the scale of its coordinates."

@@ -14,8 +14,8 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.hardware import devices
+from streamcut.pipeline.inference.streams import Batch, LiveStream
 from streamcut.pipeline.inputs.batches import ScoringBatches, batch_size, load
-from streamcut.pipeline.inputs.forms import TakeForm
 from streamcut.pipeline.networks.checkpoints import load_network
 from streamcut.pipeline.planning.tasks import ScoringJob
 
@@ -29,15 +29,15 @@ def score(
     progress: Callable[[float, str], None],
 ) -> None:
     network, history = load_network(workspace.weights(job.checkpoint))
-    engine = build_engine(network, engine_name, device, job.precision, workspace.engines)
-    form = TakeForm(job.card).to(device)
+    engine = build_engine(network, job.card, engine_name, device, job.precision, workspace.engines)
+    streams = {job.run: LiveStream(engine, job.card, device)}
     batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
-    mine = range(torchrun.rank, len(batches.batches), torchrun.size)
+    assigned = range(torchrun.rank, len(batches.batches), torchrun.size)
     outputs, reads = [], 0
-    for clips, read in load(batches, mine, device):
-        outputs.append(engine(form(devices.send(clips, device))))
+    for clips, read in load(batches, assigned, device):
+        outputs += Batch.of_prepared(clips, device).logits(streams)
         reads += read
-        progress(len(outputs) / len(mine), "scoring")
+        progress(len(outputs) / len(assigned), "scoring")
     shares = torchrun.gather(([output.cpu().numpy() for output in outputs], reads))
     if not torchrun.leads:
         return

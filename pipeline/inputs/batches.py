@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from streamcut.data.clips.clip import Frames
 from streamcut.data.clips.store import ClipStore
-from streamcut.data.recipes import ModelCard
+from streamcut.data.recipes import Signature
 from streamcut.data.systems import Integers
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.inputs.preparation import AugmentationDraw, prepare
@@ -20,9 +21,9 @@ from streamcut.pipeline.planning.tasks import TrainingJob
 _FRAMES_PER_BATCH = {"cuda": 16_384, "mps": 4096, "cpu": 2048}
 
 
-def batch_size(card: ModelCard, device: torch.device) -> int:
+def batch_size(signature: Signature, device: torch.device) -> int:
     """For inference."""
-    return max(1, _FRAMES_PER_BATCH[device.type] // card.preprocessing.frames)
+    return max(1, _FRAMES_PER_BATCH[device.type] // signature.preprocessing.frames)
 
 
 @lru_cache(maxsize=2)
@@ -59,7 +60,7 @@ class TrainingBatches(Dataset[tuple[list[Tensor], Tensor]]):
             for repeat, row in zip(*np.divmod(chosen, len(job.ids)), strict=True)
         ]
         batches = {
-            (path, card): _stack(self.stores[path], card, [(d.sample_id, d) for d in draws])[0]
+            (path, card): _from_store(self.stores[path], card, [(d.sample_id, d) for d in draws])[0]
             for path, card in dict.fromkeys(self.inputs)
         }
         store = self.stores[job.clips]
@@ -70,19 +71,30 @@ class TrainingBatches(Dataset[tuple[list[Tensor], Tensor]]):
 class ScoringBatches(Dataset[tuple[Tensor, int]]):
     """Item i is a batch of clips, and the number of source frames that it read."""
 
-    def __init__(self, store: ClipStore, ids: Sequence[str], card: ModelCard, size: int) -> None:
-        self.store, self.card = store, card
+    def __init__(
+        self, store: ClipStore, ids: Sequence[str], signature: Signature, size: int
+    ) -> None:
+        self.store, self.signature = store, signature
         self.batches = [ids[start : start + size] for start in range(0, len(ids), size)]
 
     def __getitem__(self, index: int) -> tuple[Tensor, int]:
-        return _stack(self.store, self.card, [(name, None) for name in self.batches[index]])
+        return _from_store(
+            self.store, self.signature, [(name, None) for name in self.batches[index]]
+        )
 
 
-def _stack(
-    store: ClipStore, card: ModelCard, clips: Sequence[tuple[str, AugmentationDraw | None]]
+def prepare_batch(
+    clips: Iterable[tuple[Frames, AugmentationDraw | None]], signature: Signature
 ) -> tuple[Tensor, int]:
-    prepared = [prepare(store[store.row_of[name]], card, draw) for name, draw in clips]
-    return torch.from_numpy(np.stack([x for x, _ in prepared])), sum(n for _, n in prepared)
+    """(N, C, T, V, M), and the number of source frames that were read."""
+    prepared, reads = zip(*(prepare(clip, signature, draw) for clip, draw in clips), strict=True)
+    return torch.from_numpy(np.array(prepared)), sum(reads)
+
+
+def _from_store(
+    store: ClipStore, signature: Signature, clips: Sequence[tuple[str, AugmentationDraw | None]]
+) -> tuple[Tensor, int]:
+    return prepare_batch(((store[store.row_of[name]], draw) for name, draw in clips), signature)
 
 
 def load(batches: Dataset[Any], items: range, device: torch.device) -> Iterable[Any]:

@@ -3,18 +3,18 @@
 import torch
 from torch import Tensor, nn
 
-from streamcut.data.recipes import ModelCard
+from streamcut.data.recipes import Signature
 
 
 class TakeForm(nn.Module):
-    """(N, C, T, V, M) joints -> the card's form."""
+    """(N, C, T, V, M) joints -> the signature's form."""
 
     parents: Tensor
 
-    def __init__(self, card: ModelCard) -> None:
+    def __init__(self, signature: Signature) -> None:
         super().__init__()
-        self.form, self.confidence = card.form, card.confidence
-        self.register_buffer("parents", torch.tensor(card.layout.parents), persistent=False)
+        self.form, self.confidence = signature.form, signature.confidence
+        self.register_buffer("parents", torch.tensor(signature.layout.parents), persistent=False)
 
     def forward(self, joints: Tensor) -> Tensor:
         x = joints

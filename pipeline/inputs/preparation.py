@@ -7,7 +7,7 @@ import numpy as np
 
 from streamcut.data.clips.clip import Frames
 from streamcut.data.errors import InputError
-from streamcut.data.recipes import Augmentation, ModelCard
+from streamcut.data.recipes import Augmentation, Signature
 from streamcut.data.systems import Integers
 from streamcut.pipeline.inputs import confidence, geometry, sampling
 
@@ -26,26 +26,29 @@ class AugmentationDraw:
         return np.random.default_rng([self.seed, self.epoch, name])
 
 
-def require_fit(card: ModelCard, joints: int, channels: tuple[str, ...]) -> None:
-    if (joints, channels) != (card.layout.joints, card.channels):
+def require_fit(signature: Signature, joints: int, channels: tuple[str, ...]) -> None:
+    if (joints, channels) != (signature.layout.joints, signature.channels):
         raise InputError(
-            f"the network takes {card.layout.joints} joints of ({', '.join(card.channels)}), but "
-            f"the clips have {joints} of ({', '.join(channels)}). Use weights made for such clips."
+            f"the network takes {signature.layout.joints} joints of "
+            f"({', '.join(signature.channels)}), but the clips have {joints} of "
+            f"({', '.join(channels)}). Use a checkpoint made for such clips."
         )
 
 
-def _normalised(clip: Frames, card: ModelCard, reads: Integers) -> tuple[Frames, int]:
+def _normalised(clip: Frames, signature: Signature, reads: Integers) -> tuple[Frames, int]:
     """The frames `reads`, and the number of source frames that it took to normalise them."""
-    method, centre = card.preprocessing.normalise, card.layout.centre
+    method, centre = signature.preprocessing.normalise, signature.layout.centre
     if method == "none":
         return clip[reads], len(reads)
     if method == "range":
-        return (confidence if card.confidence else geometry).to_unit_range(clip)[reads], len(clip)
-    if method == "align" and card.confidence:
+        return (confidence if signature.confidence else geometry).to_unit_range(clip)[reads], len(
+            clip
+        )
+    if method == "align" and signature.confidence:
         return confidence.followed(clip, centre)[reads], len(clip)
     if method == "align":
-        return geometry.aligned(clip, card.layout)[reads], len(clip)
-    if card.confidence:
+        return geometry.aligned(clip, signature.layout)[reads], len(clip)
+    if signature.confidence:
         origin, first = confidence.first_origin(clip, centre)
         frames = confidence.centred(clip[reads], origin)
     else:
@@ -55,10 +58,10 @@ def _normalised(clip: Frames, card: ModelCard, reads: Integers) -> tuple[Frames,
 
 
 def prepare(
-    clip: Frames, card: ModelCard, draw: AugmentationDraw | None = None
+    clip: Frames, signature: Signature, draw: AugmentationDraw | None = None
 ) -> tuple[Frames, int]:
     """(T, M, V, C) -> (C, T, V, M), and the number of source frames that were read."""
-    settings, clip = card.preprocessing, clip[:, : card.people]
+    settings, clip = signature.preprocessing, clip[:, : signature.people]
     length, rng, angles = len(clip), None, None
     crop = sampling.centre_crop(length, settings.test_crop)
     if draw:
@@ -68,7 +71,9 @@ def prepare(
         if degrees := draw.augmentation.view_degrees:
             # Turning the view changes the ranges, so it comes before the normalisation.
             about_x, about_y = np.radians(rng.integers(-degrees, degrees + 1, 2))
-            clip = geometry.viewed_from(clip, about_x, about_y) if card.coordinates == 3 else clip
+            clip = (
+                geometry.viewed_from(clip, about_x, about_y) if signature.coordinates == 3 else clip
+            )
             angles = None
     if settings.sampling == "loop":
         clip = sampling.looped(clip, settings.frames)
@@ -77,18 +82,20 @@ def prepare(
         plan = sampling.plan_frames(crop, settings, rng)
 
     reads = plan.reads
-    frames, count = _normalised(clip, card, reads)
+    frames, count = _normalised(clip, signature, reads)
     frames = (
-        confidence.resampled(plan, frames, reads) if card.confidence else plan.apply(frames, reads)
+        confidence.resampled(plan, frames, reads)
+        if signature.confidence
+        else plan.apply(frames, reads)
     )
     if angles is not None and angles.any():
         frames = (
             confidence.turned(frames, angles[2])
-            if card.confidence
+            if signature.confidence
             else geometry.tilted(frames, angles)
         )
 
-    prepared = np.zeros(card.clip_shape, np.float32)
-    slots = card.people if settings.second_person == "copy" else frames.shape[1]
+    prepared = np.zeros(signature.clip_shape, np.float32)
+    slots = signature.people if settings.second_person == "copy" else frames.shape[1]
     prepared[..., :slots] = frames.transpose(3, 0, 2, 1)
     return prepared, min(count, length)

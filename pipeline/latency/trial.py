@@ -89,8 +89,10 @@ class _Clips:
 def _recognisers(trial: TimingTrial) -> Iterator[tuple[str, "Recogniser"]]:
     import torch
 
+    from streamcut.pipeline.engines import build_engine
     from streamcut.pipeline.hardware import devices
-    from streamcut.pipeline.inference.recognisers import LiveStream, Recogniser
+    from streamcut.pipeline.inference.recognisers import Recogniser
+    from streamcut.pipeline.inference.streams import LiveStream
     from streamcut.pipeline.networks import build_network
     from streamcut.pipeline.networks.checkpoints import load_network
 
@@ -105,14 +107,10 @@ def _recognisers(trial: TimingTrial) -> Iterator[tuple[str, "Recogniser"]]:
             network = load_network(trial.workspace.weights(stream.weights[0]))[0]
         else:
             network = build_network(stream.card).eval()
-        live[name] = LiveStream(
-            network,
-            settings.engine,
-            device,
-            precision=stream.precision,
-            space=stream.space,
-            cache=trial.workspace.engines,
+        engine = build_engine(
+            network, stream.card, settings.engine, device, stream.precision, trial.workspace.engines
         )
+        live[name] = LiveStream(engine, stream.card, device, stream.space)
     for role, system in trial.systems.items():
         yield role, Recogniser(system, live, device, side_by_side=settings.side_by_side)
 
@@ -137,13 +135,13 @@ def run_trial(trial: TimingTrial) -> TrialMeasurements:
     for number in range(trial.warm_ups):
         progress.write(0, "warming up")
         for _, recognise in recognisers:
-            recognise(clips[number % len(trial.clips)])
+            recognise([clips[number % len(trial.clips)]])
 
     laps, memory = [], 0
     started, busy = time.monotonic(), _busy_seconds_of_others()
     for number in range(len(trial.clips)):
         for role, recognise in recognisers[:: -1 if number % 2 else 1]:
-            laps += [(number, role, *lap) for lap in recognise(clips[number]).stages.items()]
+            laps += [(number, role, *lap) for lap in recognise([clips[number]]).stages.items()]
         memory = max(memory, psutil.Process().memory_info().rss)
         spent = (time.monotonic() - started) / trial.seconds if trial.seconds else 0
         progress.write(min(1, max(spent, number / len(trial.clips))), f"clip {number + 1}")

@@ -1,4 +1,7 @@
-"""The interface of a network: a stem, a trunk that sees one person at a time, and a head."""
+"""What our networks add to a plain module: a stem, a trunk and an affine head.
+
+The trunk sees one person at a time, so training and the fast engines can skip absent people.
+"""
 
 from collections.abc import Iterator
 
