@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from streamcut.data.errors import InputError
 from streamcut.data.layouts import Layout
+from streamcut.data.network_facts import network_facts
 from streamcut.data.network_names import NETWORK_NAMES
+from streamcut.data.recipes import load_recipe
 from streamcut.pipeline.networks import build_network
 from streamcut.pipeline.networks.ctrgcn import adjacency
 from streamcut.pipeline.networks.sharing import share_absent
@@ -131,3 +134,28 @@ def test_temporal_shift_reaches_far_and_trains_by_sign(stride):
         np.testing.assert_allclose(out[0, channel, :, 0].detach(), expected, atol=1e-4)
     out[:, :, 12 // stride].sum().backward()
     assert shift.ypos.grad.tolist() == pytest.approx([0.01, 0.01, 0.01, 0.0001])
+
+
+@pytest.mark.parametrize("name", NETWORK_NAMES)
+def test_a_networks_facts_fit_its_layers_and_tell_it_from_the_others(name):
+    facts, card = network_facts(name), make_card(name, "small", 8, form="hybrid")
+    state, authors = build_network(card).state_dict(), facts.authors_checkpoints
+    first_layers = {n: network_facts(n).authors_checkpoints.first_layer for n in NETWORK_NAMES}
+    assert [other for other, key in first_layers.items() if key in state] == [name]
+    assert state[authors.first_layer].shape[authors.input_axis] == 6 * authors.input_copies
+    for recipe in facts.recipes:
+        assert load_recipe(name, recipe).architecture.network == name
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "cause"),
+    [
+        ("ctrgcn", {"channels": [6, 8, 8, 8]}, "multiples of 4"),
+        ("msg3d", {"channels": [8, 12, 12]}, "multiples of 6"),
+        ("shiftgcn", {"frames": 10}, "frames to be a multiple of 4"),
+        ("../recipes", {}, "unknown network"),
+    ],
+)
+def test_a_network_that_cannot_be_built_is_refused(name, overrides, cause):
+    with pytest.raises(InputError, match=cause):
+        load_recipe(name, "small", overrides)
