@@ -11,17 +11,17 @@ import math
 import pickle
 import re
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import psutil
 
 from streamcut.data import limits
 from streamcut.data.errors import InputError, reading
+from streamcut.data.pickle_opcodes import require_sound_opcodes
 
 SUFFIXES = (".pkl", ".pickle")
 TORCH_SUFFIXES = (".pt", ".pth")
@@ -37,6 +37,15 @@ _STORAGE_TYPES = {
     "Char": "i1",
     "Byte": "u1",
 }
+_SPARE_BYTES = 2**30
+_bytes_left: ContextVar[int] = ContextVar("bytes_left")
+
+
+def _spend(size: int) -> None:
+    """A pickle can ask for one value to be copied again and again, so each copy is counted."""
+    if (left := _bytes_left.get() - size) < 0:
+        raise InputError("is damaged: it asks for far more memory than it could need.")
+    _bytes_left.set(left)
 
 
 class _Dtype:
@@ -57,6 +66,7 @@ class _Array(np.ndarray[Any, Any]):
             1 if dtype.hasobject else dtype.itemsize
         ):
             raise InputError("holds a damaged array. Save it again.")
+        _spend(math.prod(shape) * dtype.itemsize)
         super().__setstate__((1, shape, dtype, fortran, content))
 
 
@@ -70,7 +80,8 @@ def _from_buffer(
 
 
 def _scalar(kind: _Dtype, content: bytes | str) -> Any:
-    raw = content.encode("latin-1") if isinstance(content, str) else content
+    _spend(kind.dtype.itemsize)
+    raw = _encode(content) if isinstance(content, str) else content
     return np.frombuffer(raw, kind.dtype)[0].item() if raw else ""
 
 
@@ -82,6 +93,7 @@ class _Storage:
     def __init__(self, content: bytes, kind: Callable[[], str]) -> None:
         self.values = np.frombuffer(content, _STORAGE_TYPES[name := kind()])
         if name == "BFloat16":  # the upper half of a float32
+            _spend(2 * self.values.nbytes)
             self.values = (self.values.astype(np.uint32) << 16).view(np.float32)
 
     def __setstate__(self, _: object) -> None:
@@ -90,6 +102,8 @@ class _Storage:
 
 def _inline_storage(content: bytes) -> _Storage:
     """What `pickle` makes of a storage: five pickles, a length, then the values."""
+    _spend(len(content))
+    require_sound_opcodes(content, pickles=5)
     file = io.BytesIO(content)
     _, _, _, kind, _ = (_Unpickler(file, lambda saved: saved[1]).load() for _ in range(5))
     return _Storage(content[file.tell() + 8 :], kind)
@@ -102,17 +116,39 @@ def _tensor(storage: _Storage, offset: int, size: Any, stride: Any, *_: object) 
     last = offset + sum((count - 1) * skip for count, skip in zip(size, stride, strict=True))
     if min(offset, *size, *stride, 0) < 0 or (math.prod(size) and last >= len(values)):
         raise InputError("holds a damaged tensor. Save it again.")
+    _spend(math.prod(size) * step)
     return np.array(np.lib.stride_tricks.as_strided(values[offset:], size, strides)).view(_Array)
 
 
-def _sealed(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A throwaway wrapper, since a pickle can set attributes on whatever it is handed."""
-    return lambda *arguments: function(*arguments)
+class _OrderedDict(collections.OrderedDict[Any, Any]):
+    def __init__(self, items: Any = ()) -> None:
+        _spend(200 * len(items))
+        super().__init__(items)
+
+    def __setstate__(self, _: object) -> None:
+        """Its attributes, such as a state dict's `_metadata`, are of no use here."""
+
+
+def _encode(text: str, _: object = None) -> bytes:
+    _spend(len(text))
+    return text.encode("latin-1")
+
+
+class _Sealed:
+    """A function that can only be called: a pickle can set attributes on whatever it is handed."""
+
+    __slots__ = ("__call__",)
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.__call__ = function
+
+    def __setstate__(self, _: object) -> None:
+        raise InputError("is damaged. Save it again.")
 
 
 _ALLOWED: dict[str, Callable[..., Any]] = {
-    "collections.OrderedDict": collections.OrderedDict,
-    "_codecs.encode": lambda text, _: text.encode("latin-1"),
+    "collections.OrderedDict": _OrderedDict,
+    "_codecs.encode": _encode,
     "numpy.dtype": _Dtype,
     "numpy.ndarray": lambda: None,  # only ever an argument of _reconstruct
     "torch.storage._load_from_bytes": _inline_storage,  # torch's own is an unrestricted load
@@ -140,31 +176,16 @@ class _Unpickler(pickle.Unpickler):
                 f"asks for {f'{module}.{name}'[:80]!r}, which could run code, so it was not "
                 "opened. Save only dicts, lists, numbers and arrays, or use .npz or .csv."
             )
-        return _sealed(_ALLOWED[f"{module}.{name}"])
-
-
-@contextmanager
-def _memory_in_proportion_to(size: int) -> Iterator[None]:
-    """A few damaged bytes can make the unpickler fill gigabytes, and it has no limit of its own."""
-    if not psutil.LINUX:
-        yield
-        return
-    process = psutil.Process()
-    soft, hard = process.rlimit(psutil.RLIMIT_DATA)
-    cap = process.memory_info().data + 50 * size + 2**30
-    process.rlimit(psutil.RLIMIT_DATA, (cap if soft < 0 else min(cap, soft), hard))
-    try:
-        yield
-    except MemoryError:
-        raise InputError("is damaged: it asks for far more memory than it could need.") from None
-    finally:
-        process.rlimit(psutil.RLIMIT_DATA, (soft, hard))
+        return _Sealed(_ALLOWED[f"{module}.{name}"])
 
 
 def load_pickle(file: IO[bytes], size: int, storages: Callable[[Any], Any] | None = None) -> Any:
     limits.enforce("bytes", size, limits.SCORE_FILE_BYTES)
-    with _memory_in_proportion_to(size):
-        return _Unpickler(file, storages).load()
+    start = file.tell()
+    require_sound_opcodes(file.read())  # read twice, so that its bytes and its values never add up
+    file.seek(start)
+    _bytes_left.set(50 * size + _SPARE_BYTES)
+    return _Unpickler(file, storages).load()
 
 
 def read_pickle(path: Path) -> Any:
