@@ -3,20 +3,30 @@ BIN := .venv/bin
 BESIDE := app.py data pipeline queries views pages
 RESULTS := benchmarks/results
 
-.PHONY: demo install lint test bench stress
+.PHONY: demo review install lint test bench stress
 
 demo: install
 	$(BIN)/streamcut demo
 
+# For saved scores: all but the libraries that run networks.
+review: .venv/installed-review
+	$(BIN)/streamcut serve
+
 install: .venv/installed
 
-.venv/installed: requirements.txt pyproject.toml
+.venv/installed: requirements.txt pyproject.toml hatch_build.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt -e .
+	$(BIN)/pip install -r requirements.txt -e .
+	touch $@
+
+.venv/installed-review: requirements-review.txt requirements.txt pyproject.toml hatch_build.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements-review.txt
+	$(BIN)/pip install --no-deps -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet -r requirements-dev.txt
+	$(BIN)/pip install -r requirements-dev.txt
 	touch $@
 
 # mypy and import-linter do not follow a package's __path__, so they get the wheel's layout as links.
