@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from streamcut.data.errors import InputError
 from streamcut.data.files import write_whole
+from streamcut.data.installation import require_network_libraries
 from streamcut.data.processes import python_command
 from streamcut.data.protocol import TimingSettings
 from streamcut.data.store.workspace import Workspace
@@ -68,6 +69,9 @@ def new_job(
     timing: TimingRequest | None = None,
     pid: int | None = None,
 ) -> Job:
+    """Cancelling kills the job's process, so it must be ours: a command, or one of `in_child`."""
+    if kind != "upload":
+        require_network_libraries()
     process = psutil.Process(pid)
     job = Job(
         id=f"{time.time_ns()}-{uuid.uuid4().hex[:8]}",
