@@ -1,16 +1,19 @@
 """Digests, bundled presets, and writes that either finish or leave nothing."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import sys
+import time
 import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
@@ -20,6 +23,10 @@ from streamcut.data.errors import InputError
 PRESETS = Path(__file__).with_name("presets")
 PARTIAL = ".partial-"
 DIGEST_LENGTH = 32
+WAIT_FOR_OTHER_PROGRAM_S = 5.0
+IN_USE = "is open in another program"
+ON_WINDOWS = sys.platform == "win32"
+T = TypeVar("T")
 
 
 def digest(*parts: object) -> str:
@@ -49,6 +56,42 @@ def preset(name: str) -> dict[str, Any]:
     return tomllib.loads((PRESETS / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def patiently(action: Callable[[], T], is_passing: Callable[[Exception], bool]) -> T:
+    """Try again for a while, as long as the error is one that another program causes."""
+    deadline = time.monotonic() + WAIT_FOR_OTHER_PROGRAM_S
+    while True:
+        try:
+            return action()
+        except Exception as error:
+            if not is_passing(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
+def _when_free(path: Path, action: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete an open file, and to open one that is being replaced."""
+    if not ON_WINDOWS:
+        return action()
+    try:
+        return patiently(action, lambda error: isinstance(error, PermissionError))
+    except PermissionError:
+        if not os.access(path, os.W_OK):
+            raise
+        raise OSError(errno.EBUSY, IN_USE, str(path)) from None
+
+
+def may_write(folder: Path) -> bool:
+    if not ON_WINDOWS:
+        return os.access(folder, os.W_OK)
+    probe = folder / f"{PARTIAL}{uuid.uuid4().hex}"  # there os.access says yes to every folder
+    try:
+        probe.touch()
+    except PermissionError:
+        return False
+    delete(probe)
+    return True
+
+
 def require_replaceable(target: Path) -> None:
     if target.exists() and not target.is_file():
         raise InputError(f"{target}: is a folder, pipe or device. Name a file to write.")
@@ -71,7 +114,7 @@ def staged(target: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
         if real.exists():
             shutil.copymode(real, partial)
-        partial.replace(real)
+        _when_free(target, lambda: partial.replace(real))
     except OSError as error:
         if error.filename == str(partial):
             error.filename = str(target)
@@ -92,8 +135,13 @@ def write_whole(target: Path, content: str | bytes) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def read_whole(path: Path) -> bytes:
+    """Of a file that another process may be replacing."""
+    return _when_free(path, path.read_bytes)
+
+
 def delete(path: Path) -> None:
     if path.is_dir():
-        shutil.rmtree(path)
+        _when_free(path, lambda: shutil.rmtree(path))
     elif path.exists():
-        path.unlink()
+        _when_free(path, lambda: path.unlink(missing_ok=True))

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,25 +11,22 @@ import duckdb
 import numpy as np
 import pytest
 
+from streamcut.data.store import migrations
 from streamcut.library.opening import open_study
 from tests.conftest import edited, query
 from tests.support.driving import STREAMCUT, Finished, environment
 
-_ADDED_TABLES = (
-    "bundled_protocols",
-    "marks",
-    "shared_samples",
-    "looks_without_protocol",
-    "timed_work",
+_ADDITIONS = re.findall(
+    r"^create (table|view|macro) (\w+)", migrations.STEPS[0], flags=re.MULTILINE
 )
 
 
 def back_to_format_1(workspace):
     """Format 2 only adds, so without its additions a workspace is as 0.2.0 leaves it."""
     with duckdb.connect(workspace / "streamcut.duckdb") as connection:
-        connection.execute("drop macro table sharing_samples; update meta set format_version = 1")
-        for table in _ADDED_TABLES:
-            connection.execute(f"drop table {table}")
+        connection.execute("update meta set format_version = 1")
+        for kind, name in _ADDITIONS:
+            connection.execute(f"drop {kind.replace('macro', 'macro table')} {name}")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from streamcut.data.samples import Samples
 from streamcut.data.store import looks, writes
+from streamcut.data.store.decisions import add_decisions
 from streamcut.data.store.records import Study, Timing
 
 # Of a removed study without a protocol, only its exposures were left.
@@ -30,6 +31,8 @@ def fill_format_2(connection: Connection, clips_folder: Path) -> None:
         if study.protocol is None:
             looks.add_look_without_protocol(connection, study)
     connection.execute(_REMOVED_LOOKS)
+    for version, record in connection.sql("select version, record from studies").fetchall():
+        add_decisions(connection, Study.model_validate_json(record), version)
     # In the order in which they were stored, which a loaded file's own date cannot change.
     for key, record in connection.sql(
         "select timing, record from timings order by rowid"

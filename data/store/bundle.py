@@ -94,8 +94,9 @@ def read_bundle(path: Path, seal: str | None = None) -> tuple[Bundle, str]:
     with about(path), reading("a bundle"), zipfile.ZipFile(path) as archive:
         limits.enforce_unpacked(archive, limits.SCORE_FILE_BYTES)
         manifest = archive.read(_MANIFEST)
-        found = _sha256(manifest)
-        _require(found == archive.read(_SEAL).decode() and seal in (None, found), "its seal")
+        computed_seal = _sha256(manifest)
+        intact = computed_seal == archive.read(_SEAL).decode()
+        _require(intact and seal in (None, computed_seal), "its seal")
         contents, arrays = BundleContents.model_validate_json(manifest), {}
         for name, expected in contents.arrays.items():
             content = archive.read(name)
@@ -104,7 +105,7 @@ def read_bundle(path: Path, seal: str | None = None) -> tuple[Bundle, str]:
         scores = {name: arrays[f"scores/{name}.npy"] for name in contents.study.streams}
         bundle = Bundle(contents, scores, arrays.get("draws.npy"))
         _check_consistent(bundle)
-    return bundle, found
+    return bundle, computed_seal
 
 
 def _parts(study: Study) -> list[NDArray[np.int64]]:
@@ -162,6 +163,6 @@ def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
             writes.add_curves(connection, weights, curves)
         for note in contents.notes:
             writes.add_note(connection, study.name, note)
-        publish_study(connection, study, source="")
+        publish_study(connection, study, source="", scores=bundle.scores)
         for file in contents.timings:
             writes.add_timing(connection, file.timing, file.trace)

@@ -10,6 +10,7 @@ from streamcut.data.errors import InputError
 from streamcut.data.protocol import Draws
 from streamcut.data.samples import Samples
 from streamcut.data.store import looks
+from streamcut.data.store.decisions import add_decisions
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.store.writes import (
@@ -36,14 +37,20 @@ def freeze(
         freeze_protocol(connection, study, draws)
 
 
-def publish(workspace: Workspace, study: Study, samples: Samples, source: str) -> None:
+def publish(
+    workspace: Workspace,
+    study: Study,
+    samples: Samples,
+    source: str,
+    scores: Mapping[str, Scores] | None = None,
+) -> None:
+    """Show a study whose runs are stored. `scores` that are at hand spare reading them again."""
     with workspace.write() as connection:
         for grouping in samples.groups.values():
             add_grouping(connection, grouping)
-        looks.recognise(
-            connection, study, samples, workspace.clips
-        )  # now with the scores made here
-        publish_study(connection, study, source)
+        # Again, now with the scores that were made here.
+        looks.recognise(connection, study, samples, workspace.clips)
+        publish_study(connection, study, source, scores)
 
 
 def freeze_protocol(
@@ -82,15 +89,17 @@ def keep_freeze_time(connection: Connection, study: Study, frozen: datetime | No
         connection.execute(fill, [frozen, key])
 
 
-def publish_study(connection: Connection, study: Study, source: str) -> None:
+def publish_study(
+    connection: Connection, study: Study, source: str, scores: Mapping[str, Scores] | None
+) -> None:
     """Make a finished study visible, as a new version unless nothing has changed."""
     query = "select version, record from current_studies where study = ?"
     version, record = connection.execute(query, [study.name]).fetchone() or (0, None)
     if record and Study.model_validate_json(record).key == study.key:
         return
     add_checkpoint_exposures(connection, study)
-    entry = [study.name, version + 1]
-    row = [*entry, study.model_dump_json(), source, now()]
+    study_version = [study.name, version + 1]
+    row = [*study_version, study.model_dump_json(), source, now()]
     connection.execute("insert into studies values (?, ?, ?, ?, ?)", row)
     first_rows = [0, *accumulate(part.size for part in study.parts)]
     for name, stream in study.streams.items():
@@ -99,7 +108,8 @@ def publish_study(connection: Connection, study: Study, source: str) -> None:
                 raise InputError(
                     f"the scores of {name} were removed meanwhile. Run the study again."
                 )
-            row = [*entry, name, run, first_row]
+            row = [*study_version, name, run, first_row]
             connection.execute("insert into study_runs values (?, ?, ?, ?, ?)", row)
     for group in study.groups.items():
-        connection.execute("insert into study_groups values (?, ?, ?, ?)", [*entry, *group])
+        connection.execute("insert into study_groups values (?, ?, ?, ?)", [*study_version, *group])
+    add_decisions(connection, study, version + 1, scores)

@@ -79,6 +79,9 @@ class Study(Validated):
         ]
         return terms, system.space, system.threshold
 
+    def decisions_key(self, system: System) -> str:
+        return digest(self._fusion(system), [self.streams[name].space for name in system.streams])
+
     @property
     def results_key(self) -> str:
         """Of all that a study without a protocol shows. No name enters it."""

@@ -5,12 +5,11 @@ from pathlib import Path
 import duckdb
 
 from streamcut.data.errors import InputError, explain, unknown
-from streamcut.data.files import DIGEST_LENGTH, PARTIAL, delete, discard_partials, staged
+from streamcut.data.files import DIGEST_LENGTH, PARTIAL, delete
+from streamcut.data.store.database import copy_afresh
 from streamcut.data.store.records import Study
 from streamcut.data.store.workspace import UPLOADED_SCORES, Workspace
-from streamcut.data.tables import OFFLINE
 
-_DATABASE_OR_LOG = ".duckdb*"
 # Protocols, looks and full timings stay, so that removing a study buys no second try at a verdict.
 _QUICK_TIMINGS = (
     "delete from timings where study = ? and (record ->> '$.settings.protocol') = 'quick'"
@@ -22,6 +21,7 @@ _UNUSED = """
     delete from scores where run not in (select run from runs);
     delete from samples where sample_set not in (select sample_set from runs);
     delete from curves where weights not in (select weights from runs where weights is not null);
+    delete from predictions where fusion not in (select fusion from study_systems);
     delete from groupings where digest not in (select digest from study_groups);
 """
 
@@ -40,7 +40,7 @@ def _files_of(workspace: Workspace, studies: list[Study]) -> set[Path]:
     return weights | {workspace.clips / stream.clips for stream in streams if stream.clips}
 
 
-def _own_files(*folders: Path) -> list[Path]:
+def _files_we_named(*folders: Path) -> list[Path]:
     """By the names that we give, since a workspace may share its folder with other things."""
     patterns = "[0-9a-f]" * DIGEST_LENGTH + "*", f"{PARTIAL}*"
     return [path for folder in folders for pattern in patterns for path in folder.glob(pattern)]
@@ -58,10 +58,10 @@ def remove_study(workspace: Workspace, name: str) -> None:
     kept = [study for study in studies if study.name != name]
     if len(kept) == len(studies):
         raise InputError(unknown("study", name, {study.name for study in studies}))
-    for path in _own_files(workspace.engines):  # first: on a full disk the database needs room
+    for path in _files_we_named(workspace.engines):  # first: on a full disk the database needs room
         delete(path)
     with workspace.write() as connection:
-        for table in ("studies", "study_runs", "study_groups", "notes"):
+        for table in ("studies", "study_runs", "study_groups", "study_systems", "notes"):
             connection.execute(f"delete from {table} where study = ?", [name])
         connection.execute(_QUICK_TIMINGS, [name])
         connection.execute(_UNUSED)
@@ -74,7 +74,7 @@ def remove_study(workspace: Workspace, name: str) -> None:
 def remove_unused(workspace: Workspace) -> None:
     """Delete what failed, interrupted and dry runs left. The caller holds the compute lock."""
     used = _files_of(workspace, _stored_studies(workspace))
-    for path in _own_files(
+    for path in _files_we_named(
         workspace.all_weights, workspace.clips, workspace.engines, workspace.work
     ):
         points_to_used = path.suffix == ".source" and path.with_name(path.read_text()) in used
@@ -87,25 +87,13 @@ def remove_unused(workspace: Workspace) -> None:
 
 
 def _compact(workspace: Workspace) -> None:
-    """DuckDB never shrinks a file, so its content is copied to a new one."""
     with workspace.lock("database"):
-        discard_partials(workspace.root, ending=_DATABASE_OR_LOG)
         try:
-            _copy_afresh(workspace)
+            copy_afresh(workspace.database)
         except (InputError, OSError, duckdb.Error) as error:
             cause = explain(error).partition("\n")[0]
             raise InputError(
                 f"the removal is done, but the database could not be shrunk ({cause}). That needs "
-                "room for two copies of it: run `streamcut remove --unused` once there is."
+                "room for two copies of it, and no other program on it: then run "
+                "`streamcut remove --unused`."
             ) from None
-        finally:
-            discard_partials(workspace.root, ending=_DATABASE_OR_LOG)
-
-
-def _copy_afresh(workspace: Workspace) -> None:
-    with workspace.connect() as connection:
-        connection.execute("checkpoint")
-    with staged(workspace.database) as partial, duckdb.connect(config=OFFLINE) as connection:
-        old, new = (str(path).replace("'", "''") for path in (workspace.database, partial))
-        connection.execute(f"attach '{old}' as old_store (read_only); attach '{new}' as new_store")
-        connection.execute("copy from database old_store to new_store; checkpoint new_store")

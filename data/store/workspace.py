@@ -8,9 +8,8 @@ import atexit
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,13 +18,12 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
-from streamcut.data.errors import DISK_FULL, InputError
-from streamcut.data.files import discard_partials, staged
+from streamcut.data.errors import InputError
+from streamcut.data.files import discard_partials, may_write, staged
 from streamcut.data.store import migrations
-from streamcut.data.tables import OFFLINE
+from streamcut.data.store.database import connect, copy_afresh, is_pinned
 
 UPLOADED_SCORES = "scores-"  # before a stream's name, in the file that the upload page writes
-_WAIT_FOR_OTHER_PROGRAM_S = 5
 
 
 @dataclass(frozen=True)
@@ -92,16 +90,17 @@ class Workspace:
     def read(self) -> Iterator[Connection]:
         if not self.database.exists():
             raise InputError(f"{self.root}: holds no study. Run one, or check --workspace.")
-        with self.lock("database") if os.access(self.root, os.W_OK) else nullcontext():
-            with self.connect(read_only=True) as connection:
+        writable = may_write(self.root)
+        with self.lock("database") if writable else nullcontext():
+            with connect(self.database, read_only=True) as connection:
                 if migrations.is_current(connection, self.database):
                     yield connection
                     return
-            if all(os.access(path, os.W_OK) for path in (self.root, self.database)):
+            if writable and os.access(self.database, os.W_OK):
                 upgraded = self._upgrade(self.database)
             else:
                 upgraded = _upgraded_copy(self, self.revision)
-            with self.connect(upgraded, read_only=True) as connection:
+            with connect(upgraded, read_only=True) as connection:
                 yield connection
 
     @contextmanager
@@ -110,47 +109,34 @@ class Workspace:
         self.require_writable()
         with self.lock("database"):
             if not self.database.exists():
-                with staged(self.database) as partial, self.connect(partial) as connection:
-                    migrations.create(connection)
+                with staged(self.database) as partial, connect(partial) as connection:
+                    with _transaction(connection):
+                        migrations.create(connection)
+                        migrations.upgrade(connection, self.database, self.clips)
                     connection.execute("checkpoint")
-            with self._upgraded_transaction() as connection:
+            with connect(self.database) as connection:
+                if migrations.is_current(connection, self.database):
+                    with _transaction(connection):
+                        yield connection
+                    return
+            with connect(self._upgrade(self.database)) as connection, _transaction(connection):
                 yield connection
 
-    @contextmanager
-    def _upgraded_transaction(self, path: Path | None = None) -> Iterator[Connection]:
-        with self.connect(path) as connection:
-            connection.begin()
-            migrations.upgrade(connection, self.database, self.clips)
-            yield connection
-            connection.commit()
-
     def _upgrade(self, path: Path) -> Path:
-        with self._upgraded_transaction(path):
-            return path
+        with connect(path) as connection:
+            needs_copy = path == self.database and not is_pinned(connection)
+        if needs_copy:
+            # Without room for a copy the workspace must still open, if only to remove a study.
+            with suppress(OSError, duckdb.Error):
+                copy_afresh(path)
+        with connect(path) as connection, _transaction(connection):
+            migrations.upgrade(connection, self.database, self.clips)
+        return path
 
     def require_writable(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
-        if not os.access(self.root, os.W_OK):
+        if not may_write(self.root):
             raise InputError(f"{self.root}: is read-only. Make it writable or use --workspace.")
-
-    @contextmanager
-    def connect(self, path: Path | None = None, *, read_only: bool = False) -> Iterator[Connection]:
-        """A bare connection, for callers that hold the lock. Its SQL can reach no other file."""
-        config = {**OFFLINE, "enable_external_access": False}
-        deadline = time.monotonic() + _WAIT_FOR_OTHER_PROGRAM_S
-        try:
-            while True:
-                try:
-                    connection = duckdb.connect(path or self.database, read_only, config)
-                    break
-                except duckdb.IOException as error:
-                    if "Could not set lock" not in str(error) or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.1)
-            with connection:
-                yield connection
-        except (duckdb.OperationalError, duckdb.FatalException) as error:
-            raise InputError(f"{self.database}: {_explain(error)}") from None
 
     @contextmanager
     def computing(self, waiting: Callable[[], None]) -> Iterator[None]:
@@ -179,10 +165,9 @@ def _upgraded_copy(workspace: Workspace, revision: tuple[int, ...]) -> Path:
     return workspace._upgrade(folder / workspace.database.name)
 
 
-def _explain(error: duckdb.Error) -> str:
-    message = str(error).partition("\n")[0]
-    if "Could not set lock" in message:
-        return "is open in another program. Close it there, then try again."
-    if "No space left" in message or "File too large" in message:
-        return DISK_FULL
-    return f"cannot be used ({message}). Check the disk and the file's permissions."
+@contextmanager
+def _transaction(connection: Connection) -> Iterator[None]:
+    """After an error, closing the connection rolls it back."""
+    connection.begin()
+    yield
+    connection.commit()
