@@ -11,13 +11,18 @@ Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 
 
+class _Expanded(dict[str, Any]):
+    """A record's own fields, which must not be read as a short form."""
+
+
 class Validated(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, value: Any) -> Any:
-        value = cls.expand(value)
+        if not isinstance(value, _Expanded):
+            value = cls.expand(value)
         if isinstance(value, Mapping):
             for key in value:
                 if key not in cls.model_fields:
@@ -40,7 +45,9 @@ class Validated(BaseModel):
             raise InputError(" ".join(map(_explain, causes[:5]))) from None
 
     def replace(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """A changed copy, checked as a new record is. Records within it are not built again."""
+        fields = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.parse(_Expanded(fields | changes))
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

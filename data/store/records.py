@@ -96,8 +96,10 @@ class Study(Validated):
         pair = [
             self._fusion(self.systems[name]) for name in (protocol.reference, protocol.candidate)
         ]
-        endpoints = tuple(endpoint.replace(name="") for endpoint in protocol.endpoints)
-        rules = protocol.replace(reference="", candidate="", cluster=None, endpoints=endpoints)
+        # No valid record has blank names, so these copies are not checked.
+        endpoints = tuple(e.model_copy(update={"name": ""}) for e in protocol.endpoints)
+        nameless = {"reference": "", "candidate": "", "cluster": None, "endpoints": endpoints}
+        rules = protocol.model_copy(update=nameless)
         return digest(self.test_set, pair, rules, self.groups.get(protocol.cluster or ""))
 
     def timed_pair(self, reference: str, candidate: str) -> str:
@@ -151,8 +153,8 @@ class Trace(Validated):
     stage: list[str]
     ms: list[Annotated[float, Field(ge=0)]]
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def model_post_init(self, _: object) -> None:
+        """Not a validator, which would run again for each record that takes this one in."""
         laps = list(zip(*(getattr(self, name) for name in Trace.model_fields), strict=True))
         totals = [
             {lap[:4] for lap in laps if lap[4:6] == (role, "total") and lap[6] > 0}
@@ -160,7 +162,6 @@ class Trace(Validated):
         ]
         if not totals[0] or totals[0] != totals[1]:
             raise ValueError("a trace needs both systems' totals for each of its clips.")
-        return self
 
 
 class TimingFile(Validated):
