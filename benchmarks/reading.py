@@ -58,7 +58,7 @@ def main() -> None:
             }
         ours = lambda path: parse_skeleton(path.read_bytes(), 25, "longest")  # noqa: E731
         ms = interleaved({"line_by_line": line_by_line, "ours": ours}, paths[:100])
-    one_core = {name: 1000 / own for name, own in ms.items()}
+    one_core = {name: 1000 / clip_ms for name, clip_ms in ms.items()}
     ratio = ms["line_by_line"] / ms["ours"]
     publish(
         {"files_a_second_on_one_core": one_core, "ratio": ratio, "command": results},

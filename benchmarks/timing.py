@@ -31,7 +31,10 @@ def interleaved(
                 started = time.perf_counter()
                 run(item)
                 seconds[name][index].append(time.perf_counter() - started)
-    return {name: 1000 * sum(map(median, own)) / len(items) for name, own in seconds.items()}
+    return {
+        name: 1000 * sum(map(median, laps_by_item)) / len(items)
+        for name, laps_by_item in seconds.items()
+    }
 
 
 def publish(results: dict[str, Any], out: Path | None) -> None:

@@ -2,12 +2,14 @@
 
 import difflib
 import errno
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 DISK_FULL = "the disk is full. Free some space, then run the same command again."
+IN_USE = "is open in another program. Close it there, then try again."
 
 
 class InputError(Exception):
@@ -23,6 +25,8 @@ def explain(error: BaseException) -> str:
     place = f"{error.filename}: " if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{place}{DISK_FULL}"
+    if error.errno == errno.EBUSY:
+        return f"{place}{IN_USE}"
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
         return f"{place}is read-only or not yours. Change its permissions, or use another folder."
     if error.errno in (errno.EEXIST, errno.ENOTDIR):
@@ -48,9 +52,11 @@ def reading(kind: str) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise InputError("no such file. Check the path.") from None
-    except IsADirectoryError:
-        raise InputError("is a folder. Name the file within it.") from None
-    except PermissionError:
+    except (IsADirectoryError, PermissionError) as error:  # Windows raises the second for both
+        # Path.is_dir would raise within a folder that may not be searched.
+        named_folder = error.filename and os.path.isdir(error.filename)  # noqa: PTH112
+        if isinstance(error, IsADirectoryError) or named_folder:
+            raise InputError("is a folder. Name the file within it.") from None
         raise InputError("you may not read it. Change its permissions.") from None
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__

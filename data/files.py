@@ -24,7 +24,6 @@ PRESETS = Path(__file__).with_name("presets")
 PARTIAL = ".partial-"
 DIGEST_LENGTH = 32
 WAIT_FOR_OTHER_PROGRAM_S = 5.0
-IN_USE = "is open in another program"
 ON_WINDOWS = sys.platform == "win32"
 T = TypeVar("T")
 
@@ -77,7 +76,7 @@ def _when_free(path: Path, action: Callable[[], T]) -> T:
     except PermissionError:
         if not os.access(path, os.W_OK):
             raise
-        raise OSError(errno.EBUSY, IN_USE, str(path)) from None
+        raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), str(path)) from None
 
 
 def may_write(folder: Path) -> bool:

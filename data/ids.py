@@ -28,10 +28,12 @@ class Naming:
         in_file_name = rf"^(?:.*[/\\])?{self.pattern}(?:[._-].*)?$"
         if not re.match(in_file_name, ids[0]):
             return None
-        found = pc.extract_regex(pa.array(ids), in_file_name)
-        if found.null_count:
+        captures = pc.extract_regex(pa.array(ids), in_file_name)
+        if captures.null_count:
             return None
-        numbers = {f.name: found.field(f.name).cast(pa.int64()).to_numpy() for f in found.type}
+        numbers = {
+            f.name: captures.field(f.name).cast(pa.int64()).to_numpy() for f in captures.type
+        }
         labels = numbers.pop("action") - self.first_action
         return labels, {name: Grouping.of(values) for name, values in numbers.items()}
 
@@ -78,8 +80,8 @@ def groups_in(ids: Sequence[str], patterns: Mapping[str, str]) -> dict[str, Grou
     """The groups of a known naming, and those that the user's patterns capture."""
     groups: dict[str, Grouping] = {}
     for naming in NAMINGS:
-        if found := naming.read(ids):
-            groups = found[1]
+        if parsed_ids := naming.read(ids):
+            groups = parsed_ids[1]
     for name, pattern in patterns.items():
         # Arrow matches in linear time, so no pattern can hang the run.
         named = re.sub(r"(?<!\\)\((?!\?)", "(?P<value>", pattern, count=1)

@@ -93,14 +93,18 @@ def fusion_space(system: System, spaces: Mapping[str, Space]) -> Space:
 
 def with_space(system: System, spaces: Mapping[str, Space], default: Space | None) -> System:
     """Settle the space of a system's fusion. Logits and probabilities are never mixed unasked."""
-    own = {spaces[name]: name for name in system.streams}
+    stream_by_space = {spaces[name]: name for name in system.streams}
     space = system.space or default
-    if len(own) > 1 and space is None:
+    if len(stream_by_space) > 1 and space is None:
+        with_logits, with_probabilities = (
+            stream_by_space["logits"],
+            stream_by_space["probabilities"],
+        )
         raise InputError(
-            f"{own['logits']} holds logits but {own['probabilities']} holds probabilities. Say "
+            f"{with_logits} holds logits but {with_probabilities} holds probabilities. Say "
             'which to fuse in: set space = "logits" or "probabilities" in the study (--space).'
         )
-    return system.replace(space=None if list(own) == [space] else space)
+    return system.replace(space=None if list(stream_by_space) == [space] else space)
 
 
 def weighted_sum(

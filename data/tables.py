@@ -84,5 +84,5 @@ def read_cells(path: Path, *, separator: str | None = None) -> Cells:
 
 
 def matches(column: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    found = pc.match_substring_regex(column, pattern, ignore_case=True)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    matching = pc.match_substring_regex(column, pattern, ignore_case=True)
+    return np.asarray(matching.to_numpy(zero_copy_only=False))

@@ -22,7 +22,7 @@ FORMS = ("joint", "bone", "hybrid")
 def literal_losses(module, f, z, source_f, source_z, beta):
     features, logits, size = [], [], f.shape[1] // 4
     for n in range(len(f)):
-        q, keys = module.query(f[n]), [module.key(own[n]) for own in source_f]
+        q, keys = module.query(f[n]), [module.key(source[n]) for source in source_f]
         heads = [slice(h * size, (h + 1) * size) for h in range(4)]
         a = (
             sum(
@@ -31,9 +31,13 @@ def literal_losses(module, f, z, source_f, source_z, beta):
             / 4
         )
         w = [a[i] * beta[i] for i in range(len(keys))]
-        g = sum(w[i] * torch.sigmoid(module.gate(own[n] - f[n])) for i, own in enumerate(source_f))
-        features.append((g * (f[n] - sum(w[i] * own[n] for i, own in enumerate(source_f)))) ** 2)
-        logits.append((z[n] - sum(w[i] * own[n] for i, own in enumerate(source_z))) ** 2)
+        g = sum(
+            w[i] * torch.sigmoid(module.gate(source[n] - f[n])) for i, source in enumerate(source_f)
+        )
+        features.append(
+            (g * (f[n] - sum(w[i] * source[n] for i, source in enumerate(source_f)))) ** 2
+        )
+        logits.append((z[n] - sum(w[i] * source[n] for i, source in enumerate(source_z))) ** 2)
     return {
         "features": 0.5 * torch.stack(features).mean(),
         "logits": 0.5 * torch.stack(logits).mean(),
@@ -48,19 +52,19 @@ def test_loss_and_gradients_equal_the_literal_loop(mimic):
         torch.randn(*s, requires_grad=True) for s in ((5, 16), (5, 7), (3, 5, 16), (3, 5, 7))
     )
     beta = torch.tensor([0.9, 0.5, 0.7])
-    found = module(f, z, list(source_f), source_z.transpose(0, 1), beta)[0]
+    actual = module(f, z, list(source_f), source_z.transpose(0, 1), beta)[0]
     expected = sum(literal_losses(module, f, z, source_f, source_z, beta)[kind] for kind in mimic)
-    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(actual, expected)
     reached = [f, module.query.weight, module.key.weight]
     torch.testing.assert_close(
-        *(torch.autograd.grad(loss, reached, retain_graph=True) for loss in (found, expected))
+        *(torch.autograd.grad(loss, reached, retain_graph=True) for loss in (actual, expected))
     )
-    assert torch.autograd.grad(found, [source_f, source_z], allow_unused=True) == (None, None)
+    assert torch.autograd.grad(actual, [source_f, source_z], allow_unused=True) == (None, None)
 
 
 def test_logit_swap():
-    found = true_class_on_top(torch.tensor([[1.0, 5, 2], [9, 0, 1]]), torch.tensor([2, 0]))
-    assert found.tolist() == [[1, 2, 5], [9, 0, 1]]
+    swapped = true_class_on_top(torch.tensor([[1.0, 5, 2], [9, 0, 1]]), torch.tensor([2, 0]))
+    assert swapped.tolist() == [[1, 2, 5], [9, 0, 1]]
 
 
 def learner_of(forms, acfl, frozen=()):
@@ -88,8 +92,8 @@ def test_online_loss_weights_each_target_by_its_own_accuracy():
         network.features(form(x))
         for network, form in zip(learner.networks, learner.forms, strict=True)
     ]
-    z = [network.fc(own) for network, own in zip(learner.networks, f, strict=True)]
-    beta = [(own.argmax(1) == labels).float().mean() for own in z]
+    z = [network.fc(features) for network, features in zip(learner.networks, f, strict=True)]
+    beta = [(logits.argmax(1) == labels).float().mean() for logits in z]
     taught = [true_class_on_top(z[0], labels), z[1], z[2]]
     expected = sum(
         torch.nn.functional.cross_entropy(z[i], labels)

@@ -31,14 +31,14 @@ def bodies(*tracks, frames=30):
     """Each track is an id offset, its joints, and the frames in which it is seen."""
     return skeleton_text(
         [
-            [(FIRST_BODY_ID + i, own[t]) for i, own, seen in tracks if t in seen]
+            [(FIRST_BODY_ID + i, track[t]) for i, track, seen in tracks if t in seen]
             for t in range(frames)
         ]
     )
 
 
-def close(found, expected):
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+def close(actual, expected):
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
 def test_paper_rule_keeps_the_two_longest_tracks_at_their_own_frames():
@@ -127,7 +127,7 @@ def test_ntu_audit_of_zips_and_folders(cli, tmp_path, monkeypatch, parallel):
     (folder := tmp_path / "second").mkdir()
     (folder / "S019C001P042R001A070.skeleton").write_bytes(ntu_clip(RNG, 5, 1))
     (folder / "S019C001P042R001A071.skeleton").write_bytes(same[:900])
-    found = cli(
+    audit = cli(
         "data",
         "check",
         tmp_path / "first.zip",
@@ -138,27 +138,27 @@ def test_ntu_audit_of_zips_and_folders(cli, tmp_path, monkeypatch, parallel):
         "xset",
         "--json",
     ).json
-    assert (found["clips"], found["frames"], found["two_person_clips"], len(found["classes"])) == (
+    assert (audit["clips"], audit["frames"], audit["two_person_clips"], len(audit["classes"])) == (
         3,
         17,
         2,
         120,
     )
-    assert found["duplicates"] == [
+    assert audit["duplicates"] == [
         {"test": "S001C001P001R001A002", "train": "S002C001P003R001A001"}
     ]
     assert [
-        "list" in found["skipped"][0]["reason"],
-        "truncated" in found["skipped"][1]["reason"],
+        "list" in audit["skipped"][0]["reason"],
+        "truncated" in audit["skipped"][1]["reason"],
     ] == [True, True]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["first.zip", "second"]
 
 
 def test_real_data_audits(cli, shared, tmp_path):
-    found = cli(
+    audit = cli(
         "data", "check", shared / "data/nucla/all_sqe.zip", "--format", "nucla", "--json"
     ).json
-    assert (found["clips"], found["train"], found["test"], len(found["duplicates"])) == (
+    assert (audit["clips"], audit["train"], audit["test"], len(audit["duplicates"])) == (
         1484,
         1020,
         464,
@@ -193,8 +193,8 @@ def test_uav_human(tmp_path):
 def test_pyskl_annotations(tmp_path):
     keypoints = {"a": np.stack([A, B]).astype(np.float16), "b": A[None, :9].astype(np.float16)}
     records = [
-        {"frame_dir": name, "label": i, "keypoint": own}
-        for i, (name, own) in enumerate(keypoints.items())
+        {"frame_dir": name, "label": i, "keypoint": coordinates}
+        for i, (name, coordinates) in enumerate(keypoints.items())
     ]
     (path := tmp_path / "a.pkl").write_bytes(
         pickle.dumps({"split": {"xsub_train": ["b"], "xsub_val": ["a"]}, "annotations": records})

@@ -4,11 +4,11 @@ from tests.stress.fuzz import fuzz, targets
 
 
 def test_damaged_files_are_read_or_refused(tmp_path):
-    found = {
+    failures_by_parser = {
         name: fuzz(target, lambda tries: tries < 60)[1]
         for name, target in targets(tmp_path).items()
     }
-    assert {name: failures for name, failures in found.items() if failures} == {}
+    assert {name: failures for name, failures in failures_by_parser.items() if failures} == {}
 
 
 def test_a_pickle_with_a_huge_memo_index_is_refused(refused, tmp_path):

@@ -45,25 +45,25 @@ def made_up(regime, times=TIMES, **fields):
 
 
 def test_store_estimator_and_bound():
-    (found,) = summarise(*made_up("warm_reuse")).regimes
+    (regime,) = summarise(*made_up("warm_reuse")).regimes
     reference, candidate = np.median(TIMES, axis=1)
     saving = 1 - candidate.sum() / reference.sum()
     draws = np.random.default_rng(314_159).integers(0, 10, (10_000, 10))
-    sums = [own.reshape(4, 10).sum(axis=0)[draws].sum(axis=1) for own in (reference, candidate)]
+    sums = [times.reshape(4, 10).sum(axis=0)[draws].sum(axis=1) for times in (reference, candidate)]
     bound = 2 * saving - np.quantile(1 - sums[1] / sums[0], 0.975, method="higher")
-    assert (found.saving, found.saving_bound) == approx((saving, bound))
-    assert found.saving_ceiling == approx(1 - 0.9 * TIMES[1].mean() / TIMES[0].mean())
-    assert (found.verdict(0.2), found.verdict(saving)) == ("met", "not_met")
+    assert (regime.saving, regime.saving_bound) == approx((saving, bound))
+    assert regime.saving_ceiling == approx(1 - 0.9 * TIMES[1].mean() / TIMES[0].mean())
+    assert (regime.verdict(0.2), regime.verdict(saving)) == ("met", "not_met")
 
 
 def test_resident_estimator_and_noise():
     summary = summarise(*made_up("resident"))
-    means, (found,) = TIMES.mean(axis=2), summary.regimes
-    assert (found.reference.mean_ms, found.reference.sd_ms) == approx(
+    means, (regime,) = TIMES.mean(axis=2), summary.regimes
+    assert (regime.reference.mean_ms, regime.reference.sd_ms) == approx(
         (means[0].mean(), means[0].std(ddof=1))
     )
-    assert found.saving == approx((1 - means[1] / means[0]).mean())
-    assert found.candidate.p95_ms == approx(np.percentile(TIMES[1], 95))
+    assert regime.saving == approx((1 - means[1] / means[0]).mean())
+    assert regime.candidate.p95_ms == approx(np.percentile(TIMES[1], 95))
     uneven = TIMES * np.array([1, 1, 1.5])[:, None]
     noisy = [
         summarise(*made_up("resident", other_load=0.4)).noisy,

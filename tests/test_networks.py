@@ -87,12 +87,12 @@ def test_training_step_equals_the_literal_network(name, people):
 def test_shared_rows_serve_everyone_at_any_rounding(seed):
     present = torch.rand(9, 2, generator=torch.Generator().manual_seed(seed)) < 0.3
     identity = torch.where(present, torch.arange(10, 28).view(9, 2), torch.tensor([0, 1])).flatten()
-    found = share_absent(present.float().view(9, 1, 1, 1, 2), multiple=1 + seed % 4)
-    assert len(found.kept) % (1 + seed % 4) == 0
-    assert torch.equal(identity[found.kept][found.source], identity)
+    sharing = share_absent(present.float().view(9, 1, 1, 1, 2), multiple=1 + seed % 4)
+    assert len(sharing.kept) % (1 + seed % 4) == 0
+    assert torch.equal(identity[sharing.kept][sharing.source], identity)
     assert (
-        found.source.bincount().tolist()
-        == [1] * (len(found.kept) - len(found.counts)) + found.counts.tolist()
+        sharing.source.bincount().tolist()
+        == [1] * (len(sharing.kept) - len(sharing.counts)) + sharing.counts.tolist()
     )
 
 

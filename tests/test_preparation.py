@@ -40,12 +40,14 @@ def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
         start, count = sampling.random_crop(length, draw.augmentation, draw.generator())
         assert count >= min(64, length) and count >= length // 2 and start + count <= length
     crop = clip[start : start + count]
-    found, reads = prepare(clip, card, draw)
+    prepared, reads = prepare(clip, card, draw)
     if rule == "resize":
         dense = torch.tensor(crop).double().flatten(1).T[None]
         expected = torch.nn.functional.interpolate(dense, frames, mode="linear")[0].T.numpy()
     elif training and count >= frames:
-        taken = [int(np.flatnonzero(crop[:, 0, 0, 0] == value)[0]) for value in found[0, :, 0, 0]]
+        taken = [
+            int(np.flatnonzero(crop[:, 0, 0, 0] == value)[0]) for value in prepared[0, :, 0, 0]
+        ]
         assert all(
             i * count // frames <= t < (i + 1) * count // frames for i, t in enumerate(taken)
         )
@@ -53,7 +55,7 @@ def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
     else:
         expected = crop[np.round(np.linspace(0, count - 1, frames)).astype(int)]
     np.testing.assert_allclose(
-        as_clip(found).reshape(frames, -1), expected.reshape(frames, -1), atol=1e-5
+        as_clip(prepared).reshape(frames, -1), expected.reshape(frames, -1), atol=1e-5
     )
 
     # A frame is read if and only if spoiling it spoils the result.
@@ -66,8 +68,13 @@ def test_sparse_reads_give_the_dense_tensor(length, frames, rule, training):
 def test_augmentation_depends_on_seed_id_and_epoch_alone():
     clip, card = random_clip(100), card_with(frames=16)
     keys = [(1, "a", 0), (1, "a", 0), (2, "a", 0), (1, "b", 0), (1, "a", 1)]
-    found = [prepare(clip, card, AugmentationDraw(Augmentation(), *key))[0] for key in keys]
-    assert [np.array_equal(found[0], other) for other in found[1:]] == [True, False, False, False]
+    augmented = [prepare(clip, card, AugmentationDraw(Augmentation(), *key))[0] for key in keys]
+    assert [np.array_equal(augmented[0], other) for other in augmented[1:]] == [
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def test_rotation_follows_the_specified_matrices():
@@ -79,10 +86,10 @@ def test_rotation_follows_the_specified_matrices():
 def test_centring_leaves_absent_bodies_at_zero_or_copies_the_first():
     clip = random_clip(64)
     clip[0], clip[10:, 1] = 0, 0
-    found = as_clip(prepare(clip, card_with(frames=64, normalise="centre", test_crop=1))[0])
-    np.testing.assert_allclose(found[1:10], clip[1:10] - clip[1, 0, 1])
-    assert not found[0].any()
-    assert not found[10:, 1].any()
+    prepared = as_clip(prepare(clip, card_with(frames=64, normalise="centre", test_crop=1))[0])
+    np.testing.assert_allclose(prepared[1:10], clip[1:10] - clip[1, 0, 1])
+    assert not prepared[0].any()
+    assert not prepared[10:, 1].any()
     copied = prepare(clip[:, :1], card_with(**dict(named_preprocessing("ctrgcn-ntu120"))))[0]
     assert copied.any()
     assert np.array_equal(copied[..., 0], copied[..., 1])
@@ -103,13 +110,13 @@ def test_nucla_preprocessing(length):
 def test_aligned_preprocessing_loops_centres_and_turns():
     clip = random_clip(40)
     clip[:5, 1] = 0
-    found = as_clip(prepare(clip, card_with(**dict(named_preprocessing("aligned-300"))))[0])
+    prepared = as_clip(prepare(clip, card_with(**dict(named_preprocessing("aligned-300"))))[0])
     expected = np.stack([clip[np.arange(300) % 40, 0], clip[5 + np.arange(300) % 35, 1]], axis=1)
     expected = (expected - expected[:, :1, 1:2]).astype(float)
     for (tail, head), axis in (((0, 1), (0, 0, 1)), ((4, 8), (1, 0, 0))):
         turn, _ = Rotation.align_vectors([axis], [expected[0, 0, head] - expected[0, 0, tail]])
         expected = turn.apply(expected.reshape(-1, 3)).reshape(expected.shape)
-    np.testing.assert_allclose(found, expected, atol=1e-4)
+    np.testing.assert_allclose(prepared, expected, atol=1e-4)
 
 
 def test_forms():
@@ -143,7 +150,7 @@ def test_forms():
     ]
     bone = torch.stack([x[:, :, :, v] - x[:, :, :, p - 1] for v, p in enumerate(parents)], dim=3)
     expected = {"joint": x, "bone": bone, "hybrid": torch.cat([x, bone], dim=1)}
-    for name, own in (("joint_motion", x), ("bone_motion", bone)):
-        expected[name] = torch.cat([own.diff(dim=2), torch.zeros(2, 3, 1, 25, 2)], dim=2)
+    for name, positions in (("joint_motion", x), ("bone_motion", bone)):
+        expected[name] = torch.cat([positions.diff(dim=2), torch.zeros(2, 3, 1, 25, 2)], dim=2)
     for form, tensor in expected.items():
         assert torch.equal(TakeForm(make_card("ctrgcn", form=form))(x), tensor)

@@ -64,8 +64,8 @@ def test_a_changed_file_is_never_served_stale(cli, scores):
 
 
 def test_gate_exit_codes(cli, scores):
-    found = cli("run", with_margin(scores, -1), "--json").json["endpoints"][0]
-    low, high = 100 * found["cautious_bound"], 100 * found["bootstrap_bound"]
+    endpoint = cli("run", with_margin(scores, -1), "--json").json["endpoints"][0]
+    low, high = 100 * endpoint["cautious_bound"], 100 * endpoint["bootstrap_bound"]
     assert low < high < 0
     for margin, code in ((low - 0.01, 0), ((low + high) / 2, 3), (high + 0.01, 1)):
         assert cli("run", with_margin(scores, margin)).code == 0

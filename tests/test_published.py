@@ -23,10 +23,10 @@ def paper(twin, tmp_path_factory):
 
 def test_endpoints(paper, shared):
     published = pd.read_csv(shared / "data/stream-paper/endpoints.csv")
-    top1, later, f1 = found = paper["endpoints"]
+    top1, later, f1 = endpoints = paper["endpoints"]
     for key in ("reference", "candidate", "delta"):
-        assert [e[key] for e in found] == approx(published[key].tolist(), abs=1e-12)
-    assert [e["p_adjusted"] for e in found] == approx([3 / 10_001] * 3)
+        assert [e[key] for e in endpoints] == approx(published[key].tolist(), abs=1e-12)
+    assert [e["p_adjusted"] for e in endpoints] == approx([3 / 10_001] * 3)
     assert [e["bootstrap_bound"] for e in (top1, later)] == approx(
         published["one_sided_lcb"][:2].tolist(), abs=1e-12
     )
@@ -37,7 +37,7 @@ def test_endpoints(paper, shared):
     assert [top1["score_bound"], later["score_bound"]] == approx(
         [-0.001997775, -0.003888859], abs=1e-9
     )
-    assert [e["clusters"] for e in found] == [16, 7, 16]
+    assert [e["clusters"] for e in endpoints] == [16, 7, 16]
     assert top1["leave_one_out"] == approx([-0.001007, -0.000388], abs=5e-7)
     assert later["leave_one_out"] == approx([-0.002420, -0.001417], abs=5e-7)
     assert (paper["verdict"], paper["status"]) == ("met", "imported")
@@ -70,9 +70,9 @@ def test_classes_and_setups(paper):
     assert [classes.min(), classes.max()] == approx([-0.024590, 0.031873], abs=5e-7)
     assert (setups.idxmin(), setups.idxmax()) == ("21", "17")
     assert [setups.min(), setups.max()] == approx([-0.006063, 0.003834], abs=5e-7)
-    assert [own["name"] for own in paper["by_cluster"] if own["group"] == "top1_a61_a120"] == [
-        str(s) for s in range(19, 32, 2)
-    ]
+    assert [
+        cluster["name"] for cluster in paper["by_cluster"] if cluster["group"] == "top1_a61_a120"
+    ] == [str(s) for s in range(19, 32, 2)]
 
 
 def test_saving_ceiling():
@@ -180,7 +180,7 @@ def test_uav_human_ids_give_groups(cli, shared, tmp_path):
     from streamcut.data.clips.formats.uav_human import SPLITS
 
     assert result["samples"] == 6307
-    assert tuple(int(own["name"]) for own in result["by_cluster"]) == SPLITS["csv1"].test
+    assert tuple(int(cluster["name"]) for cluster in result["by_cluster"]) == SPLITS["csv1"].test
 
 
 def test_ntu_ids_are_rebuilt_for_scores_without_any(cli, twin, tmp_path):

@@ -88,8 +88,10 @@ def test_any_altered_member_is_detected(refused, bundle, tmp_path):
         members = {name: archive.read(name) for name in archive.namelist()}
     for altered, content in members.items():
         with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
-            for name, own in (members | {altered: content[:-1] + bytes([content[-1] ^ 1])}).items():
-                archive.writestr(name, own)
+            for name, member_bytes in (
+                members | {altered: content[:-1] + bytes([content[-1] ^ 1])}
+            ).items():
+                archive.writestr(name, member_bytes)
         assert "altered" in refused("open", tmp_path / "b.zip", "--workspace", other)
     assert "its seal" in refused("open", path, "--seal", "0" * 64, "--workspace", other)
     assert not other.exists()

@@ -110,10 +110,10 @@ def test_options_that_would_do_nothing_are_refused(refused, trained, scores, wor
 
 def test_predict_takes_a_folder(cli, refused, trained, workspace, monkeypatch):
     monkeypatch.setattr("streamcut.pipeline.inference.predict.batch_size", lambda *_: 7)
-    found = cli("predict", trained[0].with_name("clips"), "--study", "clips", "--json").json
-    assert [row["id"] for row in found] == [f"c{number}" for number in range(96)]
+    predictions = cli("predict", trained[0].with_name("clips"), "--study", "clips", "--json").json
+    assert [row["id"] for row in predictions] == [f"c{number}" for number in range(96)]
     stored = query(workspace, "select sample_id, logits from sample_scores where stream = 'joint'")
-    by_id = {row["id"]: row["logits"] for row in found}
+    by_id = {row["id"]: row["logits"] for row in predictions}
     assert len(stored) == 48
     assert all(by_id[name] == pytest.approx(logits, abs=1e-4) for name, logits in stored)
     assert "holds no" in refused("predict", workspace / "weights", "--study", "clips")

@@ -70,22 +70,22 @@ def test_fast_bootstrap_equals_literal_resampling(seed, samples, classes, count)
     without = np.array(
         [literal_differences(pair, np.flatnonzero(codes != c)) for c in range(count)]
     )
-    for index, found in enumerate(estimates(pair, codes)):
+    for index, estimated in enumerate(estimates(pair, codes)):
         delta = whole[index]
-        assert found.delta == approx(delta, abs=1e-12)
-        assert found.replicates == approx(literal[:, index], abs=1e-12)
-        assert found.bootstrap_bound == approx(
+        assert estimated.delta == approx(delta, abs=1e-12)
+        assert estimated.replicates == approx(literal[:, index], abs=1e-12)
+        assert estimated.bootstrap_bound == approx(
             2 * delta - np.sort(literal[:, index])[98], abs=1e-12
         )
         supports = [index != 1 or (pair.labels[rows] == 0).any() for rows in members]
         if (g := sum(supports)) > 1:
             error = np.sqrt((g - 1) / g * ((without[supports, index] - delta) ** 2).sum())
             t, z = stats.t.ppf(1 - 0.05 / 3, g - 1), stats.norm.ppf(1 - 0.05 / 3)
-            assert found.jackknife_bound == approx(delta - t * error)
+            assert estimated.jackknife_bound == approx(delta - t * error)
             for_skew = delta - (t + (2 * z**2 + 1) / (3 * np.sqrt(g))) * error
-            assert found.cautious_bound == approx(min(for_skew, found.score_bound))
+            assert estimated.cautious_bound == approx(min(for_skew, estimated.score_bound))
         else:
-            assert (found.cautious_bound, found.verdict(-0.9)) == (None, "inconclusive")
+            assert (estimated.cautious_bound, estimated.verdict(-0.9)) == (None, "inconclusive")
 
 
 def test_drawing_by_kind_has_the_same_distribution():
@@ -113,10 +113,10 @@ def test_macro_f1_score_bound_uses_the_harmonic_sample_size():
     labels = np.repeat([0, 1], [100, 25])
     candidate = labels.copy()
     candidate[:4], candidate[100] = 1, 0
-    found = estimates(PairedDecisions(labels, labels, candidate, 2), np.arange(125) % 5)[2]
+    macro_f1 = estimates(PairedDecisions(labels, labels, candidate, 2), np.arange(125) % 5)[2]
     n, lost = 80, 80 * 0.04
-    assert found.score_bound == approx(
-        found.delta + bounds.score_bound(lost, 0, n, 0.05 / 3) + lost / n
+    assert macro_f1.score_bound == approx(
+        macro_f1.delta + bounds.score_bound(lost, 0, n, 0.05 / 3) + lost / n
     )
 
 
@@ -173,10 +173,10 @@ def test_transitions_and_confusions_match_scikit_learn():
     expected = confusion_matrix(pair.reference, pair.candidate)
     assert expected[moves["source"], moves["target"]].tolist() == moves["samples"].tolist()
     assert moves["samples"].sum() == 500 - expected.trace()
-    found = np.zeros((7, 7), int)
-    found[cells["true"], cells["predicted"]] = cells["change"]
+    difference = np.zeros((7, 7), int)
+    difference[cells["true"], cells["predicted"]] = cells["change"]
     assert (
-        found
+        difference
         == confusion_matrix(pair.labels, pair.candidate)
         - confusion_matrix(pair.labels, pair.reference)
     ).all()

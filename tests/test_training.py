@@ -84,7 +84,7 @@ def test_killed_training_resumes_to_the_same_logits(tmp_path, workspace):
     ) == [(0,), (1,)]
 
     resumed, unbroken = (
-        command(own, "run", study, "--json").json for own in (workspace, tmp_path / "other")
+        command(folder, "run", study, "--json").json for folder in (workspace, tmp_path / "other")
     )
     assert max(map(int, provenance(workspace, "resumed_after_epoch"))) > 0
     assert np.array_equal(logits(workspace), logits(tmp_path / "other"))
@@ -132,7 +132,7 @@ def test_folds_and_seeds(cli, clips, workspace):
     assert planned["estimated_seconds"] > 0
     assert not (workspace / "streamcut.duckdb").exists()
     result = cli(*run, "--engine", "eager").json
-    assert [own["name"] for own in result["by_cluster"]] == ["0", "2", "4"]
+    assert [cluster["name"] for cluster in result["by_cluster"]] == ["0", "2", "4"]
     assert len(result["systems"]["both"]["accuracy_by_seed"]) == 2
     per_clip = (
         "select distinct count(*) from sample_scores join sample_groups using (study, row) where "

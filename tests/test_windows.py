@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from streamcut.data import files
-from streamcut.data.errors import InputError, explain
+from streamcut.data.errors import InputError, explain, reading
 from streamcut.data.store.removal import remove_unused
 from streamcut.data.store.workspace import Workspace
+from streamcut.pipeline.execution.jobs import list_jobs, new_job
 
 # DuckDB's text, around Windows' own in the user's language. The last finds no other program.
 HELD = [
@@ -103,6 +104,19 @@ def test_a_file_changes_once_its_reader_has_gone(windows, tmp_path, monkeypatch,
         monkeypatch.setattr(files.time, "sleep", lambda _: reader.close())
         change()
     assert [file.read_bytes() for file in tmp_path.iterdir()] == ([new] if new else [])
+
+
+def test_a_job_is_listed_while_its_status_is_being_replaced(store, windows, monkeypatch):
+    job = new_job(store, "run", "study")
+    denied = PermissionError(errno.EACCES, "Permission denied")
+    monkeypatch.setattr(Path, "read_bytes", failing(Path.read_bytes, denied))
+    assert list_jobs(store) == [(job, "running")]
+
+
+@pytest.mark.parametrize(("name", "message"), [("", "is a folder"), ("a.csv", "may not read")])
+def test_a_folder_is_not_taken_for_a_forbidden_file(tmp_path, name, message):
+    with pytest.raises(InputError, match=message), reading("a table"):
+        raise PermissionError(errno.EACCES, "Permission denied", str(tmp_path / name))
 
 
 def test_the_database_is_closed_before_it_is_replaced(windows, workspace):

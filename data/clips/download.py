@@ -21,12 +21,14 @@ def download_utd_mhad(target: Path, url: str | None = None) -> Path:
     with staged(target) as partial:
         try:
             pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
-            found = len(index_clips(DatasetRequest("utd-mhad", (partial,)), lambda _: None).samples)
+            clip_count = len(
+                index_clips(DatasetRequest("utd-mhad", (partial,)), lambda _: None).samples
+            )
         except (OSError, InputError) as error:
             cause = str(error).replace(str(partial), "the download")
             raise InputError(
                 f"{url}: no data set was fetched ({cause}). Fetch it yourself and pass --data."
             ) from None
-        if found != CLIPS:
-            raise InputError(f"{url}: holds {found} readable clips, not {CLIPS}. Try again.")
+        if clip_count != CLIPS:
+            raise InputError(f"{url}: holds {clip_count} readable clips, not {CLIPS}. Try again.")
     return target

@@ -59,7 +59,7 @@ def find_members(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Membe
             with about(file), reading("a zip"):
                 archive = _archive(file, file.stat().st_ctime_ns)
                 limits.enforce_unpacked(archive, limits.ARCHIVE_BYTES)
-            members += [Member(file, own.filename, own.file_size) for own in archive.infolist()]
+            members += [Member(file, info.filename, info.file_size) for info in archive.infolist()]
     members = [
         member
         for member in members

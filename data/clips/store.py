@@ -78,8 +78,8 @@ def index_clips(
     request: DatasetRequest, progress: Progress, sink: IO[bytes] | None = None
 ) -> ClipIndex:
     """Read every clip once, writing its coordinates to `sink`."""
-    found = read_dataset(request)
-    layout, classes = found.description.layout, len(found.description.class_names)
+    dataset = read_dataset(request)
+    layout, classes = dataset.description.layout, len(dataset.description.class_names)
     limits.enforce("classes", classes, limits.CLASSES)
     rows: dict[str, dict[str, object]] = {}
     skipped: list[Skipped] = []
@@ -87,8 +87,8 @@ def index_clips(
     shape: tuple[int, ...] = ()
     confidence = request.third_channel == "confidence"
     like_confidence, like_coordinates = [], []
-    for done, clip in enumerate(found.clips, start=1):
-        progress(done / found.count)
+    for done, clip in enumerate(dataset.clips, start=1):
+        progress(done / dataset.count)
         if isinstance(clip, Skipped):
             skipped.append(clip)
             continue
@@ -120,7 +120,7 @@ def index_clips(
             raise InputError(f"no clip could be read as {request.format}.{first} {CONVERT}")
         _check_channels(request, shape[1], like_confidence, like_coordinates)
     summary = ClipsSummary(
-        description=found.description,
+        description=dataset.description,
         coordinates=shape[1] - confidence,
         skipped=tuple(skipped),
         confidence=confidence,

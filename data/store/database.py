@@ -7,8 +7,8 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
-from streamcut.data.errors import DISK_FULL, InputError
-from streamcut.data.files import IN_USE, discard_partials, patiently, staged
+from streamcut.data.errors import DISK_FULL, IN_USE, InputError
+from streamcut.data.files import discard_partials, patiently, staged
 from streamcut.data.tables import OFFLINE
 
 # Left to itself DuckDB writes its newest format, which users' older clients cannot open.
@@ -62,7 +62,7 @@ def _is_held(error: Exception) -> bool:
 def _explain(error: duckdb.Error) -> str:
     message = str(error).partition("\n")[0].strip()
     if _is_held(error):
-        return f"{IN_USE}. Close it there, then try again."
+        return IN_USE
     if _HELD_HERE in message:
         return "is open in this program. Close your DuckDB connection to it, then try again."
     if any(text in message for text in _FULL):

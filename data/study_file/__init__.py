@@ -43,8 +43,8 @@ class StudyFile(Validated):
             raise ValueError("[variants] start from [training], which is missing. Add it.")
         inherited = {key: setting for key, setting in base.items() if key != "acfl"}
         variants = {
-            name: {**inherited, **own} if isinstance(own, Mapping) else own
-            for name, own in value["variants"].items()
+            name: {**inherited, **variant} if isinstance(variant, Mapping) else variant
+            for name, variant in value["variants"].items()
         }
         return {**value, "variants": variants}
 

@@ -42,14 +42,14 @@ class Training(Validated):
         if not isinstance(value, Mapping):
             return value
         fields = dict(value)
-        own = {*cls.model_fields, "seed"} - {"overrides"}
-        if stray := fields.keys() - own - set(RECIPE_KEYS):
-            raise ValueError(unknown("key", min(stray), [*own, *RECIPE_KEYS]))
+        training_keys = {*cls.model_fields, "seed"} - {"overrides"}
+        if stray := fields.keys() - training_keys - set(RECIPE_KEYS):
+            raise ValueError(unknown("key", min(stray), [*training_keys, *RECIPE_KEYS]))
         if "seed" in fields:
             if "seeds" in fields:
                 raise ValueError("give seed or seeds, not both.")
             fields["seeds"] = [fields.pop("seed")]
-        overrides = {key: fields.pop(key) for key in list(fields) if key not in own}
+        overrides = {key: fields.pop(key) for key in list(fields) if key not in training_keys}
         return {**fields, "overrides": overrides}
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ import psutil
 from pydantic import ValidationError
 
 from streamcut.data.errors import InputError
-from streamcut.data.files import write_whole
+from streamcut.data.files import delete, read_whole, write_whole
 from streamcut.data.installation import require_network_libraries
 from streamcut.data.processes import python_command
 from streamcut.data.protocol import TimingSettings
@@ -85,12 +85,12 @@ def new_job(
     job.save(workspace)
     for old, state in list_jobs(workspace)[_KEPT:]:
         if state != "running":
-            (workspace.jobs / f"{old.id}.json").unlink(missing_ok=True)
+            delete(workspace.jobs / f"{old.id}.json")
     return job
 
 
 def load_job(workspace: Workspace, job_id: str) -> Job:
-    return Job.model_validate_json((workspace.jobs / f"{job_id}.json").read_bytes())
+    return Job.model_validate_json(read_whole(workspace.jobs / f"{job_id}.json"))
 
 
 def list_jobs(workspace: Workspace) -> list[tuple[Job, State]]:

@@ -273,7 +273,7 @@ def test_an_unknown_host_name_gets_no_session(server):
 
 def test_sessions_and_a_writer_share_the_workspace(browser, tmp_path):
     with ThreadPoolExecutor(1) as own_thread:  # Playwright allows one instance a thread
-        found = own_thread.submit(
+        load_report = own_thread.submit(
             run_load, tmp_path, write_scores(tmp_path / "scores"), 2, 4, training=False
         ).result()
-    assert found["page_views"] >= 4
+    assert load_report["page_views"] >= 4

@@ -37,7 +37,10 @@ def person(rng: np.random.Generator, frames: int, action: int = 0, joints: int =
 def ntu_clip(rng: np.random.Generator, frames: int, people: int, action: int = 0) -> bytes:
     tracks = [person(rng, frames, action + slot) for slot in range(people)]
     return skeleton_text(
-        [[(FIRST_BODY_ID + slot, own[t]) for slot, own in enumerate(tracks)] for t in range(frames)]
+        [
+            [(FIRST_BODY_ID + slot, track[t]) for slot, track in enumerate(tracks)]
+            for t in range(frames)
+        ]
     )
 
 

@@ -44,8 +44,8 @@ def read_dataset(request: DatasetRequest) -> DatasetReading:
         raise InputError(f"{unknown('format', request.format, READERS)} {CONVERT}")
     if not request.paths and request.format != "simulated":
         raise InputError("the data set has no path. Set path under [dataset], or pass --data.")
-    found = READERS[request.format](request)
-    description = found.description
+    dataset = READERS[request.format](request)
+    description = dataset.description
     if request.class_names and len(request.class_names) != len(description.class_names):
         raise InputError(
             f"samples.class_names has {len(request.class_names)} names for "
@@ -55,7 +55,7 @@ def read_dataset(request: DatasetRequest) -> DatasetReading:
     description = description.replace(
         layout=layout or description.layout, class_names=names or description.class_names
     )
-    return replace(found, description=description)
+    return replace(dataset, description=description)
 
 
 _ONE_CLIP: dict[str, Callable[[bytes, TrackRule], Frames]] = {
@@ -70,18 +70,18 @@ _ONE_CLIP: dict[str, Callable[[bytes, TrackRule], Frames]] = {
 
 def find_clips(paths: Sequence[Path]) -> list[Path]:
     """A folder stands for the clip files in it, in natural order."""
-    found = []
+    clip_files = []
     for path in paths:
         if not path.is_dir():
-            found.append(path)
+            clip_files.append(path)
             continue
         files = [f for f in files_under([path]) if not f.name.startswith(".")]
         if not (clips := [file for file in files if file.suffix.lower() in _ONE_CLIP]):
             raise InputError(
                 f"{path}: holds no {', '.join(_ONE_CLIP)} file. Check the path. {CONVERT}"
             )
-        found += sorted(clips, key=lambda file: natural_key(str(file)))
-    return found
+        clip_files += sorted(clips, key=lambda file: natural_key(str(file)))
+    return clip_files
 
 
 def read_clip(path: Path, rule: TrackRule) -> Frames:

@@ -49,9 +49,9 @@ class DatasetReading:
 
 def name_fields(naming: Naming, stem: str) -> tuple[int, dict[str, str]]:
     """The action number and the groups in a file's name."""
-    if not (found := re.fullmatch(naming.pattern, stem)):
+    if not (match := re.fullmatch(naming.pattern, stem)):
         raise InputError(
             f"is not named like a clip of this format, such as {_NAMED_LIKE[naming.pattern]}."
         )
-    groups = {name: str(int(value)) for name, value in found.groupdict().items()}
+    groups = {name: str(int(value)) for name, value in match.groupdict().items()}
     return int(groups.pop("action")), groups
