@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import interleaved, publish
+from streamcut import load
 from streamcut.data.systems import System
-from streamcut.library.opening import open_study
 from tests.support.driving import chromium, measured, serving, settle
 from tests.support.files import STREAMS, paper_sized, write_clips, write_scores
 
@@ -124,7 +124,7 @@ def page_times(workspace: Path) -> dict[str, Any]:
 
 def new_weights(workspace: Path) -> dict[str, float]:
     """Milliseconds from new weights to all bounds, against whole-array NumPy."""
-    evidence = open_study("scores", workspace)[1]
+    evidence = load("scores", workspace).evidence
     reference, protocol = evidence.study.systems["full4"], evidence.protocol
     scores, labels, k = evidence.scores(STREAMS), evidence.samples.labels, evidence.classes
     clusters, draws = evidence.clusters(protocol.cluster)

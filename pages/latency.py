@@ -92,8 +92,8 @@ with st.container(border=True):
         )
 
 found = dict(reversed(timings.timings_of(comparison).items()))
-counting = timings.counting_key(comparison)
-if requirement := about_time.requirement(comparison):
+counting = chosen.result.timing_key
+if requirement := about_time.requirement(chosen.result):
     st.markdown(escaped(requirement))
 if counting is None:
     st.info("This pair has no timing yet. Start one above, or run `streamcut latency`.")

@@ -4,7 +4,6 @@ import streamlit as st
 
 from streamcut.pages.shared import controls, state, widgets
 from streamcut.pages.shared.widgets import escaped
-from streamcut.queries import timings
 from streamcut.queries.explore import normalisation_disagreements
 from streamcut.views import words
 from streamcut.views.figures import quality as figures
@@ -44,7 +43,7 @@ st.caption(
     "cautious bound is the lower of those last two."
 )
 widgets.table(tables.bounds(estimates), what_if=what_if)
-if saving := about_time.requirement(comparison):
+if saving := about_time.requirement(chosen.result):
     st.markdown(escaped(saving))
 
 st.subheader("Leaving one cluster out", anchor=False)
@@ -61,7 +60,7 @@ widgets.chart(
 widgets.table(tables.leave_one_out(estimates), what_if=what_if)
 
 st.subheader("One margin for all endpoints", anchor=False)
-savings = [timings.saving_verdict(comparison)] * len(tables.SWEEP_PP)
+savings = [chosen.result.saving_verdict] * len(tables.SWEEP_PP)
 widgets.table(
     with_required_saving(tables.margin_sweep(estimates), "Study", savings),
     what_if=f"{what_if} Each row replaces the study's margins.",

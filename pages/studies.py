@@ -6,13 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from streamcut.data.store.bundle import write_bundle
+from streamcut.library import bundles
 from streamcut.pages.shared import controls, state, widgets
 from streamcut.pages.shared.notes import notes_on
 from streamcut.pages.shared.widgets import escaped
 from streamcut.pipeline.execution import jobs
 from streamcut.queries import catalogue
-from streamcut.queries.bundling import gather_bundle
-from streamcut.queries.evidence import Comparison
 from streamcut.views.figures import training as figures
 from streamcut.views.report import build_report
 from streamcut.views.tables import inventory
@@ -35,11 +34,11 @@ def running_jobs() -> None:
 
 
 def report_html() -> str:
-    return build_report(entry, Comparison.frozen(evidence)).html()
+    return build_report(result).html()
 
 
 def bundle_bytes() -> bytes:
-    write_bundle(gather_bundle(entry, evidence), buffer := io.BytesIO())
+    write_bundle(bundles.gather(result), buffer := io.BytesIO())
     return buffer.getvalue()
 
 
@@ -65,7 +64,7 @@ running_jobs()
 with heading:
     chosen = state.open_page("What is in this workspace?")
     widgets.table(inventory.studies(state.studies()))
-entry, study, evidence = chosen.entry, chosen.entry.study, chosen.comparison.evidence
+result, study = chosen.study_result, chosen.entry.study
 
 st.subheader(escaped(study.name), anchor=False)
 for text in study.notices:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import Removal, as_name, stream_name
+from streamcut.data.imports.compose import CompareOptions, as_name, stream_name
 from streamcut.data.imports.reading import SUFFIXES
 from streamcut.data.store.workspace import UPLOADED_SCORES
 from streamcut.data.tables import TEXT_SUFFIXES
@@ -102,9 +102,19 @@ def compare() -> None:
     samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
     samples |= {"label_base": base, "groups": {column: pattern} if pattern else {}}
     samples |= {key: text.strip() for key, text in columns.items() if text.strip()}
-    files = {stream: paths[UPLOADED_SCORES + stream] for stream in streams}
-    removal = Removal(files, drop, name.strip(), samples, None, column, margin, space, at_chance)
-    actions.start_upload(removal, {paths[stem]: file.getvalue() for stem, file in named.items()})
+    options = CompareOptions.parse(
+        {
+            "name": name.strip(),
+            "files": {stream: str(paths[UPLOADED_SCORES + stream]) for stream in streams},
+            "drop": drop,
+            "samples": samples,
+            "cluster": column,
+            "margin": margin,
+            "space": space,
+            "allow_chance": at_chance,
+        }
+    )
+    actions.start_upload(options, {paths[stem]: file.getvalue() for stem, file in named.items()})
 
 
 start = st.container()

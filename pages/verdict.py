@@ -5,9 +5,6 @@ import streamlit as st
 from streamcut.pages.shared import controls, link, state, widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries.evidence import Comparison
-from streamcut.queries.notices import result_notices
-from streamcut.queries.pairs import OutcomeCounts
-from streamcut.queries.result import overall_verdict
 from streamcut.queries.verdict import Estimate
 from streamcut.views import words
 from streamcut.views.figures import quality as figures
@@ -41,13 +38,14 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         step=0.05,
         help=f"{escaped(measure)}. {GLOSSARY['Margin']}",
     )
-    margin = round(margin, 6) / 100 if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin
+    margin_pp = round(margin, 6) if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin_pp
+    margin = margin_pp / 100
     what_if = f":orange[**What-if.** The study's margin is {words.pp(endpoint.margin)}.] "
     own = "" if margin == endpoint.margin else what_if
     reason = about_verdict.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
     verdict = words.VERDICTS[estimate.verdict(margin)]
     st.caption(f"{own}**{verdict}.** {reason} {about_verdict.tipping(estimate)}")
-    return margin
+    return margin_pp
 
 
 @link.fragment
@@ -55,24 +53,23 @@ def judgement() -> None:
     comparison = chosen.comparison
     estimates, headline = comparison.estimates, st.container()
     figure_place = st.container()
-    margins: list[float] = []
+    margins_pp: dict[str, float] = {}
     for start in range(0, len(estimates), 3):
         for column, estimate in zip(
             st.columns(min(3, len(estimates)), gap="medium"), estimates[start:], strict=False
         ):
             with column:
-                margins.append(margin_control(estimate, comparison))
-    moved = margins != [estimate.endpoint.margin for estimate in estimates]
+                margins_pp[estimate.endpoint.name] = margin_control(estimate, comparison)
+    result = chosen.result.what_if(margin=margins_pp)
+    margins, moved = result.margins, result.has_other_margins
     with headline:
-        what_if = "What-if" if moved or not comparison.is_frozen else ""
-        widgets.verdict_box(
-            overall_verdict(comparison, margins), about_verdict.answer(comparison, margins), what_if
-        )
+        what_if = "What-if" if result.is_what_if else ""
+        widgets.verdict_box(str(result.verdict), about_verdict.answer(result), what_if)
         with st.container(horizontal=True, vertical_alignment="center"):
             if freeze is None:
                 own = "The study has no protocol, so it has no verdict. Add [protocol] to its file."
             else:
-                frozen = words.VERDICTS[overall_verdict(Comparison.frozen(comparison.evidence))]
+                frozen = words.VERDICTS[str(chosen.study_result.verdict)]
                 own = f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
                 own += about_verdict.status(freeze)
             paper_rule = about_verdict.paper_rule(estimates, margins)
@@ -81,7 +78,7 @@ def judgement() -> None:
             )
             if moved:
                 st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")
-        if notices := result_notices(comparison, margins):
+        if notices := result.notices:
             st.info("\n\n".join(map(escaped, notices)), icon=":material/info:")
     with figure_place:
         widgets.chart(
@@ -106,13 +103,9 @@ def judgement() -> None:
 
 judgement()
 st.subheader("What is saved, and who pays", anchor=False)
-st.markdown(
-    escaped(
-        about_time.saving(chosen.comparison)
-        or "The saving has not been measured. The Latency page does that."
-    )
-)
-st.markdown(escaped(about_verdict.decisions(OutcomeCounts.of(chosen.comparison.pair))))
+hint = "" if chosen.result.timing else " The Latency page does that."
+st.markdown(escaped(about_time.saving(chosen.result) + hint))
+st.markdown(escaped(about_verdict.decisions(chosen.result.paired)))
 if len(study.systems) > 2 or freeze is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
 if sum(entry.freeze is not None for entry in chosen.versions) > 1:

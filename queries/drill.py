@@ -90,7 +90,7 @@ def true_class_lead(comparison: Comparison, row: int) -> tuple[int, pd.DataFrame
 
 def clip_of(evidence: Evidence, row: int) -> tuple[Frames, Layout] | None:
     key = next((stream.clips for stream in evidence.study.streams.values() if stream.clips), None)
-    if key is None or not (folder := evidence.workspace.clips / key).is_dir():
+    if key is None or (folder := evidence.source.clips(key)) is None:
         return None
     store = evidence.remember("clips", lambda: ClipStore(folder))
     frames = store[store.row_of[evidence.samples.ids[row]]]

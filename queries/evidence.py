@@ -3,19 +3,19 @@
 import math
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from streamcut.data.clusters import default_clusters
+from streamcut.data.errors import InputError, unknown
 from streamcut.data.protocol import Endpoint, Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Study
-from streamcut.data.store.workspace import Workspace
-from streamcut.data.systems import Integers, Scores, System, decide, fusion_space
-from streamcut.queries import catalogue
+from streamcut.data.systems import Integers, Scores, System, decide, fusion_space, with_space
 from streamcut.queries.counts import Floats
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.resampling import multiplicities
+from streamcut.queries.sources import ScoreSource
 from streamcut.queries.verdict import Estimate, estimate
 
 T = TypeVar("T")
@@ -26,18 +26,10 @@ _WEIGHT_ROUNDING = 1e-3  # rescaled weights are often typed with four digits
 class Evidence:
     """Sessions share it, so it holds results only, never anybody's choices."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        study: Study,
-        samples: Samples | None = None,
-        scores: Mapping[str, Scores] | None = None,
-    ) -> None:
-        """Pass `samples` and `scores` where they are in memory already."""
-        self.workspace, self.study = workspace, study
-        self.samples = samples or catalogue.load_samples(workspace, study)
+    def __init__(self, study: Study, samples: Samples, source: ScoreSource) -> None:
+        self.study, self.samples, self.source = study, samples, source
         self.classes = len(study.class_names)
-        self._scores = dict(scores or {})
+        self._scores: dict[str, Scores] = {}
         self._results: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
         first, last = (list(study.systems)[end] for end in (0, -1))
@@ -57,7 +49,7 @@ class Evidence:
         with self._lock:
             for name in streams:
                 if name not in self._scores:
-                    self._scores[name] = catalogue.load_scores(self.workspace, self.study, name)
+                    self._scores[name] = self.source.scores(name)
             return {name: self._scores[name] for name in streams}
 
     def decisions(self, system: System) -> Integers:
@@ -80,10 +72,10 @@ class Evidence:
         """The clusters and their multiplicities. The protocol's own column has frozen draws."""
 
         def build() -> tuple[Grouping, Floats | None]:
-            grouping = self.samples.clusters(column)
+            grouping, draws = self.samples.clusters(column), None
             if self.study.protocol and column == self.protocol.cluster:
-                draws = catalogue.load_draws(self.workspace, self.study, len(grouping.levels))
-            else:
+                draws = self.source.frozen_draws(len(grouping.levels))
+            if draws is None:
                 draws = self.protocol.draw(self.samples.labels, grouping, self.classes)
             return grouping, None if draws is None else multiplicities(draws)
 
@@ -102,11 +94,12 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Two named systems of a study."""
+    """Two systems of a study."""
 
     evidence: Evidence
     reference_name: str
     candidate_name: str
+    explored: System | None = None  # a candidate that is none of the study's systems
 
     @classmethod
     def frozen(cls, evidence: Evidence) -> "Comparison":
@@ -122,7 +115,15 @@ class Comparison:
 
     @property
     def candidate(self) -> System:
-        return self.study.systems[self.candidate_name]
+        return self.explored or self.study.systems[self.candidate_name]
+
+    def exploring(self, candidate: System | Mapping[str, float]) -> "Comparison":
+        system = candidate if isinstance(candidate, System) else System.parse(candidate)
+        if strays := system.weights.keys() - self.study.streams.keys():
+            raise InputError(unknown("stream", min(strays), self.study.streams))
+        if not isinstance(candidate, System):
+            system = with_space(system, self.study.spaces, self.reference.space)
+        return replace(self, candidate_name=f"({' + '.join(system.streams)})", explored=system)
 
     @property
     def is_frozen(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from streamcut.data.systems import System
-from streamcut.queries import catalogue, timings
+from streamcut.queries import timings
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.explore import Costs, mean_cost
 
@@ -36,9 +36,7 @@ def overview(evidence: Evidence) -> pd.DataFrame:
 def mean_reads(evidence: Evidence, system: System) -> float | None:
     """Source frames read for a clip. Streams with the same preprocessing share their reads."""
     study = evidence.study
-    provenance = evidence.remember(
-        "provenance", lambda: catalogue.load_provenance(evidence.workspace, study)
-    )
+    provenance = evidence.remember("provenance", evidence.source.provenance)
     reads: dict[object, float] = {}
     for stream in (study.streams[name] for name in system.streams):
         counts: list[Any] = [provenance[run].get("mean_reads") for run in stream.runs]

@@ -1,8 +1,6 @@
 """Chooses the timing that counts for two systems, and judges a required saving by it."""
 
 from streamcut.data.store.records import Timing
-from streamcut.data.systems import System
-from streamcut.queries import catalogue
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.explore import Costs
 from streamcut.queries.latency import TimingSummary, summarise
@@ -12,49 +10,46 @@ _THOROUGHNESS = ("quick", "resident", "store")
 
 
 def _by_work(evidence: Evidence) -> dict[str, dict[str, Timing]]:
-    key = ("timings", evidence.workspace.revision)
-    return evidence.remember(
-        key, lambda: catalogue.load_timings(evidence.workspace, evidence.study)
-    )
+    return evidence.remember(("timings", evidence.source.revision()), evidence.source.timings)
 
 
 def summary_of(evidence: Evidence, key: str) -> TimingSummary:
     def build() -> TimingSummary:
         timing = next(timed[key] for timed in _by_work(evidence).values() if key in timed)
-        return summarise(timing, catalogue.load_trace(evidence.workspace, key))
+        return summarise(timing, evidence.source.trace(key))
 
     return evidence.remember(("summary", key), build)
 
 
-def timings_of(comparison: Comparison, candidate: System | None = None) -> dict[str, Timing]:
-    """In their order of arrival. Here and below, `candidate` stands in for the comparison's."""
-    work = comparison.study.timed_work(comparison.reference, candidate or comparison.candidate)
+def timings_of(comparison: Comparison) -> dict[str, Timing]:
+    """In their order of arrival."""
+    work = comparison.study.timed_work(comparison.reference, comparison.candidate)
     return _by_work(comparison.evidence).get(work, {})
 
 
-def planned(comparison: Comparison, candidate: System | None = None) -> str | None:
+def planned(comparison: Comparison) -> str | None:
     """The first timing under the protocol's settings, so that no later one changes a verdict."""
-    plan, timed = comparison.evidence.protocol.latency, timings_of(comparison, candidate)
+    plan, timed = comparison.evidence.protocol.latency, timings_of(comparison)
     return next((key for key in timed if plan and timed[key].settings == plan.settings), None)
 
 
-def _deciding(comparison: Comparison, candidate: System | None) -> str | None:
+def _deciding(comparison: Comparison) -> str | None:
     """The planned timing, unless it is Quick or ran a stand-in that the study does not name."""
     plan, study = comparison.evidence.protocol.latency, comparison.study
-    streams = [*comparison.reference.streams, *(candidate or comparison.candidate).streams]
+    streams = [*comparison.reference.streams, *comparison.candidate.streams]
     if plan is None or plan.protocol == "quick" or not all(study.streams[s].card for s in streams):
         return None
-    return planned(comparison, candidate)
+    return planned(comparison)
 
 
-def counting_key(comparison: Comparison, candidate: System | None = None) -> str | None:
+def counting_key(comparison: Comparison) -> str | None:
     """The timing that counts: the protocol's, or else the most thorough and then the latest."""
-    timed = timings_of(comparison, candidate)
+    timed = timings_of(comparison)
 
     def rank(key: str) -> tuple[int, bool]:
         return _THOROUGHNESS.index(timed[key].settings.protocol), not timed[key].random_weights
 
-    return _deciding(comparison, candidate) or max(reversed(timed), key=rank, default=None)
+    return _deciding(comparison) or max(reversed(timed), key=rank, default=None)
 
 
 def counting(comparison: Comparison) -> TimingSummary | None:
@@ -70,14 +65,14 @@ def required_saving(evidence: Evidence) -> float | None:
 
 def judged_against(comparison: Comparison, key: str) -> float | None:
     """The saving that this timing has to show. None for a timing that decides nothing."""
-    return required_saving(comparison.evidence) if key == _deciding(comparison, None) else None
+    return required_saving(comparison.evidence) if key == _deciding(comparison) else None
 
 
-def saving_verdict(comparison: Comparison, candidate: System | None = None) -> Verdict | None:
+def saving_verdict(comparison: Comparison) -> Verdict | None:
     """None unless the protocol requires a saving. Without its timing, that is inconclusive."""
     if (required := required_saving(comparison.evidence)) is None:
         return None
-    key = _deciding(comparison, candidate)
+    key = _deciding(comparison)
     return summary_of(comparison.evidence, key).verdict(required) if key else "inconclusive"
 
 

@@ -1,9 +1,45 @@
-"""Can a stream be dropped, what is saved, and who pays?"""
+"""Can a stream be dropped, what is saved, and who pays?
 
+`compare` judges scores that you have, `run` runs a study file, and `load` opens a stored study.
+Each returns a `Result`. Bad input raises `InputError`.
+"""
+
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel has data/, pipeline/ and the rest in this folder. A checkout has them beside it.
 ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 if ROOT != _PACKAGE:
     __path__.append(str(ROOT))
+
+__all__ = ["InputError", "Result", "compare", "load", "run"]
+
+if TYPE_CHECKING:
+    from streamcut.data.errors import InputError
+    from streamcut.library.comparing import compare
+    from streamcut.library.result import Result
+    from streamcut.library.running import run
+    from streamcut.library.stored import load
+
+    __version__: str
+else:
+    # Each is loaded at its first use, so that `import streamcut` and `--help` stay quick.
+    _HOMES = {
+        "InputError": ("data.errors", "InputError"),
+        "Result": ("library.result", "Result"),
+        "compare": ("library.comparing", "compare"),
+        "load": ("library.stored", "load"),
+        "run": ("library.running", "run"),
+        "__version__": ("data", "VERSION"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module, attribute = _HOMES[name]
+        return getattr(import_module(f"{__name__}.{module}"), attribute)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from streamcut import load
 from streamcut.data.clips.channels import looks_like_confidence
 from streamcut.data.clips.formats.base import DatasetRequest
 from streamcut.data.clips.people import two_most_present
@@ -14,7 +15,6 @@ from streamcut.data.clips.store import stored_clips
 from streamcut.data.errors import InputError
 from streamcut.data.layouts import Layout
 from streamcut.data.recipes import Augmentation, Preprocessing
-from streamcut.library.opening import open_study
 from streamcut.pipeline.inputs.forms import TakeForm
 from streamcut.pipeline.inputs.preparation import AugmentationDraw, prepare
 from streamcut.pipeline.networks.checkpoints import load_network
@@ -136,7 +136,7 @@ def test_pixel_clips_are_refused_until_declared_and_then_work_throughout(
     np.testing.assert_allclose(cli(*predict).json[0]["logits"], (bone + joint) / 2, atol=1e-4)
     assert "takes 17 joints of (x, y, confidence)" in refused(*predict, "--third-channel", "depth")
 
-    evidence = open_study("clips", workspace)[1]
+    evidence = load("clips", workspace).evidence
     drawn, saved = drill.clip_of(evidence, 0)[0], np.load(folder / "c4.npy").swapaxes(0, 1)
     assert not has_depth(drawn)
     np.testing.assert_allclose(drawn, saved[..., :2] * (saved[..., 2:] > 0), rtol=1e-6)

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
+import streamcut
 from streamcut.data.store.records import TimingFile, Trace
-from streamcut.library.opening import open_study
 from tests.conftest import edited
 from tests.test_latency import TIMES, made_up
 from tests.test_migration import back_to_format_1
@@ -25,7 +25,7 @@ def with_networks(study):
 
 
 def timing_file(workspace, name, times, protocol, day=2):
-    study = open_study(name, workspace)[0].study
+    study = streamcut.load(name, workspace).stored.study
     names = {"reference": study.protocol.reference, "candidate": study.protocol.candidate}
     timing, trace = made_up(
         "warm_reuse" if protocol == "store" else "resident",

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 
-from streamcut.library.opening import open_study
+from streamcut import load
 from streamcut.queries import drill, explore
 from streamcut.queries.evidence import Comparison
 from streamcut.views.study_export import new_study_text
@@ -17,7 +17,7 @@ from tests.support.files import STREAMS
 @pytest.fixture
 def comparison(cli, scores, workspace):
     cli("run", scores)
-    return Comparison.frozen(open_study("scores", workspace)[1])
+    return Comparison.frozen(load("scores", workspace).evidence)
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import zipfile
 
 import pandas as pd
 
-from streamcut.library.opening import open_study
+from streamcut import load
 
 
 def frozen_at(workspace, name="scores"):
-    return open_study(name, workspace)[0].freeze.frozen
+    return load(name, workspace).stored.freeze.frozen
 
 
 def as_format_1(bundle, target):

@@ -11,8 +11,8 @@ import duckdb
 import numpy as np
 import pytest
 
+from streamcut import load
 from streamcut.data.store import migrations
-from streamcut.library.opening import open_study
 from tests.conftest import edited, query
 from tests.support.driving import STREAMCUT, Finished, environment
 
@@ -37,7 +37,7 @@ def released(workspace):
 
 
 def test_scores_of_a_released_workspace_are_recognised(released, cli, workspace, tmp_path):
-    _, evidence = open_study("clips", workspace)
+    evidence = load("clips", workspace).evidence
     for name, logits in evidence.scores(["joint", "bone"]).items():
         ids, labels = evidence.samples.ids, evidence.samples.labels
         np.savez(tmp_path / name, logits=logits[1:], labels=labels[1:], sample_ids=ids[1:])
@@ -70,10 +70,10 @@ def test_a_bundle_opened_earlier_loses_its_false_freeze_time(cli, scores, worksp
     cli("run", scores)
     cli("bundle", "scores", "--out", tmp_path / "a.zip")
     cli("open", tmp_path / "a.zip", "--workspace", reviewer := tmp_path / "reviewer")
-    frozen = open_study("scores", workspace)[0].freeze.frozen
+    frozen = load("scores", workspace).stored.freeze.frozen
     for place, expected in ((workspace, frozen), (reviewer, None)):
         back_to_format_1(place)
-        assert open_study("scores", place)[0].freeze.frozen == expected
+        assert load("scores", place).stored.freeze.frozen == expected
 
 
 def test_a_read_only_workspace_is_read_and_left_as_it_is(released, workspace, tmp_path):

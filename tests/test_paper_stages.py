@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamcut.library.opening import open_study
+from streamcut import load
 from streamcut.queries import systems
 from tests.support.driving import command
 from tests.support.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
@@ -59,7 +59,7 @@ def test_the_three_stages(stage):
         ("warm_reuse", 3, 25),
         ("fresh_mapping", 3, 25),
     ]
-    table = systems.temporal(open_study("paper-temporal", workspace)[1], "full4").set_index("name")
+    table = systems.temporal(load("paper-temporal", workspace).evidence, "full4").set_index("name")
     assert table.loc[["k16", "k8"], "reads"].tolist() == [16, 8]
     assert table["saving"].notna().tolist() == [False, False, True, False, False]
 

@@ -11,9 +11,9 @@ import duckdb
 import numpy as np
 import pytest
 
+from streamcut import load
 from streamcut.data import limits
 from streamcut.data.store import migrations
-from streamcut.library.opening import open_study
 from streamcut.queries.drill import clip_of
 from tests.conftest import query
 from tests.stress import faults
@@ -43,7 +43,7 @@ def assert_opens_whole(cli, expected, workspace, tmp_path):
     assert all(
         text in (tmp_path / "r.html").read_text() for text in ("a stored note", "Quick protocol")
     )
-    _, evidence = open_study("clips", workspace)
+    evidence = load("clips", workspace).evidence
     np.save(tmp_path / "clip.npy", clip_of(evidence, 0)[0].swapaxes(0, 1))
     (again,) = cli(
         "predict", tmp_path / "clip.npy", "--study", "clips", "--engine", "eager", "--json"

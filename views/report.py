@@ -1,29 +1,29 @@
 """A study as one HTML page that needs no network."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import plotly.graph_objects as go
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from streamcut.data import VERSION
-from streamcut.queries import catalogue, slices, systems, timings
-from streamcut.queries.catalogue import StudyVersion
-from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.queries.pairs import OutcomeCounts, transitions
-from streamcut.queries.result import overall_verdict
-from streamcut.queries.verdict import Verdict
+from streamcut.data.errors import InputError
+from streamcut.data.store.records import Study
+from streamcut.queries import slices, systems, timings
+from streamcut.queries.pairs import transitions
 from streamcut.views import words
 from streamcut.views.figures import decisions as decision_figures
 from streamcut.views.figures import latency as latency_figures
 from streamcut.views.figures import plain
 from streamcut.views.figures import quality as quality_figures
 from streamcut.views.glossary import GLOSSARY
+from streamcut.views.html import render
 from streamcut.views.tables import Table, decisions, frames, inventory, latency, quality
 from streamcut.views.words import about_study, about_time, about_verdict
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
 
 Block: TypeAlias = str | Table | go.Figure
 _TRANSITIONS = 25
@@ -34,9 +34,10 @@ _METHOD = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Report:
-    entry: StudyVersion
+    study: Study
+    version: int | None
     verdict: str | None
     lead: str
     notices: list[str]
@@ -47,10 +48,8 @@ class Report:
         return [b for blocks in self.sections.values() for b in blocks if isinstance(b, Table)]
 
     def html(self) -> str:
-        loader = FileSystemLoader(Path(__file__).with_name("templates"))
-        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-        environment.tests["table"] = lambda block: isinstance(block, Table)
-        return environment.get_template("report.html").render(
+        return render(
+            "report",
             report=self,
             words=words,
             notices=self.notices,
@@ -67,9 +66,9 @@ def _embed(figure: go.Figure) -> Markup:
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
 
 
-def _verdict(entry: StudyVersion, comparison: Comparison) -> list[Block]:
-    estimates, alpha = comparison.estimates, comparison.evidence.protocol.endpoint_alpha
-    margins, names = [e.endpoint.margin for e in estimates], entry.study.class_names
+def _verdict(result: "Result") -> list[Block]:
+    comparison, margins, names = result.comparison, result.margins, result.study.class_names
+    estimates, alpha = comparison.estimates, result.evidence.protocol.endpoint_alpha
     return [
         quality.endpoints(comparison),
         quality_figures.bounds(estimates, margins),
@@ -83,11 +82,9 @@ def _verdict(entry: StudyVersion, comparison: Comparison) -> list[Block]:
     ]
 
 
-def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
-    evidence, pair, names = comparison.evidence, comparison.pair, comparison.study.class_names
-    counts, moves = OutcomeCounts.of(pair), transitions(pair).head(_TRANSITIONS)
-    groups = slices.class_groups(evidence.protocol, evidence.classes)
-    shifts = slices.class_shifts(pair, names, groups)
+def _who_pays(result: "Result") -> dict[str, list[Block]]:
+    counts, shifts, names = result.paired, result.by_class, result.study.class_names
+    moves = transitions(result.comparison.pair).head(_TRANSITIONS)
     sections: dict[str, list[Block]] = {
         "Decisions": [
             about_verdict.decisions(counts),
@@ -102,43 +99,39 @@ def _who_pays(comparison: Comparison) -> dict[str, list[Block]]:
             decisions.classes(shifts.sort_values("delta", kind="stable")),
         ],
     }
-    if column := evidence.protocol.cluster:
-        found = slices.group_differences(pair, evidence.samples.groups[column], groups)
-        chart = decision_figures.shifts(found, plain(column), "Top-1 difference (pp)")
-        sections["Clusters"] = [words.DESCRIPTIVE, chart, decisions.groups(found, column)]
+    if column := result.evidence.protocol.cluster:
+        levels = result.by_group(column)
+        chart = decision_figures.shifts(levels, plain(column), "Top-1 difference (pp)")
+        sections["Clusters"] = [words.DESCRIPTIVE, chart, decisions.groups(levels, column)]
     return sections
 
 
-def _latency(comparison: Comparison) -> list[Block]:
-    if (key := timings.counting_key(comparison)) is None:
+def _latency(result: "Result") -> list[Block]:
+    key, summary = result.timing_key, result.timing
+    if key is None or summary is None:
         return ["This pair has not been timed. `streamcut latency` does that."]
-    summary = timings.summary_of(comparison.evidence, key)
     return [
         about_time.timing_setting(summary.timing),
         *about_time.timing_caveats(summary),
-        latency.savings(summary, timings.judged_against(comparison, key)),
+        latency.savings(summary, timings.judged_against(result.comparison, key)),
         latency.spread(summary),
         latency_figures.stages(summary.regime),
     ]
 
 
-def _verdict_of(version: StudyVersion, entry: StudyVersion, evidence: Evidence) -> Verdict | None:
-    own = evidence if version.key == entry.key else Evidence(evidence.workspace, version.study)
-    return overall_verdict(Comparison.frozen(own)) if version.freeze else None
-
-
-def build_report(entry: StudyVersion, comparison: Comparison) -> Report:
-    evidence, study = comparison.evidence, entry.study
-    workspace, estimates = evidence.workspace, comparison.estimates
-    judged = entry.freeze is not None and comparison.is_frozen
-    sections = {"Verdict": _verdict(entry, comparison)} if judged else {}
+def build_report(result: "Result") -> Report:
+    if result.is_what_if:
+        raise InputError("a what-if has no report. Compare with its settings, and report that.")
+    comparison, evidence, study = result.comparison, result.evidence, result.study
+    estimates, judged = comparison.estimates, result.verdict is not None
+    sections = {"Verdict": _verdict(result)} if judged else {}
     sections["Systems"] = [
         quality.systems(evidence),
         *(f"{name} = {about_study.system(system)}" for name, system in study.systems.items()),
         f"Below, the reference is {comparison.reference_name} and the candidate is "
         f"{comparison.candidate_name}.",
     ]
-    sections |= _who_pays(comparison) | {"Latency": _latency(comparison)}
+    sections |= _who_pays(result) | {"Latency": _latency(result)}
     found = systems.temporal(evidence, comparison.reference_name)
     if found is not None and found["frames"].nunique() > 1:
         sections["Frames"] = [frames.temporal(found)]
@@ -149,29 +142,31 @@ def build_report(entry: StudyVersion, comparison: Comparison) -> Report:
             latency.with_required_saving(
                 quality.margin_sweep(estimates),
                 "Study",
-                [timings.saving_verdict(comparison)] * len(quality.SWEEP_PP),
+                [result.saving_verdict] * len(quality.SWEEP_PP),
             ),
         ]
         sections["Method"] = [
             _METHOD,
             about_verdict.resampling(comparison),
         ]
-    versions = catalogue.list_studies(workspace)[study.name]
     sections["Provenance"] = [
-        inventory.runs(study, catalogue.load_provenance(workspace, study)),
-        quality.history([(own, _verdict_of(own, entry, evidence)) for own in versions]),
+        inventory.runs(study, evidence.source.provenance()),
+        quality.history(result.history()),
     ]
-    notes = catalogue.load_notes(workspace, study.name)
+    notes = evidence.source.notes()
     sections["Notes"] = [inventory.notes(notes) if notes else "There are no notes."]
-    notices = about_study.notices(comparison)
-    if entry.freeze is None or not judged:
-        unjudged = "No protocol judges this pair, so there is no verdict."
-        return Report(entry, None, unjudged, notices, sections)
-    lead = [
-        about_verdict.answer(comparison),
-        about_time.saving(comparison),
-        about_verdict.status(entry.freeze),
-    ]
+    lead = ["No protocol judges this pair, so there is no verdict."]
+    if judged:
+        lead = [
+            about_verdict.answer(result),
+            about_time.saving(result),
+            about_verdict.standing(result),
+        ]
     return Report(
-        entry, overall_verdict(comparison), " ".join(filter(None, lead)), notices, sections
+        study=study,
+        version=result.stored.version if result.stored else None,
+        verdict=result.verdict,
+        lead=" ".join(lead),
+        notices=about_study.notices(result),
+        sections=sections,
     )

@@ -1,33 +1,37 @@
-"""Writes the study that `streamcut compare` and the upload page run."""
+"""The options of a comparison, and the study that they stand for."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.protocol import DEFAULT_ENDPOINTS
-from streamcut.data.systems import System
+from streamcut.data.study_file.scores import SampleSettings
+from streamcut.data.systems import Space, System
+from streamcut.data.validated import Name, Validated
 
 PAPER_WEIGHTS = {"joint": 0.3, "bone": 0.3, "joint_motion": 0.2, "bone_motion": 0.2}
 
 
-@dataclass(frozen=True)
-class Removal:
+class CompareOptions(Validated):
     """All streams against all but `drop`."""
 
-    files: Mapping[str, Path]
-    drop: Sequence[str]
-    name: str
-    samples: Mapping[str, Any]  # the [samples] table
-    weights: Sequence[float] | None = None
+    name: Name
+    files: dict[Name, str]  # by stream; empty for one that is held in memory
+    drop: tuple[str, ...]
+    samples: SampleSettings = Field(default_factory=SampleSettings)
+    weights: dict[str, float] | tuple[float, ...] | None = None
     cluster: str | None = None
-    margin_pp: float | None = None
-    space: str | None = None
-    allow_chance: Sequence[str] = ()
+    margin: float | None = Field(default=None, gt=-100, lt=100)  # in pp, with either sign
+    space: Space | None = None
+    allow_chance: tuple[str, ...] = ()
+    simulated: bool = False
 
     def study_table(self) -> dict[str, Any]:
+        """As a study file has it."""
         for stream in (*self.drop, *self.allow_chance):
             if stream not in self.files:
                 raise InputError(unknown("stream", stream, self.files))
@@ -38,16 +42,17 @@ class Removal:
         if not kept or not self.drop:
             raise InputError("drop at least one stream, and keep at least one.")
         candidate = f"without_{'_'.join(self.drop)}"[:100]
-        margin = {} if self.margin_pp is None else {"margin_pp": -abs(self.margin_pp)}
+        margin = {} if self.margin is None else {"margin_pp": -abs(self.margin)}
         protocol = {"reference": "all_streams", "candidate": candidate, "cluster": self.cluster}
         table = {
             "name": self.name,
+            "simulated": self.simulated or None,
             "space": self.space,
-            "samples": _stated(self.samples) or None,
+            "samples": self.samples.model_dump(mode="json", exclude_defaults=True),
             "scores": {
-                stream: {"path": str(path), "allow_chance": True}
+                stream: {"path": path, "allow_chance": True}
                 if stream in self.allow_chance
-                else str(path)
+                else path
                 for stream, path in self.files.items()
             },
             "systems": {
@@ -58,14 +63,24 @@ class Removal:
         }
         return _stated(table)
 
-    def _weights(self) -> dict[str, float]:
+    def _weights(self) -> Mapping[str, float]:
+        if isinstance(self.weights, dict):
+            if self.weights.keys() != self.files.keys():
+                raise InputError(f"give a weight for each of {', '.join(self.files)}, and no more.")
+            return {stream: self.weights[stream] for stream in self.files}
         if self.weights is not None:
             if len(self.weights) != len(self.files):
-                raise InputError(f"give {len(self.files)} weights, one for each file, in order.")
+                raise InputError(f"give {len(self.files)} weights, one for each stream, in order.")
             return dict(zip(self.files, self.weights, strict=True))
         if self.files.keys() == PAPER_WEIGHTS.keys():
             return PAPER_WEIGHTS
         return dict.fromkeys(self.files, 1 / len(self.files))
+
+
+def default_name(files: Mapping[str, str], drop: Sequence[str]) -> str:
+    """After the first file's folder."""
+    folder = Path(next(iter(files.values()))).parent.name or "scores"
+    return as_name(f"{folder}-without-{'-'.join(drop)}")
 
 
 def as_name(text: str) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from streamcut.data.files import digest
 from streamcut.data.imports.join import Joined
+from streamcut.data.protocol import Protocol
 from streamcut.data.store import writes
 from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import ScoredSet, Stream, Study
@@ -13,11 +15,11 @@ from streamcut.data.study_file import StudyFile
 from streamcut.data.systems import with_space
 
 
-def describe_import(file: StudyFile, joined: Joined) -> Study:
+def describe_import(file: StudyFile, protocol: Protocol | None, joined: Joined) -> Study:
     """The study's record. It raises all that is wrong with the file before anything is stored."""
     samples, classes = joined.samples, len(joined.class_names)
-    if file.protocol:
-        file.protocol.check_against(samples, classes)
+    if protocol:
+        protocol.check_against(samples, classes)
     streams = {
         name: Stream(
             runs=(digest(samples.digest, joined.scores[name], joined.spaces[name]),),
@@ -37,7 +39,7 @@ def describe_import(file: StudyFile, joined: Joined) -> Study:
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
         streams=streams,
         systems={n: with_space(s, joined.spaces, file.space) for n, s in file.systems.items()},
-        protocol=file.protocol,
+        protocol=protocol,
         notices=(*joined.notices, *_repeats(streams)),
     )
 
@@ -54,9 +56,21 @@ def _repeats(streams: Mapping[str, Stream]) -> list[str]:
     ]
 
 
+def origins_of(study: Study, file: StudyFile) -> dict[str, dict[str, Any]]:
+    """By run."""
+    return {
+        stream.runs[0]: {
+            "kind": "imported",
+            "file": Path(file.scores[name].path).name or "from Python",
+        }
+        for name, stream in reversed(study.streams.items())
+    }
+
+
 def take_in(
     workspace: Workspace, study: Study, file: StudyFile, joined: Joined, source: str
 ) -> None:
+    origins = origins_of(study, file)
     freeze(workspace, study, joined.samples, joined.scores)
     # One transaction a stream keeps each pause for the dashboard short.
     for name, stream in study.streams.items():
@@ -69,6 +83,6 @@ def take_in(
                 sample_set=joined.samples.digest,
                 test_set=study.test_set,
                 weights=None,
-                provenance={"kind": "imported", "file": Path(file.scores[name].path).name},
+                provenance=origins[stream.runs[0]],
             )
     publish(workspace, study, joined.samples, source)

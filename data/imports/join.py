@@ -1,6 +1,6 @@
 """Joins the streams and the labels into one order of samples and classes. It reads no file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,7 @@ def join(
     streams: dict[str, SavedStream],
     label_file: Roles | None = None,
     *,
+    group_files: Sequence[Roles] = (),
     listed: ListedNames | None = None,
     label_base: int | None = None,
     group_patterns: Mapping[str, str] | None = None,
@@ -43,8 +44,14 @@ def join(
     saved = list(streams.values())
     count = class_order.class_count(saved)
     given = listed.for_classes(count) if listed else None
-    files = [*(stream.roles for stream in saved), *filter(None, [label_file])]
+    files = [*(stream.roles for stream in saved), *filter(None, [label_file]), *group_files]
     matching = match_rows(files)
+    for file in group_files:
+        if not matching.is_keyed(file):
+            raise InputError(
+                f"{file.source}: has ids that the scores and labels lack. Give it as a plain "
+                "array, in the order of the labels."
+            )
 
     def under(order: list[str] | None) -> tuple[Alignment, list[str] | None]:
         ordered = {name: class_order.in_class_order(s, order) for name, s in streams.items()}
@@ -71,7 +78,9 @@ def join(
     patterns = group_patterns or {}
     from_ids = groups_in(ids, patterns)
     groups = from_ids | _shared_groups(from_files, ids) | {n: from_ids[n] for n in patterns}
-    readings = [_reading(file, aligned, matching, groups) for file in from_files]
+    for file in files:
+        groups |= {name: g.take(aligned.rows[file]) for name, g in file.given_groups.items()}
+    readings = [_reading(f, aligned, matching, groups) for f in files if f not in group_files]
     notices = [*_notices(aligned, matching, groups)]
     spaces = {name: stream.space for name, stream in streams.items()}
     accuracies = {name: float((d == labels).mean()) for name, d in aligned.decisions.items()}
@@ -150,7 +159,7 @@ def _notices(
     yield from matching.notices
     if aligned.rebuilt_from:
         yield f"The sample ids were rebuilt from the known order of {aligned.rebuilt_from}."
-    elif not all(matching.files[stream.roles].by_id for stream in aligned.streams.values()):
+    elif any(s.is_file and not matching.files[s.roles].by_id for s in aligned.streams.values()):
         yield "Files without sample ids were matched by row order."
     for name, stream in aligned.streams.items():
         tied = np.flatnonzero(stream.scores[:, 0] == stream.scores[:, 1])

@@ -1,10 +1,12 @@
-"""Reads the files that a study names, and hands them to the join."""
+"""Reads the files that a study names, or takes arrays in their place, for the join."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from streamcut.data.errors import InputError, about
 from streamcut.data.imports.class_names import read_class_names
+from streamcut.data.imports.in_memory import InMemory, sheet_from, with_groups
 from streamcut.data.imports.join import Joined, join
 from streamcut.data.imports.reading import read_sheet
 from streamcut.data.imports.roles import Roles, find_roles
@@ -13,17 +15,20 @@ from streamcut.data.imports.score_columns import KnownClasses
 from streamcut.data.imports.sheets import titles
 from streamcut.data.study_file import StudyFile
 from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
+from streamcut.data.study_file.scores import SampleSettings
 
 
-def load_saved_scores(file: StudyFile, folder: Path) -> Joined:
-    settings = file.samples
+def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None = None) -> Joined:
+    settings, held = file.samples, in_memory or InMemory()
     listed = read_class_names(settings.class_names, folder) if settings.class_names else None
 
     def load(name: str, known: KnownClasses) -> SavedStream:
         saved, path = file.scores[name], folder / file.scores[name].path
+        is_file = name not in held.scores
+        source = str(path) if is_file else f"scores[{name!r}]"
         stream = saved_stream(
-            str(path),
-            read_sheet(path),
+            source,
+            read_sheet(path) if is_file else sheet_from(source, held.scores[name], "score"),
             saved.over(settings),
             known,
             space=saved.space,
@@ -31,27 +36,41 @@ def load_saved_scores(file: StudyFile, folder: Path) -> Joined:
             allow_chance=saved.allow_chance,
         )
         _require_found(saved, [stream])
-        return stream
+        return replace(stream, is_file=is_file)
 
     streams = {
         name: load(name, KnownClasses(listed.names if listed else ())) for name in file.scores
     }
     if known := known_classes(streams.values()):
         streams |= {name: load(name, known) for name in streams if streams[name].columns.doubtful}
-    label_file = None
-    if settings.labels:
-        path, size = folder / settings.labels, next(iter(streams.values())).roles.size
-        sheet = read_sheet(path, size, settings.split)
-        with about(path):
-            label_file = find_roles(str(path), sheet, sheet.columns, settings, for_labels=True)
+    first = next(iter(streams))
+    label_file = _label_file(settings, folder, held, streams[first].roles.size)
     _require_found(settings, streams.values(), label_file)
+    if label_file:
+        label_file, group_files = with_groups(label_file, held.labels, held.groups)
+    else:
+        roles, group_files = with_groups(streams[first].roles, held.scores.get(first), held.groups)
+        streams[first] = replace(streams[first], roles=roles)
     return join(
         streams,
         label_file,
+        group_files=group_files,
         listed=listed,
         label_base=settings.label_base,
         group_patterns=settings.groups,
     )
+
+
+def _label_file(settings: SampleSettings, folder: Path, held: InMemory, size: int) -> Roles | None:
+    if settings.labels:
+        source = str(folder / settings.labels)
+        sheet = read_sheet(Path(source), size, settings.split)
+    elif held.labels is not None:
+        source, sheet = "labels", sheet_from("labels", held.labels, "label")
+    else:
+        return None
+    with about(source):
+        return find_roles(source, sheet, sheet.columns, settings, for_labels=True)
 
 
 def _require_found(

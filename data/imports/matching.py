@@ -31,6 +31,12 @@ class Matching:
     files: dict[Roles, Match]
     notices: list[str]
 
+    def is_keyed(self, file: Roles) -> bool:
+        """Whether its ids match another file's, or it numbers the rows of files without ids."""
+        if self.ids is None:
+            return file.numbering is not None
+        return self.files[file].by_id and sum(match.by_id for match in self.files.values()) > 1
+
 
 def require_distinct(ids: Sequence[str], column: str = "id") -> None:
     if len(set(ids)) < len(ids):

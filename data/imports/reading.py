@@ -40,10 +40,14 @@ def read_sheet(path: Path, samples: int | None = None, split: str | None = None)
             sheet = sheet_of(array, samples, split)
         else:
             raise InputError(f"is not a known kind of file. Use one of {', '.join(SUFFIXES)}.")
-        if not len(sheet):
-            raise InputError(
-                "holds no samples. Save one row for each, as a NumPy array, a table, a list, or "
-                "a dict from id to row."
-            )
-        limits.enforce("samples", len(sheet), limits.SAMPLES)
-        return sheet
+        return require_samples(sheet)
+
+
+def require_samples(sheet: Sheet) -> Sheet:
+    if not len(sheet):
+        raise InputError(
+            "holds no samples. Give one row for each, as a NumPy array, a table, a list, or a dict "
+            "from id to row."
+        )
+    limits.enforce("samples", len(sheet), limits.SAMPLES)
+    return sheet

@@ -1,7 +1,7 @@
 """Narrows down which columns may be the id and the label. Other files then settle the rest."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -53,13 +53,14 @@ class Roles:
 
     source: str
     size: int
-    lines: Integers | None  # each row's place in a text file
-    label_base: int | None
-    columns: Sequence[Column]
-    ids: Sequence[IdColumn]  # the likeliest first
-    labels: Sequence[Column]  # each of them could be the label
-    label_is_stated: bool
-    id_is_stated: bool
+    lines: Integers | None = None  # each row's place in a text file
+    label_base: int | None = None
+    columns: Sequence[Column] = ()
+    ids: Sequence[IdColumn] = ()  # the likeliest first
+    labels: Sequence[Column] = ()  # each of them could be the label
+    label_is_stated: bool = False
+    id_is_stated: bool = False
+    given_groups: Mapping[str, Grouping] = field(default_factory=dict)  # by a Python caller
 
     @property
     def numbering(self) -> IdColumn | None:

@@ -23,6 +23,7 @@ class SavedStream:
     space: Space
     taken_for: str
     allow_chance: bool
+    is_file: bool = True
 
     @property
     def scores(self) -> Scores:

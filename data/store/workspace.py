@@ -31,7 +31,7 @@ class Workspace:
     root: Path
 
     @classmethod
-    def locate(cls, option: Path | None = None) -> "Workspace":
+    def locate(cls, option: str | os.PathLike[str] | None = None) -> "Workspace":
         root = Path(option or os.environ.get("STREAMCUT_WORKSPACE") or "workspace").resolve()
         if root.is_file():
             raise InputError(f"{root}: is a file, and a workspace is a folder. Check --workspace.")

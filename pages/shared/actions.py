@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 import streamlit as st
-import tomli_w
 
 from streamcut.data import limits
 from streamcut.data.errors import InputError
-from streamcut.data.files import staged
-from streamcut.data.imports.compose import Removal
+from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.store import notes, writes
 from streamcut.data.store.records import Note
-from streamcut.data.store.removal import discard_upload
-from streamcut.data.study_file import parse_study
+from streamcut.library import uploads
 from streamcut.pages.shared import state, widgets
 from streamcut.pages.shared.exposure import is_read_only
 from streamcut.pipeline.execution import jobs
@@ -47,26 +44,16 @@ def start_timing(request: jobs.TimingRequest) -> None:
     started["timing"] = jobs.launch(state.workspace(), "timing", request.study, request).id
 
 
-def start_upload(removal: Removal, files: Mapping[Path, bytes]) -> None:
+def start_upload(options: CompareOptions, files: Mapping[Path, bytes]) -> None:
     _require_permission()
-    text = tomli_w.dumps(removal.study_table())
-    name, workspace, started = parse_study(text).name, state.workspace(), _started_jobs()
+    workspace, started = state.workspace(), _started_jobs()
     workspace.require_writable()
     with workspace.lock("upload"):
         if running := [job.id for job, status in _jobs_of("upload") if status == "running"]:
             if started.get("upload") in running:  # the second half of a double click
                 return
             raise InputError("Another upload is being read. Wait for it, or cancel it.")
-        if name.casefold() in map(str.casefold, state.studies()):  # as some file systems do
-            raise InputError(f"A study named {name} exists already. Choose another name.")
-        discard_upload(workspace, name)  # what an interrupted one left
-        if (workspace.studies / name).exists():
-            raise InputError(f"The workspace keeps a study file under {name}. Choose another name.")
-        with staged(workspace.studies / name) as folder:
-            folder.mkdir()
-            for path, content in {**files, Path("study.toml"): text.encode()}.items():
-                (folder / path.name).write_bytes(content)
-        started["upload"] = jobs.launch(workspace, "upload", name).id
+        started["upload"] = uploads.start_upload(workspace, options, files).id
 
 
 def add_note(study: str, study_created: datetime, sample_id: str | None, text: str) -> None:

@@ -7,8 +7,6 @@ from streamcut.pages.shared import controls, link, widgets
 from streamcut.pages.shared.state import Selection
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries import explore, timings
-from streamcut.queries.pairs import OutcomeCounts
-from streamcut.queries.verdict import worst
 from streamcut.views.figures import explore as figures
 from streamcut.views.study_export import new_study_text
 from streamcut.views.tables import explore as tables
@@ -20,7 +18,7 @@ _EXPLORED = "Explored on the test samples."
 
 
 def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
-    costs, summary = timings.stream_costs(chosen.comparison), timings.counting(chosen.comparison)
+    costs, summary = timings.stream_costs(chosen.comparison), chosen.result.timing
     if summary is None or costs.by_stream is None:
         st.caption(
             "Cost is the number of forward passes. After a timing on the Latency page it is "
@@ -35,12 +33,9 @@ def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
 
 def _judge(chosen: Selection, candidate: System) -> None:
     comparison = chosen.comparison
-    evidence, reference = comparison.evidence, comparison.reference
-    estimates = evidence.estimates(reference, candidate, evidence.protocol.cluster)
-    verdicts = [estimate.verdict(estimate.endpoint.margin) for estimate in estimates]
-    verdict = worst([*verdicts, timings.saving_verdict(comparison, candidate) or "met"])
-    changes = about_verdict.decisions(OutcomeCounts.of(evidence.pair(reference, candidate)))
-    saving = about_time.requirement(comparison, candidate) or ""
+    result = chosen.result.what_if(candidate=candidate)
+    estimates, verdict = result.comparison.estimates, str(result.verdict)
+    changes, saving = about_verdict.decisions(result.paired), about_time.requirement(result) or ""
     with st.container(key="_explored"):
         widgets.verdict_box(
             verdict, f"{about_study.system(candidate)}. {changes} {saving}", "Exploratory"
@@ -74,7 +69,7 @@ def subsets(chosen: Selection) -> None:
         figures.pareto(found, label, name), "Quality against cost for each subset", key="pareto"
     )
     savings = [
-        timings.saving_verdict(chosen.comparison, reference.keeping(kept))
+        chosen.result.what_if(candidate=reference.keeping(kept)).saving_verdict
         for kept in found["streams"]
     ]
     widgets.table(

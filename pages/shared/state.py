@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import streamlit as st
 
 from streamcut.data.store.workspace import Workspace
+from streamcut.library.result import Result
 from streamcut.pages.shared import controls, link, navigation, widgets
 from streamcut.queries import catalogue
 from streamcut.queries.catalogue import StudyVersion
 from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.queries.result import overall_verdict
+from streamcut.queries.stored_source import stored_evidence
 from streamcut.queries.verdict import Verdict
 from streamcut.views import words
 from streamcut.views.glossary import GLOSSARY
@@ -28,8 +29,17 @@ class Selection:
     candidate: str
 
     @property
+    def study_result(self) -> Result:
+        """The study's own, whichever pair is selected."""
+        return Result.of_version(workspace(), self.entry, evidence_of(self.entry))
+
+    @property
+    def result(self) -> Result:
+        return self.study_result.what_if(reference=self.reference, candidate=self.candidate)
+
+    @property
     def comparison(self) -> Comparison:
-        return Comparison(evidence_of(self.entry), self.reference, self.candidate)
+        return self.result.comparison
 
 
 def workspace() -> Workspace:
@@ -44,7 +54,7 @@ def _studies(root: str, revision: tuple[int, ...]) -> dict[str, list[StudyVersio
 
 @st.cache_resource(max_entries=2, show_spinner=False)
 def _evidence(root: str, key: str, _entry: StudyVersion) -> Evidence:
-    return Evidence(workspace(), _entry.study)
+    return stored_evidence(workspace(), _entry.study)
 
 
 def studies() -> dict[str, list[StudyVersion]]:
@@ -63,8 +73,10 @@ def verdict_of(entry: StudyVersion) -> Verdict | None:
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
-def _verdict(root: str, key: str, revision: tuple[int, ...], _entry: StudyVersion) -> Verdict:
-    return overall_verdict(Comparison.frozen(Evidence(workspace(), _entry.study)))
+def _verdict(
+    root: str, key: str, revision: tuple[int, ...], _entry: StudyVersion
+) -> Verdict | None:
+    return Result.of_version(workspace(), _entry).verdict
 
 
 def _pick_version(versions: list[StudyVersion]) -> StudyVersion:

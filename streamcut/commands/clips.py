@@ -44,7 +44,7 @@ def check(
     from streamcut.data.clips.store import index_clips, table_reading
     from streamcut.data.layouts import Layout
     from streamcut.data.study_file.columns import StatedColumns
-    from streamcut.library.tracking import progress_bars
+    from streamcut.library.voice import ALOUD
     from streamcut.views.words import SIMULATED, about_clips, about_reading
 
     if format != "arrays":
@@ -59,7 +59,7 @@ def check(
         third_channel=third_channel,
         columns=StatedColumns(id_column=id_column, label_column=label_column),
     )
-    with progress_bars() as report:
+    with ALOUD.progress() as report:
         index = index_clips(request, lambda done: report("reading clips", done, ""))
     found, columns = audit(index, split), table_reading(request, index)
     if as_json:

@@ -1,22 +1,18 @@
 """Output for people and for programs."""
 
 import json
-import re
-import sys
 
 import pandas as pd
 
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+from streamcut.library.voice import ALOUD, printable
 
 
 def say(text: str) -> None:
-    print(_printable(text))
+    print(printable(text))
 
 
 def remark(text: str) -> None:
-    print(_printable(text), file=sys.stderr, flush=True)
+    ALOUD.tell(text)
 
 
 def say_json(value: object) -> None:

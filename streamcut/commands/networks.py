@@ -46,20 +46,21 @@ def latency(
     from streamcut.commands.console import say, say_json, say_table
     from streamcut.data.files import require_replaceable, write_whole
     from streamcut.data.store.timing_files import take_in_timing
-    from streamcut.library import running
-    from streamcut.library.opening import open_study
-    from streamcut.pipeline.execution import jobs
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.library import stored
+    from streamcut.library.bundles import timing_file
+    from streamcut.library.timing import take_timing
+    from streamcut.library.voice import ALOUD
+    from streamcut.pipeline.execution.jobs import TimingRequest
     from streamcut.queries import timings
-    from streamcut.queries.bundling import timing_file
-    from streamcut.queries.evidence import Comparison
-    from streamcut.queries.result import timing_result
+    from streamcut.views.result_json import timing_result
     from streamcut.views.tables import latency as tables
     from streamcut.views.words import about_time
 
     if out:
         require_replaceable(out)
-    _, evidence = open_study(name, workspace)
-    store, plan = evidence.workspace, evidence.protocol.latency
+    store, result = Workspace.locate(workspace), stored.load(name, workspace)
+    evidence, plan = result.evidence, result.evidence.protocol.latency
     if load:
         key = take_in_timing(store, evidence.study, load)
     else:
@@ -73,11 +74,10 @@ def latency(
             "device": device,
             "shape": network and shape,
         }
-        store.require_writable()
-        job = jobs.new_job(store, "timing", name, jobs.TimingRequest.parse(request))
-        key = running.take_timing(store, job)
+        key = take_timing(store, TimingRequest.parse(request), ALOUD)
     summary = timings.summary_of(evidence, key)
-    comparison = Comparison(evidence, summary.timing.reference, summary.timing.candidate)
+    result = result.what_if(reference=summary.timing.reference, candidate=summary.timing.candidate)
+    comparison = result.comparison
     if out:
         write_whole(out, timing_file(store, key, summary.timing).model_dump_json())
     if as_json:
@@ -92,7 +92,7 @@ def latency(
         if len(table.frame):
             say_table(table.as_text())
     say(about_time.standing(comparison, key))
-    if requirement := about_time.requirement(comparison):
+    if requirement := about_time.requirement(result):
         say(requirement)
 
 
@@ -113,52 +113,35 @@ def predict(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Label clips with a checkpoint or with a study's system."""
-    from streamcut.commands.console import remark, say, say_json
-    from streamcut.data.clips.formats import find_clips
-    from streamcut.data.store.records import Stream
+    from streamcut.commands.console import say, say_json
     from streamcut.data.store.workspace import Workspace
     from streamcut.data.study_file.scores import Checkpoint
-    from streamcut.data.systems import System
-    from streamcut.library.opening import open_study
-    from streamcut.pipeline.inference import predict as predicting
-    from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
-    from streamcut.views.words import about_study
+    from streamcut.library import predicting
+    from streamcut.library.voice import ALOUD
 
-    clips = find_clips(clips)
+    store = Workspace.locate(workspace)
     stated = {"network": network, "form": form, "preprocessing": preprocessing, "layout": layout}
-    names: tuple[str, ...] = ()
-    streams: dict[str, Stream] = {}
     if study and not checkpoint:
         refuse_without("--checkpoint", **stated)
-        _, evidence = open_study(study, workspace)
-        system = system or evidence.protocol.candidate
-        networks = predicting.system_networks(evidence.workspace, evidence.study, system)
-        fusion, streams = evidence.study.systems[system], evidence.study.streams
-        names = evidence.study.class_names
+        loaded = predicting.of_study(store, study, system)
     elif checkpoint and not study:
         refuse_without("--study", system=system)
-        loaded = load_checkpoint(Checkpoint.parse({"path": str(checkpoint), **stated}), Path())
-        fusion, networks = System(weights={"checkpoint": 1}), {"checkpoint": loaded}
-        remark(f"{checkpoint.name} is read as {about_study.card(loaded.card)}.")
+        loaded = predicting.of_checkpoint(
+            Checkpoint.parse({"path": str(checkpoint), **stated}), ALOUD
+        )
     else:
         raise InputError("give either --checkpoint or --study.")
-    cache = Workspace.locate(workspace).engines
-    found = predicting.predict(
-        clips,
-        fusion,
-        networks,
-        streams,
-        engine=engine,
-        device_name=device,
-        cache=cache,
-        third_channel=third_channel,
-        tell=remark,
+    rows = list(
+        predicting.label_clips(
+            clips,
+            loaded,
+            store,
+            engine=engine,
+            device=device,
+            third_channel=third_channel,
+            voice=ALOUD,
+        )
     )
-    rows = []
-    for path, scores in zip(clips, found, strict=True):
-        best = int(scores.argmax())
-        named = {"name": names[best]} if names else {}
-        rows.append({"id": path.stem, "prediction": best, "logits": scores.tolist(), **named})
     if as_json:
         say_json(rows)
     else:
@@ -171,12 +154,8 @@ def export(
 ) -> None:
     """Write a whole system as one checked ONNX file."""
     from streamcut.commands.console import say
-    from streamcut.library.opening import open_study
-    from streamcut.pipeline.inference.export import export_system
-    from streamcut.pipeline.inference.predict import system_networks
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.library import predicting
 
-    entry, evidence = open_study(name, workspace)
-    system = system or evidence.protocol.candidate
-    networks = system_networks(evidence.workspace, entry.study, system)
-    error = export_system(entry.study, system, networks, out)
+    system, error = predicting.export(Workspace.locate(workspace), name, system, out)
     say(f"Wrote {system} to {out}. It matches PyTorch to {error:.0e} of the largest score.")

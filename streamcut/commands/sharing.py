@@ -41,19 +41,9 @@ def report(
 ) -> None:
     """Write a study as one self-contained HTML page."""
     from streamcut.commands.console import say
-    from streamcut.data.files import require_replaceable, write_whole
-    from streamcut.library.opening import open_study
-    from streamcut.queries.evidence import Comparison
-    from streamcut.views.report import build_report
+    from streamcut.library.stored import load
 
-    entry, evidence = open_study(name, workspace)
-    built = build_report(entry, Comparison.frozen(evidence))
-    require_replaceable(out)
-    if tables:
-        for table in built.tables:
-            write_whole(tables / f"{table.name}.csv", table.as_csv())
-            write_whole(tables / f"{table.name}.tex", table.as_latex())
-    write_whole(out, built.html())
+    load(name, workspace).report(out, tables=tables)
     say(f"Wrote {out}.")
 
 
@@ -63,10 +53,10 @@ def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
     from streamcut.commands.console import say
     from streamcut.data.files import staged
     from streamcut.data.store.bundle import write_bundle
-    from streamcut.library.opening import open_study
-    from streamcut.queries.bundling import gather_bundle
+    from streamcut.library import bundles
+    from streamcut.library.stored import load
 
-    gathered = gather_bundle(*open_study(name, workspace))
+    gathered = bundles.gather(load(name, workspace))
     with staged(out) as partial:
         seal = write_bundle(gathered, partial)
     say(f"Wrote {out}. Its seal is {seal}")
@@ -82,20 +72,10 @@ def open_bundle(
 ) -> None:
     """Check a bundle, store it, and recompute its result."""
     from streamcut.commands import printing
-    from streamcut.commands.console import remark
-    from streamcut.data.store.bundle import read_bundle, take_in_bundle
     from streamcut.data.store.workspace import Workspace
-    from streamcut.queries.catalogue import list_studies
-    from streamcut.queries.evidence import Evidence
-    from streamcut.queries.judgements import differing_judgement
+    from streamcut.library import bundles
+    from streamcut.library.voice import ALOUD
 
-    store, (opened, found) = Workspace.locate(workspace), read_bundle(file, seal)
-    opened = opened.renamed(name) if name else opened
-    study = opened.contents.study
-    stored = list_studies(store).get(study.name)
-    take_in_bundle(store, opened)
-    remark(f"The bundle is intact. Its seal is {found}")
-    if stored and stored[0].key != study.key:
-        remark(f"It is a new version of this workspace's {study.name}. --name keeps them apart.")
-    evidence = Evidence(store, study, opened.contents.samples, opened.scores)
-    printing.print_result(evidence, as_json, differing_judgement(opened.contents, evidence))
+    store = Workspace.locate(workspace)
+    result, as_written = bundles.open_bundle(file, store, seal=seal, name=name, voice=ALOUD)
+    printing.print_result(result, as_json, as_written)

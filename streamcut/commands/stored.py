@@ -15,15 +15,13 @@ EXIT_CODES = {"met": 0, "not_met": 1, "inconclusive": 3}
 def gate(name: StudyName, as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
     """Exit 0 if the verdict is met, 1 if not met, 3 if inconclusive."""
     from streamcut.commands import printing
-    from streamcut.library.opening import open_study
-    from streamcut.queries.evidence import Comparison
-    from streamcut.queries.result import overall_verdict
+    from streamcut.library.stored import load
 
-    _, evidence = open_study(name, workspace)
-    if evidence.study.protocol is None:
+    result = load(name, workspace)
+    if (verdict := result.verdict) is None:
         raise InputError(f"{name} has no [protocol], so it has no verdict. Add one and run it.")
-    printing.print_result(evidence, as_json)
-    raise Exit(EXIT_CODES[overall_verdict(Comparison.frozen(evidence))])
+    printing.print_result(result, as_json)
+    raise Exit(EXIT_CODES[verdict])
 
 
 @app.command("list")
@@ -54,22 +52,10 @@ def remove(
     workspace: WorkspaceDir = None,
 ) -> None:
     """Delete a study, and all that no other study uses."""
-    from streamcut.commands.console import remark
-    from streamcut.data.store.removal import remove_study, remove_unused
     from streamcut.data.store.workspace import Workspace
-    from streamcut.queries.catalogue import find_study
+    from streamcut.library import stored
+    from streamcut.library.voice import ALOUD
 
-    store = Workspace.locate(workspace)
-    if name:
-        find_study(store, name)
-    elif not unused:
+    if not (name or unused):
         raise InputError("name the study to remove, or pass --unused.")
-    elif not store.root.exists():
-        raise InputError(f"{store.root}: no such workspace. Check --workspace.")
-    with store.computing(lambda: remark("Waiting for another run or timing.")):
-        if name:
-            remove_study(store, name)
-            remark(f"Removed {name}.")
-        if unused:
-            remove_unused(store)
-            remark("Removed all that no study uses.")
+    stored.remove(Workspace.locate(workspace), name, unused=unused, voice=ALOUD)

@@ -1,86 +1,147 @@
-"""Runs a study from its source, and the timings that its protocol plans."""
+"""Runs a study file: reads, trains, scores and times whatever the workspace lacks."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count, filterfalse
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, Literal, get_args
 
-from streamcut.commands.console import remark
-from streamcut.commands.printing import print_clips
-from streamcut.data.clusters import with_cluster
-from streamcut.data.errors import InputError, about
-from streamcut.data.files import write_whole
-from streamcut.data.imports.intake import describe_import, take_in
+from streamcut.data.errors import InputError, about, unknown
+from streamcut.data.imports.in_memory import as_list
 from streamcut.data.imports.loading import load_saved_scores
-from streamcut.data.store.records import Study
-from streamcut.data.store.removal import discard_upload
+from streamcut.data.processes import cores
+from streamcut.data.protocol import EngineName
 from streamcut.data.store.workspace import Workspace
-from streamcut.data.study_file import read_study_text
-from streamcut.library.study_source import StudySource
-from streamcut.library.tracking import tracked
+from streamcut.library import importing
+from streamcut.library.result import FilePath, Result
+from streamcut.library.study_source import StudySource, find_source, nested_settings
+from streamcut.library.timing import take_planned_timings
+from streamcut.library.tracking import taking_turn
+from streamcut.library.voice import Voice
 from streamcut.pipeline.execution import jobs
 from streamcut.pipeline.execution.executors import Placement
-from streamcut.pipeline.execution.jobs import TimingRequest
-from streamcut.pipeline.execution.progress import Report
-from streamcut.pipeline.latency.protocols import time_pair
-from streamcut.pipeline.planning.tasks import Task
-from streamcut.queries import catalogue, timings
-from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.views.words import about_reading
+from streamcut.pipeline.planning.datasets import StudyClips
+from streamcut.pipeline.planning.tasks import Resources, Task
+from streamcut.queries.stored_source import stored_evidence
+from streamcut.views.words import about_clips, about_reading
 
 
-@contextmanager
-def taking_turn(workspace: Workspace, job: jobs.Job) -> Iterator[Report]:
-    with tracked(workspace, job) as report:
-        waiting = "another run or timing is using this workspace"
-        with workspace.computing(lambda: report("waiting", 0, waiting)):
-            yield report
+def run(
+    study: FilePath,
+    workspace: FilePath | None = None,
+    *,
+    data: FilePath | Sequence[FilePath] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    engine: EngineName = "fast",
+    workers: int | None = None,
+    submitit: Literal["slurm", "local"] | None = None,
+    slurm: Mapping[str, Any] | None = None,
+    verbose: bool = True,
+) -> Result:
+    """Run a study file, and store it. Only the work that the workspace lacks is done.
+
+    Parameters
+    ----------
+    study : str or path
+        A study file, or the name of a bundled one, such as "demo".
+    workspace : str or path, optional
+        By default `$STREAMCUT_WORKSPACE`, or else `./workspace`.
+    data : str, path or list of them, optional
+        The clips, in place of `dataset.path`.
+    settings : dict, optional
+        Keys of the study to change for this run, such as `{"training.epochs": 5}`.
+    device : str, default "auto"
+        "cpu", "cuda", "cuda:N" or "mps".
+    engine : {"fast", "eager"}, default "fast"
+        What scores the clips. "eager" is plain PyTorch.
+    workers : int, optional
+        Local jobs at a time.
+    submitit : {"slurm", "local"}, optional
+        Submits each job.
+    slurm : dict, optional
+        Parameters for submitit, such as `{"slurm_partition": "gpu"}`.
+    verbose : bool, default True
+        Whether to print what was read, and the progress, on standard error.
+
+    Returns
+    -------
+    Result
+        Its verdict is None if the study has no protocol.
+
+    Raises
+    ------
+    InputError
+        If the study or its data cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import streamcut
+    >>> streamcut.run("study.toml", settings={"protocol.alpha": 0.01}).verdict  # doctest: +SKIP
+    'met'
+    """
+    if engine not in get_args(EngineName):
+        raise InputError(unknown("engine", engine, get_args(EngineName)))
+    if submitit not in (None, "slurm", "local") or (slurm and not submitit):
+        raise InputError('submitit is "slurm" or "local", and slurm only applies with it.')
+    if workers is not None and workers < 1:
+        raise InputError(f"workers is {workers}. Give 1 or more.")
+    store = Workspace.locate(workspace)
+    source = find_source(str(study)).changed(nested_settings(settings or {}))
+    source = with_clips(source, store, [Path(path) for path in as_list(data)])
+    placement = Placement(
+        resources=Resources(device=device, threads=cores(), engine=engine),
+        workers=workers,
+        submitit=submitit,
+        slurm=slurm or {},
+    )
+    return run_source(source, store, placement, Voice(silent=not verbose))
 
 
-def import_scores(source: StudySource, workspace: Workspace, *, composed: bool = False) -> Evidence:
-    """`composed` marks a study that we wrote: its file is kept, and names the chosen cluster."""
-    file = source.file
-    joined = load_saved_scores(file, source.folder)
-    remark("\n".join(about_reading.saved_scores(joined)))
-    with about(source.path.name if composed else source.path):
-        file = file.replace(protocol=file.protocol and with_cluster(file.protocol, joined.samples))
-        study = _with_checkpoints(describe_import(file, joined), source, workspace)
-    if composed and file.protocol and file.protocol.cluster:
-        source = source.changed({"protocol": {"cluster": file.protocol.cluster}})
-    take_in(workspace, study, file, joined, source.text)
-    if composed:
-        _save_beside_earlier(source)
-    return Evidence(workspace, study, joined.samples, joined.scores)
+def with_clips(
+    source: StudySource,
+    workspace: Workspace,
+    data: Sequence[Path],
+    *,
+    download: bool = False,
+    url: str | None = None,
+) -> StudySource:
+    dataset = source.file.dataset
+    if download:
+        from streamcut.data.clips.download import download_utd_mhad
+
+        if dataset is None or dataset.format != "utd-mhad":
+            raise InputError("--download fetches UTD-MHAD only. Pass other clips with --data.")
+        data = [download_utd_mhad(workspace.root / "downloads" / "utd-mhad.zip", url)]
+    if dataset is None and data:
+        raise InputError("--data only applies with a study that has a [dataset]. Leave it out.")
+    if dataset and dataset.format == "utd-mhad" and not (dataset.paths or data):
+        raise InputError("this study needs UTD-MHAD. Pass --download, or --data with your copy.")
+    return source.changed({"dataset": {"path": [str(p.resolve()) for p in data]}} if data else {})
 
 
-def _save_beside_earlier(source: StudySource) -> None:
-    """The manual invites edits to this file, so a different one is never overwritten."""
-    path = source.path
-    if path.exists() and path.read_bytes() != source.text.encode():
-        names = (path.with_suffix(f".{number}.toml") for number in count(1))
-        remark(
-            f"The earlier study file is now {path.rename(next(filterfalse(Path.exists, names)))}."
-        )
-    write_whole(path, source.text)
+def run_source(
+    source: StudySource, workspace: Workspace, placement: Placement, voice: Voice
+) -> Result:
+    if source.file.scores:
+        result = _import_scores(source, workspace, voice)
+    else:
+        result = _train_and_score(source, workspace, placement, voice)
+    placement.torchrun.dismiss()
+    take_planned_timings(workspace, result, placement.resources.device, voice)
+    return result
 
 
-def _with_checkpoints(study: Study, source: StudySource, workspace: Workspace) -> Study:
-    streams = dict(study.streams)
-    for name, saved in source.file.scores.items():
-        if saved.checkpoint:
-            from streamcut.pipeline.networks.bare_checkpoints import adopt
-
-            key, card = adopt(workspace, saved.checkpoint, source.folder, name)
-            if card.classes != len(study.class_names):
-                raise InputError(
-                    f"the checkpoint of {name} has {card.classes} classes. Use its own."
-                )
-            streams[name] = streams[name].replace(card=card, weights=(key,))
-    return study.replace(streams=streams)
+def _import_scores(source: StudySource, workspace: Workspace, voice: Voice) -> Result:
+    joined = load_saved_scores(source.file, source.folder)
+    voice.tell("\n".join(about_reading.saved_scores(joined)))
+    with about(source.path):
+        unsaved = importing.UnsavedImport.of(source.file, source.folder, joined)
+    return importing.store(replace(unsaved, text=source.text), workspace, voice)
 
 
-def train_and_score(source: StudySource, workspace: Workspace, placement: Placement) -> Evidence:
+def _train_and_score(
+    source: StudySource, workspace: Workspace, placement: Placement, voice: Voice
+) -> Result:
     from streamcut.pipeline.execution.missing_work import carry_out, make_plan, missing_tasks
 
     if (device := placement.resources.device) not in ("auto", "cpu") and not placement.submitit:
@@ -88,65 +149,66 @@ def train_and_score(source: StudySource, workspace: Workspace, placement: Placem
 
         pick_device(device)  # now, before any clip is read or any protocol stored
     workspace.require_writable()
-    with taking_turn(workspace, jobs.new_job(workspace, "run", source.file.name)) as report:
+    with taking_turn(workspace, jobs.new_job(workspace, "run", source.file.name), voice) as report:
         with about(source.path):
             plan = make_plan(source.file, source.folder, workspace, report)
-        print_clips(plan.clips)
+        _announce_clips(plan.clips, voice)
         if tasks := missing_tasks(plan, workspace):
-            _announce_device(tasks, placement)
+            _announce_device(tasks, placement, voice)
         else:
-            remark("Nothing to train or score: the workspace already holds it all.")
+            voice.tell("Nothing to train or score: the workspace already holds it all.")
         study = carry_out(plan, source.text, workspace, placement, report)
-    return Evidence(workspace, study, plan.samples)
+    return Result.just_stored(workspace, stored_evidence(workspace, study, plan.samples))
 
 
-def _announce_device(tasks: list[Task], placement: Placement) -> None:
+def _announce_clips(clips: StudyClips, voice: Voice) -> None:
+    read = about_clips.what_was_read(clips.main.index.summary, clips.samples)
+    table = [about_reading.file_reading(clips.table)] if clips.table else []
+    lines = [read, *table, *about_clips.sides(clips.partitions), about_clips.groups(clips.samples)]
+    voice.tell("\n".join(lines))
+
+
+def _announce_device(tasks: list[Task], placement: Placement, voice: Voice) -> None:
     """And refuse now what it cannot do. A submitted job does so on its own node."""
     resources = placement.resources
     if placement.submitit == "slurm":
-        remark(f"Device: {resources.device}, on each job's node.")
+        voice.tell(f"Device: {resources.device}, on each job's node.")
         return
     from streamcut.pipeline.hardware.devices import described, pick_device
     from streamcut.pipeline.hardware.precision import require_runnable
 
-    remark(described(resources.device))
+    voice.tell(described(resources.device))
     require_runnable(tasks, pick_device(resources.device), resources.engine)
 
 
-def take_timing(workspace: Workspace, job: jobs.Job) -> str:
-    request = job.timing
-    assert request is not None
-    with taking_turn(workspace, job) as report:
-        study = catalogue.find_study(workspace, request.study).study
-        return time_pair(
-            workspace, study, catalogue.load_samples(workspace, study), request, report
-        )
+def dry_run(source: StudySource, workspace: Workspace, device: str, voice: Voice) -> dict[str, Any]:
+    """The jobs that a run would do, and their estimated time."""
+    if source.file.scores:
+        raise InputError("a study over saved scores has no jobs to list. Leave out --dry-run.")
+    from streamcut.pipeline.execution.missing_work import make_plan, missing_tasks
+    from streamcut.pipeline.hardware.devices import described
+    from streamcut.pipeline.planning.durations import estimate_seconds
 
-
-def take_planned_timings(evidence: Evidence, device: str) -> None:
-    protocol, workspace, name = evidence.study.protocol, evidence.workspace, evidence.study.name
-    if protocol is None or protocol.latency is None:
-        return
-    for candidate in (protocol.candidate, *protocol.latency.also):
-        if timings.planned(Comparison(evidence, protocol.reference, candidate)) is None:
-            request = TimingRequest(
-                study=name,
-                reference=protocol.reference,
-                candidate=candidate,
-                settings=protocol.latency.settings,
-                device=device,
-            )
-            take_timing(workspace, jobs.new_job(workspace, "timing", name, request))
-
-
-def take_upload(workspace: Workspace, job: jobs.Job) -> None:
-    path = workspace.studies / job.study / "study.toml"
-    with tracked(workspace, job) as report:
-        report("reading the files", 0.3, "")
-        try:
-            source = StudySource.of(path, read_study_text(path))
-            path.unlink()  # the page's draft; the import writes the file that it ran
-            import_scores(source, workspace, composed=True)
-        except InputError as error:
-            discard_upload(workspace, job.study)
-            raise InputError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
+    turn = workspace.computing(lambda: voice.tell("Waiting for another run."))
+    with voice.progress() as report, turn:
+        plan = make_plan(source.file, source.folder, workspace, report)
+        _announce_clips(plan.clips, voice)
+        voice.tell(described(device))
+        tasks = missing_tasks(plan, workspace)
+        seconds = estimate_seconds(tasks, device)
+    rows = [
+        {
+            "job": task.name,
+            "seeds": [target.seed for target in task.training.targets] if task.training else [],
+            "training_clips": len(task.training.ids) if task.training else 0,
+            "test_clips": max((len(job.ids) for job in task.scoring), default=0),
+            "estimated_seconds": estimate and round(estimate, 1),
+        }
+        for task, estimate in zip(tasks, seconds, strict=True)
+    ]
+    return {
+        "study": plan.study.name,
+        "jobs": rows,
+        "done": len(plan.tasks) - len(tasks),
+        "estimated_seconds": sum(filter(None, seconds)),
+    }

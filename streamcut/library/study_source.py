@@ -57,6 +57,17 @@ def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
     return table
 
 
+def nested_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"training.epochs": 5}` as a table within a table."""
+    table: dict[str, Any] = {}
+    for key, value in settings.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        table = _merged(table, value)
+    with about("settings"), reading("TOML values"):
+        return tomllib.loads(tomli_w.dumps(table))
+
+
 def find_source(study: str) -> StudySource:
     """A file, or else a bundled study of that name. The latter's paths start from here."""
     path, bundled = Path(study), bundled_studies()

@@ -25,7 +25,7 @@ from streamcut.data.files import digest
 from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.execution.jobs import list_jobs
 from streamcut.queries import catalogue
-from streamcut.queries.evidence import Evidence
+from streamcut.queries.stored_source import stored_evidence
 from tests.support.driving import STREAMCUT, Finished, command, environment, finish, start
 from tests.support.files import write_clips, write_scores
 
@@ -45,7 +45,7 @@ def check_whole(folder: Path) -> None:
         """).fetchall()
     assert not partial, partial
     for entry, *_ in catalogue.list_studies(workspace).values():
-        Evidence(workspace, entry.study).scores(list(entry.study.streams))
+        stored_evidence(workspace, entry.study).scores(list(entry.study.streams))
 
 
 def stored_scores(folder: Path) -> str:

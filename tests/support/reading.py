@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from streamcut.data.clusters import with_cluster
-from streamcut.data.imports.intake import describe_import
 from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.study_file import StudyFile
 from streamcut.data.systems import decide
+from streamcut.library.importing import UnsavedImport
 
 NAMES = ["walk", "run", "sit down", "stand", "fall", "wave"]
 COUNT, CLASSES = 600, len(NAMES)
@@ -94,7 +93,7 @@ def read(folder, **files):
 def result(folder, **files):
     file = study_of(folder, **files)
     joined = load_saved_scores(file, folder)
-    study, samples = describe_import(file, joined), joined.samples
+    study, samples = UnsavedImport.of(file, folder, joined).study, joined.samples
     decisions = (decide(system, joined.scores, joined.spaces) for system in study.systems.values())
-    cluster = with_cluster(file.protocol, samples).cluster
+    cluster = study.protocol.cluster
     return summary(samples.labels, *decisions, cluster and samples.groups[cluster].codes.tolist())

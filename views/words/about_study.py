@@ -1,15 +1,18 @@
 """Sentences on what a study is made of."""
 
+from typing import TYPE_CHECKING
+
 from streamcut.data.recipes import ModelCard
 from streamcut.data.store.records import Study
 from streamcut.data.systems import System
-from streamcut.queries.evidence import Comparison
-from streamcut.queries.notices import result_notices
 from streamcut.views.words import SIMULATED
 
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
 
-def notices(comparison: Comparison) -> list[str]:
-    return [SIMULATED] * comparison.study.simulated + result_notices(comparison)
+
+def notices(result: "Result") -> list[str]:
+    return [SIMULATED] * result.study.simulated + result.notices
 
 
 def system(own: System) -> str:

@@ -1,11 +1,15 @@
 """Sentences on a timing and the saving that it shows."""
 
+from typing import TYPE_CHECKING
+
 from streamcut.data.store.records import Timing
-from streamcut.data.systems import System
 from streamcut.queries import timings
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.latency import TimingSummary
 from streamcut.views.words import REGIMES, VERDICTS, counted
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
 
 
 def basis(summary: TimingSummary) -> str:
@@ -18,30 +22,32 @@ def basis(summary: TimingSummary) -> str:
     )
 
 
-def saving(comparison: Comparison) -> str | None:
-    measured = None
-    if summary := timings.counting(comparison):
+def saving(result: "Result") -> str:
+    cost = result.cost
+    measured = (
+        f"Counted saving: {cost.saving:.1%}, from {cost.reference:.3g} forward passes a sample to "
+        f"{cost.candidate:.3g}. The time has not been measured."
+    )
+    if summary := result.timing:
         regime = summary.regime
         measured = (
             f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
             f"{regime.candidate.mean_ms:.2f} ms a clip ({basis(summary)})."
             f"{' It is indicative.' if summary.timing.settings.protocol == 'quick' else ''}"
         )
-    return " ".join(filter(None, [measured, requirement(comparison)])) or None
+    return " ".join(filter(None, [measured, requirement(result)]))
 
 
-def requirement(comparison: Comparison, candidate: System | None = None) -> str | None:
+def requirement(result: "Result") -> str | None:
     """Whether the required saving is shown, or what is missing for that."""
-    plan, verdict = (
-        comparison.evidence.protocol.latency,
-        timings.saving_verdict(comparison, candidate),
-    )
+    comparison, verdict = result.comparison, result.saving_verdict
+    plan = result.evidence.protocol.latency
     if plan is None or verdict is None:
         return None
     text = (
         f"The required saving of {plan.required_saving_percent:g}% is {VERDICTS[verdict].lower()}"
     )
-    streams = [*comparison.reference.streams, *(candidate or comparison.candidate).streams]
+    streams = [*comparison.reference.streams, *comparison.candidate.streams]
     if plan.protocol == "quick":
         return f"{text}: a Quick timing decides nothing. Set protocol.latency to resident or store."
     if not all(comparison.study.streams[name].card for name in streams):
@@ -49,7 +55,7 @@ def requirement(comparison: Comparison, candidate: System | None = None) -> str 
             f"{text}: a stand-in network decides nothing. Give each stream timing or checkpoint "
             "under [scores]."
         )
-    if not timings.planned(comparison, candidate):
+    if not timings.planned(comparison):
         return f"{text}: this pair has no timing under the protocol's settings."
     return f"{text}."
 

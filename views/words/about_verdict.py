@@ -1,14 +1,17 @@
 """Sentences on a verdict, its reasons and its standing."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from streamcut.data.protocol import Endpoint
 from streamcut.queries.catalogue import FrozenProtocol
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OutcomeCounts
-from streamcut.queries.result import overall_verdict
 from streamcut.queries.verdict import Estimate, samples_needed
 from streamcut.views.words import counted, pp
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
 
 
 def change(comparison: Comparison) -> str:
@@ -29,11 +32,11 @@ def departure(comparison: Comparison) -> str:
     )
 
 
-def answer(comparison: Comparison, margins: list[float] | None = None) -> str:
+def answer(result: "Result") -> str:
     """The verdict in one sentence."""
+    comparison, verdict = result.comparison, result.verdict
     estimates = comparison.estimates
-    judged = list(zip(estimates, margins or [e.endpoint.margin for e in estimates], strict=True))
-    verdict = overall_verdict(comparison, margins)
+    judged = list(zip(estimates, result.margins, strict=True))
     deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
     worse = " and ".join(e.endpoint.name for e, m in judged if e.shown_worse(m))
     opening = (
@@ -142,6 +145,16 @@ def status(freeze: FrozenProtocol) -> str:
     if looks := freeze.earlier_looks:
         return f"{text} {counted(looks, 'earlier look')} used some or all of these samples."
     return text
+
+
+def standing(result: "Result") -> str:
+    """Its status, or why it has none."""
+    if result.is_what_if:
+        margins = "The margins are not the study's." if result.has_other_margins else ""
+        return " ".join(filter(None, [departure(result.comparison), margins]))
+    if result.frozen_protocol is None:
+        return "Not saved, so earlier looks at these samples are not counted."
+    return status(result.frozen_protocol)
 
 
 def resampling(comparison: Comparison) -> str:

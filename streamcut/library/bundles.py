@@ -1,15 +1,18 @@
-"""Gathers what a bundle or a timing file holds."""
+"""Gathers a study into a bundle or a timing into a file, and takes a bundle in."""
 
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 
-from streamcut.data.store.bundle import Bundle, BundleContents
+from streamcut.data.store.bundle import Bundle, BundleContents, read_bundle, take_in_bundle
+from streamcut.data.store.judgement import Judgement
 from streamcut.data.store.records import Study, Timing, TimingFile, Trace
 from streamcut.data.store.workspace import Workspace
+from streamcut.library.judgements import differing_judgement, judgement_today
+from streamcut.library.result import Result
+from streamcut.library.voice import Voice
 from streamcut.queries import catalogue
-from streamcut.queries.catalogue import StudyVersion
-from streamcut.queries.evidence import Evidence
-from streamcut.queries.judgements import judgement_today
+from streamcut.queries.stored_source import stored_evidence
 
 
 def timing_file(workspace: Workspace, key: str, timing: Timing) -> TimingFile:
@@ -29,17 +32,19 @@ def _timing_files(workspace: Workspace, study: Study) -> Iterator[TimingFile]:
             yield timing_file(workspace, key, timing.replace(study=study.name))
 
 
-def gather_bundle(entry: StudyVersion, evidence: Evidence) -> Bundle:
-    workspace, study, samples = evidence.workspace, entry.study, evidence.samples
+def gather(result: Result) -> Bundle:
+    workspace, evidence, frozen = result.workspace, result.evidence, result.frozen_protocol
+    assert workspace is not None
+    study, samples = evidence.study, evidence.samples
     curves = {
         str(weights): own.pivot(index="epoch", columns="metric", values="value").to_dict("records")
         for weights, own in catalogue.load_curves(workspace, study).groupby("weights")
     }
     contents = BundleContents(
         study=study,
-        origin=entry.freeze and (entry.freeze.status, entry.freeze.earlier_looks),
-        frozen=entry.freeze and entry.freeze.frozen,
-        judgement=judgement_today(evidence),
+        origin=frozen and (frozen.status, frozen.earlier_looks),
+        frozen=frozen and frozen.frozen,
+        judgement=judgement_today(result),
         ids=samples.ids,
         labels=samples.labels.tolist(),
         groups={name: (g.levels, g.codes.tolist()) for name, g in samples.groups.items()},
@@ -53,3 +58,26 @@ def gather_bundle(entry: StudyVersion, evidence: Evidence) -> Bundle:
         clusters, _ = evidence.clusters(study.protocol.cluster)
         draws = catalogue.load_draws(workspace, study, len(clusters.levels))
     return Bundle(contents, evidence.scores(list(study.streams)), draws)
+
+
+def take_in(bundle: Bundle, workspace: Workspace) -> Result:
+    take_in_bundle(workspace, bundle)
+    study, samples = bundle.contents.study, bundle.contents.samples
+    return Result.just_stored(workspace, stored_evidence(workspace, study, samples, bundle.scores))
+
+
+def open_bundle(
+    path: Path, workspace: Workspace, *, seal: str | None, name: str | None, voice: Voice
+) -> tuple[Result, Judgement | None]:
+    """Today's result, and the one that the bundle was written with if that is another."""
+    bundle, its_seal = read_bundle(path, seal)
+    bundle = bundle.renamed(name) if name else bundle
+    study = bundle.contents.study
+    namesakes = catalogue.list_studies(workspace).get(study.name)
+    result = take_in(bundle, workspace)
+    voice.tell(f"The bundle is intact. Its seal is {its_seal}")
+    if namesakes and namesakes[0].key != study.key:
+        voice.tell(
+            f"It is a new version of this workspace's {study.name}. --name keeps them apart."
+        )
+    return result, differing_judgement(bundle.contents, result)

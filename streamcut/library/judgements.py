@@ -7,9 +7,9 @@ import pandas as pd
 
 from streamcut.data.store.bundle import BundleContents
 from streamcut.data.store.judgement import JudgedEndpoint, Judgement, Verdict
+from streamcut.library.result import Result
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import summarise
-from streamcut.queries.result import overall_verdict
 from streamcut.queries.rules import RELEASE_0_2, TODAY, Rules
 from streamcut.queries.verdict import Estimate, estimate, worst
 
@@ -29,12 +29,10 @@ def _judgement(rules: Rules, verdict: Verdict, estimates: Sequence[Estimate]) ->
     return Judgement(rules=rules.release, verdict=verdict, endpoints=tuple(endpoints))
 
 
-def judgement_today(evidence: Evidence) -> Judgement | None:
+def judgement_today(result: Result) -> Judgement | None:
     """None for a study without a protocol."""
-    if evidence.study.protocol is None:
-        return None
-    comparison = Comparison.frozen(evidence)
-    return _judgement(TODAY, overall_verdict(comparison), comparison.estimates)
+    verdict = result.verdict
+    return None if verdict is None else _judgement(TODAY, verdict, result.comparison.estimates)
 
 
 def _saving_verdict_in_0_2(contents: BundleContents) -> Verdict:
@@ -72,12 +70,14 @@ def _agree(one: Judgement, other: Judgement) -> bool:
     )
 
 
-def differing_judgement(contents: BundleContents, evidence: Evidence) -> Judgement | None:
+def differing_judgement(contents: BundleContents, result: Result) -> Judgement | None:
     """A bundle's result as it was written, or None if that is today's too.
 
     Format 1 records no result, so it is worked out again by the rules of the release that wrote it.
     """
-    if (today := judgement_today(evidence)) is None:
+    if (today := judgement_today(result)) is None:
         return None
-    written = _judgement_in_0_2(contents, evidence) if contents.format == 1 else contents.judgement
+    written = (
+        _judgement_in_0_2(contents, result.evidence) if contents.format == 1 else contents.judgement
+    )
     return None if written is None or _agree(written, today) else written

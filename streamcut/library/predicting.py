@@ -1,0 +1,87 @@
+"""Puts trained networks to use: labels new clips, and exports a system."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from streamcut.data.clips.formats import find_clips
+from streamcut.data.protocol import EngineName
+from streamcut.data.store.records import Stream
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.study_file.dataset import ThirdChannel
+from streamcut.data.study_file.scores import Checkpoint
+from streamcut.data.systems import System
+from streamcut.library.stored import load
+from streamcut.library.voice import Voice
+from streamcut.pipeline.inference.predict import predict, system_networks
+from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
+from streamcut.pipeline.networks.base import Network
+from streamcut.views.words import about_study
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LoadedSystem:
+    system: System
+    networks: Mapping[str, Network]
+    streams: Mapping[str, Stream] = field(default_factory=dict)
+    class_names: Sequence[str] = ()
+
+
+def of_study(workspace: Workspace, study_name: str, system: str | None) -> LoadedSystem:
+    """By default the candidate."""
+    result = load(study_name, workspace.root)
+    study, system = result.study, system or result.comparison.candidate_name
+    networks = system_networks(workspace, study, system)
+    return LoadedSystem(
+        system=study.systems[system],
+        networks=networks,
+        streams=study.streams,
+        class_names=study.class_names,
+    )
+
+
+def of_checkpoint(checkpoint: Checkpoint, voice: Voice) -> LoadedSystem:
+    network = load_checkpoint(checkpoint, Path())
+    voice.tell(f"{Path(checkpoint.path).name} is read as {about_study.card(network.card)}.")
+    return LoadedSystem(system=System(weights={"checkpoint": 1}), networks={"checkpoint": network})
+
+
+def label_clips(
+    paths: Sequence[Path],
+    loaded: LoadedSystem,
+    workspace: Workspace,
+    *,
+    engine: EngineName,
+    device: str,
+    third_channel: ThirdChannel | None,
+    voice: Voice,
+) -> Iterator[dict[str, Any]]:
+    clips = find_clips(paths)
+    fused = predict(
+        clips,
+        loaded.system,
+        loaded.networks,
+        loaded.streams,
+        engine=engine,
+        device_name=device,
+        cache=workspace.engines,
+        third_channel=third_channel,
+        tell=voice.tell,
+    )
+    for path, scores in zip(clips, fused, strict=True):
+        best = int(scores.argmax())
+        named = {"name": loaded.class_names[best]} if loaded.class_names else {}
+        yield {"id": path.stem, "prediction": best, "logits": scores.tolist(), **named}
+
+
+def export(
+    workspace: Workspace, study_name: str, system: str | None, out: Path
+) -> tuple[str, float]:
+    """Returns the system's name, and how far the file's scores are from PyTorch's."""
+    from streamcut.pipeline.inference.export import export_system
+
+    result = load(study_name, workspace.root)
+    system = system or result.comparison.candidate_name
+    networks = system_networks(workspace, result.study, system)
+    return system, export_system(result.study, system, networks, out)

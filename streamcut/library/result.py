@@ -1,0 +1,301 @@
+"""The result of a study: the one place from which every interface takes its verdict."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from streamcut.data.errors import InputError, unknown
+from streamcut.data.files import require_replaceable, write_whole
+from streamcut.data.store.records import Status, Study
+from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import System
+from streamcut.queries import catalogue, slices, timings
+from streamcut.queries.catalogue import FrozenProtocol, StudyVersion
+from streamcut.queries.cost import Cost, cost_of
+from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.latency import TimingSummary
+from streamcut.queries.notices import result_notices
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.stored_source import stored_evidence
+from streamcut.queries.verdict import Verdict, worst
+from streamcut.views import result_json, summary
+
+if TYPE_CHECKING:
+    from streamcut.library.importing import UnsavedImport
+
+FilePath = str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Result:
+    """A candidate judged against its reference. `compare`, `run` and `load` return one.
+
+    Differences are candidate minus reference. All numbers are fractions, so 0.01 is one percentage
+    point. In a notebook, a result shows its verdict and its bounds.
+
+    Attributes
+    ----------
+    verdict : {"met", "inconclusive", "not_met"} or None
+        The worst verdict of the endpoints and of any required saving. None without a protocol.
+    status : {"prespecified", "imported", "post_hoc"} or None
+        Whether the protocol came before the results. A result that is not saved is "imported":
+        only a workspace can know of earlier looks at the same samples.
+    notices : list of str
+        What a reader should know beside the verdict.
+    cost : Cost
+        `unit`, `basis`, `reference`, `candidate`, `worst` and `saving`, for one sample.
+    timing : TimingSummary or None
+        The timing that counts, if the pair has been timed.
+    paired : OutcomeCounts
+        `both_correct`, `lost`, `gained`, `both_wrong` and `changed`.
+    endpoints : pandas.DataFrame
+        One row for each endpoint, with its values, margin, bounds and verdict.
+    by_class : pandas.DataFrame
+        One row for each class, with both systems' recall and the samples lost and gained.
+    by_cluster : pandas.DataFrame or None
+        The same for each cluster's top-1 accuracy. None if the samples count as independent.
+
+    Examples
+    --------
+    >>> import streamcut
+    >>> result = streamcut.load("demo")  # doctest: +SKIP
+    >>> result.by_class.nsmallest(3, "delta")  # doctest: +SKIP
+    """
+
+    comparison: Comparison
+    workspace: Workspace | None = None
+    stored: StudyVersion | None = None
+    unsaved: "UnsavedImport | None" = None
+    tried_margins: tuple[float, ...] | None = None  # set by `what_if`
+
+    @classmethod
+    def of_version(
+        cls, workspace: Workspace, version: StudyVersion, evidence: Evidence | None = None
+    ) -> "Result":
+        evidence = evidence or stored_evidence(workspace, version.study)
+        return cls(comparison=Comparison.frozen(evidence), workspace=workspace, stored=version)
+
+    @classmethod
+    def just_stored(cls, workspace: Workspace, evidence: Evidence) -> "Result":
+        """Of the version that `evidence` is of, even if another process has added one since."""
+        versions, key = catalogue.list_studies(workspace)[evidence.study.name], evidence.study.key
+        return cls.of_version(workspace, next(v for v in versions if v.key == key), evidence)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.comparison.evidence
+
+    @property
+    def study(self) -> Study:
+        return self.comparison.study
+
+    @property
+    def frozen_protocol(self) -> FrozenProtocol | None:
+        return self.stored.freeze if self.stored else None
+
+    @property
+    def margins(self) -> list[float]:
+        return list(self.tried_margins or (e.margin for e in self.evidence.protocol.endpoints))
+
+    @property
+    def has_other_margins(self) -> bool:
+        return self.margins != [endpoint.margin for endpoint in self.evidence.protocol.endpoints]
+
+    @property
+    def is_what_if(self) -> bool:
+        """Whether it judges anything but the protocol's own pair at its own margins."""
+        departs = self.has_other_margins or not self.comparison.is_frozen
+        return self.tried_margins is not None and departs
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.study.protocol is None and not self.is_what_if:
+            return None
+        judged = zip(self.comparison.estimates, self.margins, strict=True)
+        verdicts = [estimate.verdict(margin) for estimate, margin in judged]
+        return worst([*verdicts, self.saving_verdict or "met"])
+
+    @property
+    def saving_verdict(self) -> Verdict | None:
+        """None unless the protocol requires a saving."""
+        return timings.saving_verdict(self.comparison)
+
+    @property
+    def status(self) -> Status | None:
+        if self.study.protocol is None or self.is_what_if:
+            return None
+        return self.frozen_protocol.status if self.frozen_protocol else "imported"
+
+    @property
+    def notices(self) -> list[str]:
+        return result_notices(self.comparison, self.margins)
+
+    @property
+    def timing_key(self) -> str | None:
+        return timings.counting_key(self.comparison)
+
+    @property
+    def timing(self) -> TimingSummary | None:
+        return timings.counting(self.comparison)
+
+    @property
+    def cost(self) -> Cost:
+        return cost_of(self.comparison, self.timing)
+
+    @property
+    def paired(self) -> OutcomeCounts:
+        return OutcomeCounts.of(self.comparison.pair)
+
+    @property
+    def endpoints(self) -> pd.DataFrame:
+        return pd.DataFrame(result_json.endpoints(self))
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        groups = slices.class_groups(self.evidence.protocol, self.evidence.classes)
+        shifts = slices.class_shifts(self.comparison.pair, self.study.class_names, groups)
+        return _named_first(shifts)
+
+    @property
+    def by_cluster(self) -> pd.DataFrame | None:
+        cluster = self.evidence.protocol.cluster
+        return None if cluster is None else self.by_group(cluster)
+
+    def by_group(self, name: str) -> pd.DataFrame:
+        """Top-1 accuracy for each level of any group, as `by_cluster` has it for the cluster.
+
+        Parameters
+        ----------
+        name : str
+            A group of the samples, such as "camera".
+        """
+        evidence = self.evidence
+        if name not in evidence.samples.groups:
+            raise InputError(unknown("group", name, evidence.samples.groups))
+        grouping = evidence.samples.groups[name]
+        classes = slices.class_groups(evidence.protocol, evidence.classes)
+        return _named_first(slices.group_differences(self.comparison.pair, grouping, classes))
+
+    def what_if(
+        self,
+        *,
+        margin: float | Mapping[str, float] | None = None,
+        reference: str | None = None,
+        candidate: str | Mapping[str, float] | System | None = None,
+    ) -> "Result":
+        """The same samples under other margins or systems. It has no status, and is never stored.
+
+        Parameters
+        ----------
+        margin : float or dict of str to float, optional
+            The loss that you accept in percentage points, for all endpoints or for those named.
+        reference : str, optional
+            Another of the study's systems.
+        candidate : str or dict of str to float, optional
+            Another of the study's systems, or weights for its streams.
+
+        Returns
+        -------
+        Result
+        """
+        comparison, study = self.comparison, self.study
+        for name in (reference, candidate):
+            if isinstance(name, str) and name not in study.systems:
+                raise InputError(unknown("system", name, study.systems))
+        comparison = replace(comparison, reference_name=reference or comparison.reference_name)
+        if isinstance(candidate, str):
+            comparison = replace(comparison, candidate_name=candidate, explored=None)
+        elif candidate is not None:
+            comparison = comparison.exploring(candidate)
+        endpoints = self.evidence.protocol.endpoints
+        margins = dict(zip((endpoint.name for endpoint in endpoints), self.margins, strict=True))
+        if margin is not None:
+            losses = margin if isinstance(margin, Mapping) else dict.fromkeys(margins, margin)
+            for name, loss in losses.items():
+                if name not in margins:
+                    raise InputError(unknown("endpoint", name, margins))
+                if isinstance(loss, str) or not abs(loss) <= 100:
+                    raise InputError(f"margin is {loss!r}. Give percentage points up to 100.")
+                margins[name] = -abs(float(loss)) / 100
+        return replace(self, comparison=comparison, tried_margins=tuple(margins.values()))
+
+    def history(self) -> list[tuple[StudyVersion, Verdict | None]]:
+        """Each stored version of the study with its verdict, the newest first."""
+        if (workspace := self.workspace) is None:
+            return []
+
+        def verdict_of(version: StudyVersion) -> Verdict | None:
+            is_this = self.stored is not None and version.key == self.stored.key
+            return Result.of_version(workspace, version, self.evidence if is_this else None).verdict
+
+        versions = catalogue.list_studies(workspace).get(self.study.name, [])
+        return [(version, verdict_of(version)) for version in versions]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`, as plain Python values."""
+        return result_json.study_result(self)
+
+    def report(self, path: FilePath, *, tables: FilePath | None = None) -> None:
+        """Write the result as one HTML page that needs no network.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        tables : str or path, optional
+            A folder in which to write each table as CSV and LaTeX too.
+        """
+        from streamcut.views.report import build_report
+
+        report = build_report(self)
+        require_replaceable(Path(path))
+        if tables is not None:
+            for table in report.tables:
+                write_whole(Path(tables, f"{table.name}.csv"), table.as_csv())
+                write_whole(Path(tables, f"{table.name}.tex"), table.as_latex())
+        write_whole(Path(path), report.html())
+
+    def save(self, name: str | None = None, workspace: FilePath | None = None) -> "Result":
+        """Store the study, so that the dashboard, `gate` and `load` find it.
+
+        Parameters
+        ----------
+        name : str, optional
+            The study's name. Under a name that exists, it becomes a new version.
+        workspace : str or path, optional
+            By default `$STREAMCUT_WORKSPACE`, or else `./workspace`.
+
+        Returns
+        -------
+        Result
+            The stored result, with its version and the status that it has earned there.
+        """
+        from streamcut.library import bundles, importing
+
+        if self.is_what_if:
+            raise InputError("a what-if is never stored. Compare with its settings, and save that.")
+        target, name = Workspace.locate(workspace), name or self.study.name
+        if self.unsaved:
+            return importing.store(self.unsaved.named(name), target)
+        if target == self.workspace and name == self.study.name:
+            return self
+        return bundles.take_in(bundles.gather(self).renamed(name), target)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.study.name!r}: {summary.headline(self)}>"
+
+    def __str__(self) -> str:
+        return summary.as_text(self)
+
+    def _repr_html_(self) -> str:
+        from streamcut.views.notebook import as_html
+
+        return as_html(self)
+
+
+def _named_first(table: pd.DataFrame) -> pd.DataFrame:
+    return table[["name", *table.columns.drop("name")]]
