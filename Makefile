@@ -10,7 +10,7 @@ demo: install
 
 # For saved scores: all but the libraries that run networks.
 review: .venv/installed-review
-	$(BIN)/streamcut serve
+	$(BIN)/streamcut serve --open
 
 install: .venv/installed
 

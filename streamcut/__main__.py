@@ -11,6 +11,7 @@ import typer
 from streamcut.commands import clips, compare, networks, sharing, stored, studies
 from streamcut.data import VERSION
 from streamcut.data.errors import InputError, explain
+from streamcut.data.installation import missing_libraries_explained
 
 app = typer.Typer(
     help="Can a stream be dropped, what is saved, and who pays?",
@@ -55,7 +56,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
     try:
-        app(_join_weights(sys.argv[1:]), prog_name="streamcut")
+        with missing_libraries_explained():
+            app(_join_weights(sys.argv[1:]), prog_name="streamcut")
     except (InputError, OSError, MemoryError) as error:
         print(f"error: {explain(error)}", file=sys.stderr)
         sys.exit(2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from streamcut.data.installation import missing_libraries
 from streamcut.data.store.workspace import Workspace
 from streamcut.library.result import Result
 from streamcut.pages.shared import controls, link, navigation, widgets
@@ -137,9 +138,15 @@ def open_page(title: str, caption: str = "") -> Selection:
     """The heading that every page about a study starts with."""
     heading(title)
     if (chosen := selection()) is None:
-        st.info("This workspace holds no study yet. Run one of these, then reload the page.")
-        st.code("streamcut demo --no-serve\nstreamcut run STUDY.toml", language="bash")
-        st.page_link(navigation.script("upload"), label="Or upload saved score files")
+        if missing_libraries():  # the demo would fail
+            st.info("This workspace holds no study yet.")
+            st.page_link(
+                navigation.script("upload"), label="Upload score files", icon=":material/upload:"
+            )
+        else:
+            st.info("This workspace holds no study yet. Run one of these, then reload the page.")
+            st.code("streamcut demo --no-serve\nstreamcut run STUDY.toml", language="bash")
+            st.page_link(navigation.script("upload"), label="Or upload saved score files")
         link.stop()
     study = chosen.entry.study
     with st.container(horizontal=True):

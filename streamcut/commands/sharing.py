@@ -21,13 +21,16 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A further name that browsers may use.")
     ] = None,
+    browse: Annotated[bool, Option("--open", help="Also open it in a browser.")] = False,
     workspace: WorkspaceDir = None,
 ) -> None:
     """Serve the dashboard."""
     from streamcut.commands import server
     from streamcut.data.store.workspace import Workspace
 
-    server.serve(Workspace.locate(workspace), host, port, read_only, allow_host or [])
+    server.serve(
+        Workspace.locate(workspace), host, port, read_only, allow_host or [], browse=browse
+    )
 
 
 @app.command()

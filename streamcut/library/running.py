@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from streamcut.data.errors import InputError, about, unknown
 from streamcut.data.imports.in_memory import as_list
 from streamcut.data.imports.loading import load_saved_scores
-from streamcut.data.processes import cores
+from streamcut.data.processes import cores, in_child
 from streamcut.data.protocol import EngineName
 from streamcut.data.store.workspace import Workspace
 from streamcut.library import importing
@@ -21,6 +21,7 @@ from streamcut.pipeline.execution import jobs
 from streamcut.pipeline.execution.executors import Placement
 from streamcut.pipeline.planning.datasets import StudyClips
 from streamcut.pipeline.planning.tasks import Resources, Task
+from streamcut.queries.catalogue import StudyVersion
 from streamcut.queries.stored_source import stored_evidence
 from streamcut.views.words import about_clips, about_reading
 
@@ -39,6 +40,9 @@ def run(
     verbose: bool = True,
 ) -> Result:
     """Run a study file, and store it. Only the work that the workspace lacks is done.
+
+    Networks run in a child process, so the caller's threads, memory and random state stay as they
+    are. A script needs no `__main__` guard.
 
     Parameters
     ----------
@@ -92,9 +96,27 @@ def run(
         resources=Resources(device=device, threads=cores(), engine=engine),
         workers=workers,
         submitit=submitit,
-        slurm=slurm or {},
+        slurm=dict(slurm or {}),
     )
-    return run_source(source, store, placement, Voice(silent=not verbose))
+    voice = Voice(silent=not verbose)
+    if _only_reads_scores(source):
+        return run_source(source, store, placement, voice)
+    return Result.of_version(store, in_child(_run_to_version, source, store, placement, voice))
+
+
+def _only_reads_scores(source: StudySource) -> bool:
+    """Any other study sets its process up for networks, or starts a job that may be killed."""
+    saved, protocol = source.file.scores.values(), source.file.protocol
+    timed = protocol is not None and protocol.latency is not None
+    return bool(saved) and not timed and not any(stream.checkpoint for stream in saved)
+
+
+def _run_to_version(
+    source: StudySource, workspace: Workspace, placement: Placement, voice: Voice
+) -> StudyVersion:
+    version = run_source(source, workspace, placement, voice).stored
+    assert version is not None
+    return version
 
 
 def with_clips(
