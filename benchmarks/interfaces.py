@@ -135,8 +135,10 @@ def new_weights(workspace: Path) -> dict[str, float]:
             return np.vstack([np.ones(draws.shape[1]), draws]) @ counts.reshape(-1, k)
 
         true, sides = per_setup(labels), []
-        for own in (reference.weights, weights):
-            said = sum(np.float32(w) * scores[name] for name, w in own.items()).argmax(axis=1)
+        for fusion_weights in (reference.weights, weights):
+            said = sum(np.float32(w) * scores[name] for name, w in fusion_weights.items()).argmax(
+                axis=1
+            )
             right, predicted = per_setup(labels, said == labels), per_setup(said)
             covered = [e.covered(k) for e in protocol.endpoints if e.metric == "accuracy"]
             accuracy = [right[:, c].sum(1) / true[:, c].sum(1) for c in covered]

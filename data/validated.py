@@ -39,9 +39,9 @@ class Validated(BaseModel):
         try:
             return cls.model_validate(value)
         except ValidationError as error:
-            found = error.errors()
+            problems = error.errors()
             # A list whose items are bad is also reported as too short.
-            causes = [problem for problem in found if problem["type"] != "too_short"] or found
+            causes = [problem for problem in problems if problem["type"] != "too_short"] or problems
             raise InputError(" ".join(map(_explain, causes[:5]))) from None
 
     def replace(self, **changes: Any) -> Self:

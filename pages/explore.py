@@ -24,13 +24,19 @@ def calibration() -> None:
         "Rescaled weights keep each decision but change the probabilities. This matters if "
         "anything acts on confidence."
     )
-    found = {role: explore.calibration(evidence, system) for role, system in systems.items()}
+    calibrations = {role: explore.calibration(evidence, system) for role, system in systems.items()}
     with st.container(horizontal=True):
-        for role, own in found.items():
-            st.metric(f"ECE, {role}", f"{own.ece * 100:.2f} pp", border=True, help=GLOSSARY["ECE"])
-        for role, own in found.items():
-            st.metric(f"NLL, {role}", f"{own.nll:.4f} nats", border=True, help=GLOSSARY["NLL"])
-    widgets.chart(figures.reliability(found), "Accuracy against confidence", key="reliability")
+        for role, calibrated in calibrations.items():
+            st.metric(
+                f"ECE, {role}", f"{calibrated.ece * 100:.2f} pp", border=True, help=GLOSSARY["ECE"]
+            )
+        for role, calibrated in calibrations.items():
+            st.metric(
+                f"NLL, {role}", f"{calibrated.nll:.4f} nats", border=True, help=GLOSSARY["NLL"]
+            )
+    widgets.chart(
+        figures.reliability(calibrations), "Accuracy against confidence", key="reliability"
+    )
 
 
 def seeds() -> None:

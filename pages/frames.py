@@ -13,16 +13,16 @@ chosen = state.open_page(
     "Reading fewer frames saves little when the forward passes take most of the time.",
 )
 evidence = chosen.comparison.evidence
-found = systems.temporal(evidence, chosen.reference)
-if found is None:
+temporal_table = systems.temporal(evidence, chosen.reference)
+if temporal_table is None:
     st.info(
         "These scores were imported, so the frames that they read are unknown. This page needs a "
         "study that trains here, with variants such as those of `streamcut example utd-mhad-folds`."
     )
     link.stop()
 
-widgets.table(tables.temporal(found))
-if found["frames"].nunique() == 1:
+widgets.table(tables.temporal(temporal_table))
+if temporal_table["frames"].nunique() == 1:
     st.info(
         "All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "
         '"exact", frames = 16 }` under `[variants]`.'
@@ -31,14 +31,14 @@ if found["frames"].nunique() == 1:
 
 left, right = st.columns(2, gap="medium")
 with left:
-    figure = figures.reads_against_accuracy(found, chosen.reference, chosen.candidate)
+    figure = figures.reads_against_accuracy(temporal_table, chosen.reference, chosen.candidate)
     widgets.chart(figure, "Accuracy against frames read; the candidate is red", key="reads")
 with right:
-    if found["saving"].isna().all():
+    if temporal_table["saving"].isna().all():
         st.info("No system has been timed. Choose each as the candidate and use the Latency page.")
     else:
         widgets.chart(
-            figures.savings_against_ceilings(found, required_saving(evidence)),
+            figures.savings_against_ceilings(temporal_table, required_saving(evidence)),
             "Measured savings",
             key="savings",
         )

@@ -18,20 +18,22 @@ chosen = state.open_page(
     "These checks come after the fact. None of them changes the study's verdict.",
 )
 comparison = chosen.comparison
-evidence, own = comparison.evidence, comparison.evidence.protocol.cluster
+evidence, protocol_cluster = comparison.evidence, comparison.evidence.protocol.cluster
 options = [*evidence.samples.groups, EACH_SAMPLE]
 picked = controls.select(
     "Cluster by",
     "cluster",
     options,
-    own or EACH_SAMPLE,
+    protocol_cluster or EACH_SAMPLE,
     width=320,
     help="Samples can depend on each other through more than one column.",
 )
 column = None if picked == EACH_SAMPLE else picked
 what_if = ""
-if column != own:
-    what_if = f"This is by {column or 'sample'}; the study clusters by {own or 'sample'}."
+if column != protocol_cluster:
+    what_if = (
+        f"This is by {column or 'sample'}; the study clusters by {protocol_cluster or 'sample'}."
+    )
 widgets.what_if_line(what_if)
 with st.spinner("Resampling"):
     estimates = evidence.estimates(comparison.reference, comparison.candidate, column)

@@ -25,18 +25,21 @@ if not columns:
 
 column = controls.select("Group by", "by", columns, evidence.protocol.cluster, width=320)
 groups = slices.class_groups(evidence.protocol, evidence.classes)
-found = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
+differences = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
 lowest, highest = (
     f"{words.pp(row['delta'])} ({column} {row['name']})"
-    for row in (found.iloc[found["delta"].argmin()], found.iloc[found["delta"].argmax()])
+    for row in (
+        differences.iloc[differences["delta"].argmin()],
+        differences.iloc[differences["delta"].argmax()],
+    )
 )
-below = f"It is below zero in {(found['delta'] < 0).sum():,} of {len(found):,}."
+below = f"It is below zero in {(differences['delta'] < 0).sum():,} of {len(differences):,}."
 st.markdown(widgets.escaped(f"The top-1 difference runs from {lowest} to {highest}. {below}"))
-figure = figures.shifts(found, plain(column.capitalize()), "Top-1 difference (pp)")
+figure = figures.shifts(differences, plain(column.capitalize()), "Top-1 difference (pp)")
 point = widgets.chart(figure, "The difference in each group", key="groups", pick=True)
-row = widgets.table(tables.groups(found, column), pick="level")
+row = widgets.table(tables.groups(differences, column), pick="level")
 if point or row is not None:
-    picked = found.iloc[int(point[0]) if point else row or 0]
+    picked = differences.iloc[int(point[0]) if point else row or 0]
     open_clips(
         Filter(
             group=(column, picked["name"]),

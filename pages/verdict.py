@@ -41,10 +41,10 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
     margin_pp = round(margin, 6) if abs(margin - endpoint.margin_pp) > 1e-6 else endpoint.margin_pp
     margin = margin_pp / 100
     what_if = f":orange[**What-if.** The study's margin is {words.pp(endpoint.margin)}.] "
-    own = "" if margin == endpoint.margin else what_if
+    what_if_mark = "" if margin == endpoint.margin else what_if
     reason = about_verdict.reason(estimate, margin, comparison.evidence.protocol.endpoint_alpha)
     verdict = words.VERDICTS[estimate.verdict(margin)]
-    st.caption(f"{own}**{verdict}.** {reason} {about_verdict.tipping(estimate)}")
+    st.caption(f"{what_if_mark}**{verdict}.** {reason} {about_verdict.tipping(estimate)}")
     return margin_pp
 
 
@@ -67,14 +67,19 @@ def judgement() -> None:
         widgets.verdict_box(str(result.verdict), about_verdict.answer(result), what_if)
         with st.container(horizontal=True, vertical_alignment="center"):
             if freeze is None:
-                own = "The study has no protocol, so it has no verdict. Add [protocol] to its file."
+                frozen_verdict_note = (
+                    "The study has no protocol, so it has no verdict. Add [protocol] to its file."
+                )
             else:
                 frozen = words.VERDICTS[str(chosen.study_result.verdict)]
-                own = f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
-                own += about_verdict.status(freeze)
+                frozen_verdict_note = (
+                    f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
+                )
+                frozen_verdict_note += about_verdict.status(freeze)
             paper_rule = about_verdict.paper_rule(estimates, margins)
             st.caption(
-                escaped(f"{own} {paper_rule} {about_verdict.missed(comparison)}"), width="stretch"
+                escaped(f"{frozen_verdict_note} {paper_rule} {about_verdict.missed(comparison)}"),
+                width="stretch",
             )
             if moved:
                 st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")

@@ -83,8 +83,14 @@ def true_class_lead(comparison: Comparison, row: int) -> tuple[int, pd.DataFrame
         if system.first and first_stage(system, scores, spaces)[1][0]:
             system = system.keeping(system.first)
         for name in system.streams:
-            own = convert(scores[name], spaces[name], fusion_space(system, spaces))[0]
-            leads.append((role, name, system.weights[name] * float(own[true] - own[rival])))
+            stream_scores = convert(scores[name], spaces[name], fusion_space(system, spaces))[0]
+            leads.append(
+                (
+                    role,
+                    name,
+                    system.weights[name] * float(stream_scores[true] - stream_scores[rival]),
+                )
+            )
     return rival, pd.DataFrame(leads, columns=["role", "stream", "lead"])
 
 

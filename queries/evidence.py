@@ -14,7 +14,7 @@ from streamcut.data.store.records import Study
 from streamcut.data.systems import Integers, Scores, System, decide, fusion_space, with_space
 from streamcut.queries.counts import Floats
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.resampling import multiplicities
+from streamcut.queries.resampling import multiplicities_in
 from streamcut.queries.sources import ScoreSource
 from streamcut.queries.verdict import Estimate, estimate
 
@@ -77,7 +77,7 @@ class Evidence:
                 draws = self.source.frozen_draws(len(grouping.levels))
             if draws is None:
                 draws = self.protocol.draw(self.samples.labels, grouping, self.classes)
-            return grouping, None if draws is None else multiplicities(draws)
+            return grouping, None if draws is None else multiplicities_in(draws)
 
         return self.remember(("clusters", column), build)
 
@@ -85,9 +85,9 @@ class Evidence:
         self, reference: System, candidate: System, column: str | None, *only: Endpoint
     ) -> list[Estimate]:
         def build() -> list[Estimate]:
-            grouping, weights = self.clusters(column)
+            grouping, multiplicities = self.clusters(column)
             pair = self.pair(reference, candidate)
-            return estimate(pair, grouping, self.protocol, weights, only=only)
+            return estimate(pair, grouping, self.protocol, multiplicities, only=only)
 
         return self.remember(("estimates", repr(reference), repr(candidate), column, only), build)
 

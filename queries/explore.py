@@ -56,17 +56,25 @@ def subsets(
 
     def build() -> pd.DataFrame:
         rows = []
-        grouping, weights = evidence.clusters(evidence.protocol.cluster)
+        grouping, multiplicities = evidence.clusters(evidence.protocol.cluster)
         base = evidence.pair(reference, reference)
         for kept in (kept for size in sizes for kept in combinations(streams, size)):
             decisions = decide(
                 reference.keeping(kept), evidence.scores(kept), evidence.study.spaces
             )
             pair = replace(base, candidate=decisions)
-            (found,) = estimate(pair, grouping, evidence.protocol, weights, only=[endpoint])
-            bounds = found.bootstrap_bound, found.cautious_bound
+            (estimated,) = estimate(
+                pair, grouping, evidence.protocol, multiplicities, only=[endpoint]
+            )
+            bounds = estimated.bootstrap_bound, estimated.cautious_bound
             rows.append(
-                (kept, found.candidate, found.delta, *bounds, found.verdict(endpoint.margin))
+                (
+                    kept,
+                    estimated.candidate,
+                    estimated.delta,
+                    *bounds,
+                    estimated.verdict(endpoint.margin),
+                )
             )
         names = ["streams", "quality", "delta", "bootstrap_bound", "cautious_bound", "verdict"]
         return pd.DataFrame(rows, columns=names)

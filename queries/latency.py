@@ -114,8 +114,10 @@ def _regime(name: str, laps: pd.DataFrame) -> Regime:
     saving = savings.mean() if name == "resident" else 1 - means["candidate"] / means["reference"]
 
     def time_of(role: str) -> SystemTime:
-        own = laps[(laps["role"] == role) & (laps["stage"] != "total")]
-        stages = {str(k): ms / len(wide) for k, ms in own.groupby("stage")["ms"].sum().items()}
+        stage_laps = laps[(laps["role"] == role) & (laps["stage"] != "total")]
+        stages = {
+            str(k): ms / len(wide) for k, ms in stage_laps.groupby("stage")["ms"].sum().items()
+        }
         p50, p95, p99 = np.percentile(wide[role], [50, 95, 99]).tolist()
         return SystemTime(float(means[role]), _spread(per_process[role]), p50, p95, p99, stages)
 

@@ -13,7 +13,7 @@ _BLOCK_VALUES = 131_072
 _COMMON = 16  # clusters of one kind from which a multinomial draw is cheaper than one by one
 
 
-def multiplicities(draws: Draws) -> Floats:
+def multiplicities_in(draws: Draws) -> Floats:
     """How often each cluster is in each replicate."""
     replicates, clusters = draws.shape
     cells = draws + np.arange(replicates)[:, None] * clusters
@@ -25,11 +25,11 @@ def _blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def bootstrap(endpoint: Endpoint, counts: Counts, weights: Floats) -> Floats:
-    """The difference in each replicate. `weights` are the multiplicities."""
+def bootstrap(endpoint: Endpoint, counts: Counts, multiplicities: Floats) -> Floats:
+    """The difference in each replicate."""
     dense = counts.toarray()
-    blocks = _blocks(len(weights), dense.shape[1])
-    return np.concatenate([differences(endpoint, weights[rows] @ dense) for rows in blocks])
+    blocks = _blocks(len(multiplicities), dense.shape[1])
+    return np.concatenate([differences(endpoint, multiplicities[rows] @ dense) for rows in blocks])
 
 
 def _kinds(counts: Sequence[Counts]) -> tuple[Integers, Integers, Integers]:
@@ -47,30 +47,36 @@ def bootstrap_many(
 ) -> list[Floats]:
     """The same distribution for very many clusters, drawn by kind. No draws need be stored."""
     first, kind, sizes = _kinds(counts)
-    examples = [own[first] for own in counts]
+    examples = [endpoint_counts[first] for endpoint_counts in counts]
     supports = np.stack(
-        [support(*entry) for entry in zip(endpoints, examples, strict=True)], axis=1
+        [
+            support(*endpoint_and_counts)
+            for endpoint_and_counts in zip(endpoints, examples, strict=True)
+        ],
+        axis=1,
     )
     common, rare = np.flatnonzero(sizes >= _COMMON), kind[sizes[kind] < _COMMON]
     shares = np.append(sizes[common], len(rare)) / len(kind)
     rng = np.random.RandomState(seed)  # NumPy promises this generator's stream for ever
     step = int(np.clip(8 * _BLOCK_VALUES // len(sizes), 1, 1000))
-    found: list[list[Floats]] = [[] for _ in endpoints]
+    batches_by_endpoint: list[list[Floats]] = [[] for _ in endpoints]
     kept = tried = 0
     while kept < replicates:
         require_progress(tried, replicates)
         drawn = rng.multinomial(len(kind), shares, step)
-        weights = np.zeros((step, len(sizes)))
-        for row, count in zip(weights, drawn[:, -1], strict=True):
+        multiplicities = np.zeros((step, len(sizes)))
+        for row, count in zip(multiplicities, drawn[:, -1], strict=True):
             if count:
                 row += np.bincount(rare[rng.randint(len(rare), size=count)], minlength=len(sizes))
-        weights[:, common] = drawn[:, :-1]
-        weights = weights[(weights @ supports > 0).all(axis=1)]
-        if len(weights):
-            for own, endpoint, example in zip(found, endpoints, examples, strict=True):
-                own.append(differences(endpoint, weights @ example))
-        kept, tried = kept + len(weights), tried + step
-    return [np.concatenate(own)[:replicates] for own in found]
+        multiplicities[:, common] = drawn[:, :-1]
+        multiplicities = multiplicities[(multiplicities @ supports > 0).all(axis=1)]
+        if len(multiplicities):
+            for batches, endpoint, example in zip(
+                batches_by_endpoint, endpoints, examples, strict=True
+            ):
+                batches.append(differences(endpoint, multiplicities @ example))
+        kept, tried = kept + len(multiplicities), tried + step
+    return [np.concatenate(batches)[:replicates] for batches in batches_by_endpoint]
 
 
 def leave_one_out(endpoint: Endpoint, counts: Counts) -> Floats:
@@ -78,9 +84,12 @@ def leave_one_out(endpoint: Endpoint, counts: Counts) -> Floats:
     supporting = support(endpoint, counts)
     result = np.full(len(supporting), np.nan)
     if supporting.sum() > 1:
-        total, own = counts.sum(axis=0), counts[np.flatnonzero(supporting)]
-        first, kind, _ = _kinds([own])
+        total, supporting_counts = counts.sum(axis=0), counts[np.flatnonzero(supporting)]
+        first, kind, _ = _kinds([supporting_counts])
         blocks = _blocks(len(first), len(total))
-        left = [differences(endpoint, total - own[first[rows]].toarray()) for rows in blocks]
+        left = [
+            differences(endpoint, total - supporting_counts[first[rows]].toarray())
+            for rows in blocks
+        ]
         result[supporting] = np.concatenate(left)[kind]
     return result

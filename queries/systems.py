@@ -54,7 +54,7 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
         return None
     rows = []
     for name, system in study.systems.items():
-        comparison, own = Comparison(evidence, reference, name), reads[name]
+        comparison, system_reads = Comparison(evidence, reference, name), reads[name]
         cards = [card for stream in system.streams if (card := study.streams[stream].card)]
         frames = dict.fromkeys(
             f"{c.preprocessing.frames} {c.preprocessing.sampling}" for c in cards
@@ -65,8 +65,8 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
             {
                 "name": name,
                 "frames": ", ".join(frames),
-                "reads": own,
-                "read_reduction": None if own is None else 1 - own / base,
+                "reads": system_reads,
+                "read_reduction": None if system_reads is None else 1 - system_reads / base,
                 "accuracy": evidence.accuracy(system),
                 "endpoints": {e.endpoint.name: e.candidate for e in comparison.estimates},
                 "saving": regime and regime.saving,

@@ -70,25 +70,25 @@ def estimate(
     pair: PairedDecisions,
     clusters: Grouping,
     protocol: Protocol,
-    weights: Floats | None,
+    multiplicities: Floats | None,
     *,
     only: Sequence[Endpoint] = (),
     rules: Rules = TODAY,
 ) -> list[Estimate]:
-    """`weights` are the draws' multiplicities, or None where there are too many clusters."""
+    """`multiplicities` are those of the draws, or None where there are too many clusters."""
     endpoints, alpha = only or protocol.endpoints, protocol.endpoint_alpha
     masks = [counts.counted_classes(pair, endpoint, rules) for endpoint in endpoints]
     tallies = [
         counts.cluster_counts(pair, endpoint, classes, clusters)
         for endpoint, classes in zip(endpoints, masks, strict=True)
     ]
-    if weights is None:
+    if multiplicities is None:
         resampled = resampling.bootstrap_many(
             endpoints, tallies, protocol.replicates, protocol.seed
         )
     else:
         resampled = [
-            resampling.bootstrap(endpoint, tally, weights)
+            resampling.bootstrap(endpoint, tally, multiplicities)
             for endpoint, tally in zip(endpoints, tallies, strict=True)
         ]
     estimates = []

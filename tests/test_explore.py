@@ -31,16 +31,17 @@ def saved(scores):
 def test_subsets_and_contributions(comparison, saved):
     z, labels = saved
     evidence, weights = comparison.evidence, comparison.reference.weights
-    found = explore.subsets(
+    subsets = explore.subsets(
         evidence, comparison.reference, evidence.protocol.endpoints[0], explore.Costs()
     )
     expected = {
-        s: (sum(weights[n] * z[n] for n in s).argmax(1) == labels).mean() for s in found["streams"]
+        s: (sum(weights[n] * z[n] for n in s).argmax(1) == labels).mean()
+        for s in subsets["streams"]
     }
-    assert (len(found), found["quality"].tolist()) == (15, approx(list(expected.values())))
+    assert (len(subsets), subsets["quality"].tolist()) == (15, approx(list(expected.values())))
     best = [max(q for s, q in expected.items() if len(s) == size) for size in range(1, 5)]
-    assert set(found.loc[found["pareto"], "quality"]) == set(np.maximum.accumulate(best))
-    assert explore.contributions(found)["marginal"].iloc[-1] == approx(
+    assert set(subsets.loc[subsets["pareto"], "quality"]) == set(np.maximum.accumulate(best))
+    assert explore.contributions(subsets)["marginal"].iloc[-1] == approx(
         -comparison.estimates[0].delta
     )
 
@@ -75,12 +76,14 @@ def test_calibration(comparison, saved, space):
         p = softmax(sum(w * z[name] for name, w in weights.items()), axis=1)
     else:
         p = sum(w * softmax(z[name], axis=1) for name, w in weights.items())
-    found = explore.calibration(comparison.evidence, comparison.candidate.replace(space=space))
+    calibration = explore.calibration(
+        comparison.evidence, comparison.candidate.replace(space=space)
+    )
     accuracy, confidence = calibration_curve(p.argmax(1) == labels, p.max(1), n_bins=15)
-    assert found.nll == approx(log_loss(labels, p), rel=1e-5)
-    assert found.bins["accuracy"].tolist() == approx(accuracy)
-    assert found.ece == approx(
-        np.average(abs(accuracy - confidence), weights=found.bins["samples"]), rel=1e-4
+    assert calibration.nll == approx(log_loss(labels, p), rel=1e-5)
+    assert calibration.bins["accuracy"].tolist() == approx(accuracy)
+    assert calibration.ece == approx(
+        np.average(abs(accuracy - confidence), weights=calibration.bins["samples"]), rel=1e-4
     )
 
 

@@ -33,10 +33,10 @@ def version_1(workspace):
 
 
 def assert_opens_whole(cli, expected, workspace, tmp_path):
-    found = cli("gate", "clips", "--json").json
+    result = cli("gate", "clips", "--json").json
     for key in ("verdict", "status", "paired", "protocol_digest", "systems"):
-        assert found[key] == expected[key]
-    assert found["endpoints"][0]["bootstrap_bound"] == pytest.approx(
+        assert result[key] == expected[key]
+    assert result["endpoints"][0]["bootstrap_bound"] == pytest.approx(
         expected["endpoints"][0]["bootstrap_bound"]
     )
     assert cli("report", "clips", "--out", tmp_path / "r.html").code == 0

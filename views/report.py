@@ -132,9 +132,9 @@ def build_report(result: "Result") -> Report:
         f"{comparison.candidate_name}.",
     ]
     sections |= _who_pays(result) | {"Latency": _latency(result)}
-    found = systems.temporal(evidence, comparison.reference_name)
-    if found is not None and found["frames"].nunique() > 1:
-        sections["Frames"] = [frames.temporal(found)]
+    temporal_table = systems.temporal(evidence, comparison.reference_name)
+    if temporal_table is not None and temporal_table["frames"].nunique() > 1:
+        sections["Frames"] = [frames.temporal(temporal_table)]
     if judged:
         sections["Robustness"] = [
             quality.bounds(estimates),

@@ -63,22 +63,27 @@ def subsets(chosen: Selection) -> None:
             "With this many streams, only single ones and all but one are listed. Weights "
             "tries any other."
         )
-    found = explore.subsets(evidence, reference, endpoints[name], costs)
-    found = found.sort_values(["pareto", "cost", "quality"], ascending=False, ignore_index=True)
+    subset_table = explore.subsets(evidence, reference, endpoints[name], costs)
+    subset_table = subset_table.sort_values(
+        ["pareto", "cost", "quality"], ascending=False, ignore_index=True
+    )
     widgets.chart(
-        figures.pareto(found, label, name), "Quality against cost for each subset", key="pareto"
+        figures.pareto(subset_table, label, name),
+        "Quality against cost for each subset",
+        key="pareto",
     )
     savings = [
         chosen.result.what_if(candidate=reference.keeping(kept)).saving_verdict
-        for kept in found["streams"]
+        for kept in subset_table["streams"]
     ]
     widgets.table(
-        with_required_saving(tables.subsets(found, label), "Would be", savings), what_if=_EXPLORED
+        with_required_saving(tables.subsets(subset_table, label), "Would be", savings),
+        what_if=_EXPLORED,
     )
     st.subheader("A stream's own accuracy is not its contribution", anchor=False)
-    widgets.table(tables.contributions(explore.contributions(found)), what_if=_EXPLORED)
+    widgets.table(tables.contributions(explore.contributions(subset_table)), what_if=_EXPLORED)
     st.subheader("Judge one on all endpoints", anchor=False)
-    options = {" + ".join(streams): streams for streams in found["streams"]}
+    options = {" + ".join(streams): streams for streams in subset_table["streams"]}
     picked = controls.select("Subset", "subset", options, list(options)[:2][-1])
     _judge(chosen, reference.keeping(options[picked]))
 

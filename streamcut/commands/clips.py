@@ -61,29 +61,33 @@ def check(
     )
     with ALOUD.progress() as report:
         index = index_clips(request, lambda done: report("reading clips", done, ""))
-    found, columns = audit(index, split), table_reading(request, index)
+    findings, columns = audit(index, split), table_reading(request, index)
     if as_json:
-        say_json(found | {"columns": columns and columns.roles})
+        say_json(findings | {"columns": columns and columns.roles})
         return
-    if found["simulated"]:
+    if findings["simulated"]:
         say(SIMULATED)
     say(about_clips.what_was_read(index.summary, index.samples))
     if columns:
         say(about_reading.file_reading(columns))
-    say("{frames:,} frames; {two_person_clips:,} clips with two people.".format(**found))
-    if found["crowded"]:
-        say(crowding(found["crowded"]))
-    if "test" in found:
-        say("{train:,} training and {test:,} test clips.".format(**found))
-    for name, levels in {"class": found["classes"], **found["groups"]}.items():
+    say("{frames:,} frames; {two_person_clips:,} clips with two people.".format(**findings))
+    if findings["crowded"]:
+        say(crowding(findings["crowded"]))
+    if "test" in findings:
+        say("{train:,} training and {test:,} test clips.".format(**findings))
+    for name, levels in {"class": findings["classes"], **findings["groups"]}.items():
         sizes = [level["all"] for level in levels]
         line = f"{name}: {len(levels)} levels of {min(sizes):,} to {max(sizes):,} clips"
-        gaps = [(sum(not own[s] for own in levels), s) for s in ("train", "test") if s in found]
+        gaps = [
+            (sum(not level[s] for level in levels), s) for s in ("train", "test") if s in findings
+        ]
         say(line + "".join(f"; {count} not in {side}" for count, side in gaps if count))
     lists = {
-        "files skipped": [f"{own['file']} {own['reason']}" for own in found["skipped"]],
+        "files skipped": [
+            f"{skipped['file']} {skipped['reason']}" for skipped in findings["skipped"]
+        ],
         "test clips equal a training clip": [
-            f"{d['test']} = {d['train']}" for d in found["duplicates"]
+            f"{d['test']} = {d['train']}" for d in findings["duplicates"]
         ],
     }
     for title, lines in lists.items():

@@ -76,7 +76,7 @@ def compare(
                 "label_column": label_column,
                 "score_columns": score_columns or (),
                 "class_names": class_names and str(class_names.resolve()),
-                "groups": dict(entry.partition("=")[::2] for entry in group or ()),
+                "groups": dict(assignment.partition("=")[::2] for assignment in group or ()),
             },
         }
     )

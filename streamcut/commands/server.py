@@ -40,7 +40,7 @@ def serve(
     os.environ[READ_ONLY_VARIABLE] = str(int(read_only))
     allowed = ["localhost", "127.0.0.1", "::1", host, *names]
     if not is_loopback(host):
-        addresses = [a for own in psutil.net_if_addrs().values() for a in own]
+        addresses = [a for interface in psutil.net_if_addrs().values() for a in interface]
         allowed += [
             socket.gethostname(),
             *(a.address for a in addresses if a.family == socket.AF_INET),

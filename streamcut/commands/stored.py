@@ -35,7 +35,9 @@ def list_studies(as_json: AsJson = False, workspace: WorkspaceDir = None) -> Non
     store = Workspace.locate(workspace)
     studies = catalogue.list_studies(store)
     if as_json:
-        say_json([{"study": name, "version": own[0].version} for name, own in studies.items()])
+        say_json(
+            [{"study": name, "version": versions[0].version} for name, versions in studies.items()]
+        )
     elif studies:
         say_table(inventory.studies(studies).as_text())
     else:

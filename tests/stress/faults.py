@@ -213,9 +213,11 @@ def truncated_checkpoint(bench: Bench, trained: Path) -> None:
 def two_at_once(bench: Bench) -> None:
     workspace = bench.fresh()
     runs = [(bench.clips,), (bench.clips, "--set", "name=twin"), (bench.scores,)]
-    finished = [finish(process) for process in [start(workspace, "run", *own) for own in runs]]
-    assert [own.code for own in finished] == [0, 0, 0], finished
-    assert sum("Nothing to train" in own.err for own in finished) == 1
+    finished = [
+        finish(process) for process in [start(workspace, "run", *arguments) for arguments in runs]
+    ]
+    assert [outcome.code for outcome in finished] == [0, 0, 0], finished
+    assert sum("Nothing to train" in outcome.err for outcome in finished) == 1
     check_whole(workspace)
 
 
@@ -239,7 +241,7 @@ def main() -> None:
         sizes = [(bench.scores, k) for k in (100, 3000, 15_000, 30_000)] + [
             (bench.clips, k) for k in (100, 900, 2500)
         ]
-        filled = sum(full_disk(bench, *own, real=real) for own in sizes)
+        filled = sum(full_disk(bench, *study_and_size, real=real) for study_and_size in sizes)
         if real:
             removal_without_room(bench)
         read_only(bench)

@@ -71,7 +71,7 @@ def targets(folder: Path) -> dict[str, Target]:
         file = parse_study(text)
         return file.scores and UnsavedImport.of(file, folder, load_saved_scores(file, folder))
 
-    found: dict[str, tuple[str | Path, Callable[[], object]]] = {
+    parsers: dict[str, tuple[str | Path, Callable[[], object]]] = {
         "score table": ("scores.csv", lambda: importing(text.replace("joint.npz", "scores.csv"))),
         "pickle": ("scores.pkl", lambda: importing(text.replace("joint.npz", "scores.pkl"))),
         "labels": ("labels.csv", lambda: importing(f'{text}[samples]\nlabels = "labels.csv"')),
@@ -85,7 +85,7 @@ def targets(folder: Path) -> dict[str, Target]:
         "import study": (study, lambda: importing(read_study_text(study))),
         "training study": (trained, lambda: parse_study(read_study_text(trained))),
     }
-    return {name: (folder / path, parse) for name, (path, parse) in found.items()}
+    return {name: (folder / path, parse) for name, (path, parse) in parsers.items()}
 
 
 def fuzz(target: Target, go_on: Callable[[int], bool]) -> tuple[int, dict[str, bytes]]:

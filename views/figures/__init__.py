@@ -41,8 +41,10 @@ def figure(
         "yaxis": {"title": {"text": y}, "automargin": True},
     }
     for key, value in layout.items():
-        own = common.get(key)
-        common[key] = own | value if isinstance(own, dict) and isinstance(value, dict) else value
+        default = common.get(key)
+        common[key] = (
+            default | value if isinstance(default, dict) and isinstance(value, dict) else value
+        )
     return go.Figure(list(traces), common)
 
 

@@ -23,13 +23,13 @@ MOST_BARS = 400
 _MOST_NAMED_BARS = 40
 
 
-def transitions(found: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> go.Figure:
-    found = found.head(top)
-    moves = found[["source", "target"]].to_numpy().tolist()
+def transitions(changes: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> go.Figure:
+    changes = changes.head(top)
+    moves = changes[["source", "target"]].to_numpy().tolist()
     parts = {
-        "Lost": (found["lost"], LOSS),
-        "Gained": (found["gained"], GAIN),
-        "Wrong to other wrong": (found["samples"] - found["lost"] - found["gained"], GREY),
+        "Lost": (changes["lost"], LOSS),
+        "Gained": (changes["gained"], GAIN),
+        "Wrong to other wrong": (changes["samples"] - changes["lost"] - changes["gained"], GREY),
     }
     traces = [
         go.Bar(
@@ -43,7 +43,7 @@ def transitions(found: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> g
         for name, (counts, colour) in parts.items()
     ]
     labels = [f"{plain(names[a], 28)} → {plain(names[b], 28)}" for a, b in moves]
-    xaxis = {"dtick": 1} if found["samples"].max() < 8 else {}
+    xaxis = {"dtick": 1} if changes["samples"].max() < 8 else {}
     yaxis = {**named_ticks(labels), "autorange": "reversed"}
     return figure(
         traces, "Samples", "", 110 + 26 * len(moves), barmode="stack", xaxis=xaxis, yaxis=yaxis
@@ -61,20 +61,20 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
     largest = max(errors["change"].abs().max(), 3)
     traces = []
     for name, sign, colour in (("More of this error", 1, LOSS), ("Less of this error", -1, GAIN)):
-        own = shown[shown["change"] * sign > 0]
-        cells_of = own[["true", "predicted"]].to_numpy().tolist()
+        signed_cells = shown[shown["change"] * sign > 0]
+        cells_of = signed_cells[["true", "predicted"]].to_numpy().tolist()
         traces.append(
             go.Scatter(
-                x=np.searchsorted(columns, own["predicted"]),
-                y=np.searchsorted(rows, own["true"]),
+                x=np.searchsorted(columns, signed_cells["predicted"]),
+                y=np.searchsorted(rows, signed_cells["true"]),
                 name=name,
                 mode="markers+text",
-                text=[f"{change:+d}" for change in own["change"]],
+                text=[f"{change:+d}" for change in signed_cells["change"]],
                 textfont={"color": "white", "size": 10},
                 marker={
                     "color": colour,
                     "symbol": "square",
-                    "size": 17 + 7 * own["change"].abs() / largest,
+                    "size": 17 + 7 * signed_cells["change"].abs() / largest,
                 },
                 customdata=[[t, p, plain(names[t]), plain(names[p])] for t, p in cells_of],
                 hovertemplate="%{customdata[2]} taken for %{customdata[3]}: %{text}<extra></extra>",
@@ -94,18 +94,20 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
     )
 
 
-def shifts(found: pd.DataFrame, x: str, y: str) -> go.Figure:
+def shifts(shift_table: pd.DataFrame, x: str, y: str) -> go.Figure:
     """The paper's Figure 3: a bar for each row, coloured by class group, within its chance band."""
-    found = found.dropna(subset="delta")
-    if len(found) > MOST_BARS:
+    shift_table = shift_table.dropna(subset="delta")
+    if len(shift_table) > MOST_BARS:
         x += f" (the {MOST_BARS} largest changes)"
-        found = found[found["delta"].abs().rank(method="first", ascending=False) <= MOST_BARS]
-    found, traces = found.assign(place=range(len(found))), []
-    if "band" in found:
-        band = percent(found["band"])
+        shift_table = shift_table[
+            shift_table["delta"].abs().rank(method="first", ascending=False) <= MOST_BARS
+        ]
+    shift_table, traces = shift_table.assign(place=range(len(shift_table))), []
+    if "band" in shift_table:
+        band = percent(shift_table["band"])
         traces.append(
             go.Bar(
-                x=found["place"],
+                x=shift_table["place"],
                 y=2 * band,
                 base=-band,
                 width=1,
@@ -114,21 +116,21 @@ def shifts(found: pd.DataFrame, x: str, y: str) -> go.Figure:
                 marker={"color": "rgba(138,143,152,0.18)", "line_width": 0},
             )
         )
-    kinds = sorted(found["group"].unique(), key=lambda kind: kind == OTHER_CLASSES)
+    kinds = sorted(shift_table["group"].unique(), key=lambda kind: kind == OTHER_CLASSES)
     for index, kind in enumerate(kinds):
-        own = found[found["group"] == kind]
+        group_shifts = shift_table[shift_table["group"] == kind]
         counts = zip(
-            own.index,
-            all_plain(own["name"]),
-            own["samples"],
-            own["lost"],
-            own["gained"],
+            group_shifts.index,
+            all_plain(group_shifts["name"]),
+            group_shifts["samples"],
+            group_shifts["lost"],
+            group_shifts["gained"],
             strict=True,
         )
         traces.append(
             go.Bar(
-                x=own["place"],
-                y=percent(own["delta"]),
+                x=group_shifts["place"],
+                y=percent(group_shifts["delta"]),
                 width=0.8,
                 name=plain(kind),
                 marker_color=GREY if kind == OTHER_CLASSES else PALETTE[index % len(PALETTE)],
@@ -138,26 +140,31 @@ def shifts(found: pd.DataFrame, x: str, y: str) -> go.Figure:
                 showlegend=len(kinds) > 1,
             )
         )
-    named = len(found) <= _MOST_NAMED_BARS
-    xaxis = named_ticks(all_plain(found["name"], 24)) if named else {"showticklabels": False}
+    named = len(shift_table) <= _MOST_NAMED_BARS
+    xaxis = named_ticks(all_plain(shift_table["name"], 24)) if named else {"showticklabels": False}
     title = x if named else f"{x}; point at a bar for its name"
     return figure(traces, title, y, 400, barmode="overlay", xaxis=xaxis, shapes=[rule(y=0)])
 
 
-def leads(found: pd.DataFrame, true: str, rival: str) -> go.Figure:
+def leads(stream_leads: pd.DataFrame, true: str, rival: str) -> go.Figure:
     traces = [
         go.Bar(
-            y=all_plain(own["stream"]),
-            x=own["lead"],
+            y=all_plain(role_leads["stream"]),
+            x=role_leads["lead"],
             orientation="h",
             name=f"In the {role}",
             marker_color=ROLE_COLOURS[str(role)],
             hovertemplate="%{x:+.3f}",
         )
-        for role, own in found.groupby("role", sort=False)
+        for role, role_leads in stream_leads.groupby("role", sort=False)
     ]
     title = f"Weighted score: ← {plain(rival, 22)} | {plain(true, 22)} (true) →"
     yaxis = {"autorange": "reversed", "type": "category"}
     return figure(
-        traces, title, "", 120 + 44 * found["stream"].nunique(), yaxis=yaxis, shapes=[rule(x=0)]
+        traces,
+        title,
+        "",
+        120 + 44 * stream_leads["stream"].nunique(),
+        yaxis=yaxis,
+        shapes=[rule(x=0)],
     )

@@ -23,8 +23,8 @@ from streamcut.views.tables import percent
 _VERDICT_SYMBOLS = {"met": "circle", "inconclusive": "diamond", "not_met": "x"}
 
 
-def pareto(found: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figure:
-    front = found[found["pareto"]].sort_values("cost")
+def pareto(subsets: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figure:
+    front = subsets[subsets["pareto"]].sort_values("cost")
     line = {"color": GREY, "shape": "hv", "dash": "dot"}
     traces = [
         go.Scatter(
@@ -37,12 +37,12 @@ def pareto(found: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figur
         )
     ]
     for verdict, symbol in _VERDICT_SYMBOLS.items():
-        own = found[found["verdict"] == verdict]
-        labels = all_plain((" + ".join(streams) for streams in own["streams"]), 200)
+        with_verdict = subsets[subsets["verdict"] == verdict]
+        labels = all_plain((" + ".join(streams) for streams in with_verdict["streams"]), 200)
         traces.append(
             go.Scatter(
-                x=own["cost"],
-                y=percent(own["quality"]),
+                x=with_verdict["cost"],
+                y=percent(with_verdict["quality"]),
                 mode="markers",
                 name=f"Would be {words.VERDICTS[verdict].lower()}",
                 marker={"size": 11, "symbol": symbol, "color": VERDICT_COLOURS[verdict]},
@@ -50,7 +50,7 @@ def pareto(found: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figur
                 hovertemplate="%{customdata}: %{y:.2f}%<extra></extra>",
             )
         )
-    whole = (found["cost"] % 1 == 0).all()
+    whole = (subsets["cost"] % 1 == 0).all()
     return figure(
         traces, cost_label, f"{plain(quality_label)} (%)", xaxis={"dtick": 1} if whole else {}
     )
@@ -61,13 +61,13 @@ def cascade(curve: pd.DataFrame, threshold: float, cost_label: str) -> go.Figure
     hover = "Threshold %{customdata:.2f}: %{y:.2f}% at %{x:.2f}<extra></extra>"
     traces = [
         go.Scatter(
-            x=own["cost"],
-            y=percent(own["accuracy"]),
-            customdata=own["threshold"],
+            x=points["cost"],
+            y=percent(points["accuracy"]),
+            customdata=points["threshold"],
             hovertemplate=hover,
             **style,
         )
-        for own, style in (
+        for points, style in (
             (curve, {"name": "Thresholds from 0 to 1", "mode": "lines", "line_color": BLUE}),
             (
                 chosen,
@@ -96,14 +96,14 @@ def reliability(calibrations: Mapping[str, Calibration]) -> go.Figure:
     ]
     traces += [
         go.Scatter(
-            x=percent(own.bins["confidence"]),
-            y=percent(own.bins["accuracy"]),
-            customdata=own.bins["samples"],
+            x=percent(calibration.bins["confidence"]),
+            y=percent(calibration.bins["accuracy"]),
+            customdata=calibration.bins["samples"],
             name=role.title(),
             mode="lines+markers",
             marker={"color": ROLE_COLOURS[role], "symbol": index, "size": 8},
             hovertemplate="%{y:.1f}% right at %{x:.1f}% confidence, %{customdata:,} samples",
         )
-        for index, (role, own) in enumerate(calibrations.items())
+        for index, (role, calibration) in enumerate(calibrations.items())
     ]
     return figure(traces, "Confidence (%)", "Right (%)", 400)

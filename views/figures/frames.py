@@ -14,19 +14,21 @@ from streamcut.views.figures import (
 from streamcut.views.tables import percent
 
 
-def reads_against_accuracy(found: pd.DataFrame, reference: str, candidate: str) -> go.Figure:
+def reads_against_accuracy(
+    temporal_table: pd.DataFrame, reference: str, candidate: str
+) -> go.Figure:
     """The paper's Figure 1a."""
-    base = found.loc[found["name"] == reference, "accuracy"].iloc[0]
+    base = temporal_table.loc[temporal_table["name"] == reference, "accuracy"].iloc[0]
     points = go.Scatter(
-        x=percent(found["read_reduction"]),
-        y=percent(found["accuracy"] - base),
-        text=all_plain(found["name"]),
+        x=percent(temporal_table["read_reduction"]),
+        y=percent(temporal_table["accuracy"] - base),
+        text=all_plain(temporal_table["name"]),
         mode="markers+text",
         textposition="top center",
         cliponaxis=False,
         marker={
             "size": 12,
-            "color": [RED if name == candidate else BLUE for name in found["name"]],
+            "color": [RED if name == candidate else BLUE for name in temporal_table["name"]],
         },
         hovertemplate="%{text}: %{x:.1f}% fewer reads, %{y:+.2f} pp<extra></extra>",
     )
@@ -35,9 +37,9 @@ def reads_against_accuracy(found: pd.DataFrame, reference: str, candidate: str) 
     )
 
 
-def savings_against_ceilings(found: pd.DataFrame, required: float | None) -> go.Figure:
+def savings_against_ceilings(temporal_table: pd.DataFrame, required: float | None) -> go.Figure:
     """The paper's Figure 1b."""
-    timed = found.dropna(subset="saving")
+    timed = temporal_table.dropna(subset="saving")
     traces = [
         go.Bar(
             x=all_plain(timed["name"]),

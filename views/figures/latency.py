@@ -41,7 +41,7 @@ def stages(regime: Regime) -> go.Figure:
     traces = [
         go.Bar(
             y=[role.title() for role in ROLES],
-            x=[own.get(stage, 0) for own in systems],
+            x=[stage_ms.get(stage, 0) for stage_ms in systems],
             orientation="h",
             name=_STAGES.get(stage)
             or plain(stage.removeprefix("forward").strip() or "All networks"),

@@ -58,9 +58,9 @@ def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure
         marks("Cautious bound", [e.cautious_bound for e in estimates], "diamond-open", ORANGE, 10),
         marks("Margin", margins, "line-ns", RED, 22),
     ]
-    own = [e.endpoint.margin for e in estimates]
-    if not np.allclose(own, margins):
-        traces.append(marks("The study's margin", own, "line-ns", GREY, 20))
+    protocol_margins = [e.endpoint.margin for e in estimates]
+    if not np.allclose(protocol_margins, margins):
+        traces.append(marks("The study's margin", protocol_margins, "line-ns", GREY, 20))
     labels = [
         f"{plain(e.endpoint.name, 30)}: {words.VERDICTS[e.verdict(margin)].lower()}"
         for e, margin in zip(estimates, margins, strict=True)

@@ -28,16 +28,16 @@ def animation(frames: Frames, layout: Layout, *, in_3d: bool) -> go.Figure:
         kind, axes = (
             ("scatter3d", {"x": 0, "y": 2, "z": 1}) if in_3d else ("scatter", {"x": 0, "y": 1})
         )
-        return [{"type": kind, **{a: own[:, i] for a, i in axes.items()}} for own in lines[step]]
+        return [{"type": kind, **{a: line[:, i] for a, i in axes.items()}} for line in lines[step]]
 
     traces = [
-        own
+        trace
         | {"mode": "lines+markers", "name": f"Person {slot + 1}", "hoverinfo": "skip"}
         | {
             "line": {"color": colour, "width": 5 if in_3d else 3},
             "marker": {"size": 3 if in_3d else 6},
         }
-        for slot, (own, colour) in enumerate(zip(people(0), (BLUE, ORANGE), strict=False))
+        for slot, (trace, colour) in enumerate(zip(people(0), (BLUE, ORANGE), strict=False))
     ]
     low, high = (
         bound(points, axis=(0, 1, 2)) if np.isfinite(points).any() else np.zeros(3)

@@ -10,16 +10,16 @@ from streamcut.views.figures import (
 )
 
 
-def curves(found: pd.DataFrame, y: str) -> go.Figure:
+def curves(history: pd.DataFrame, y: str) -> go.Figure:
     """`found` has the columns line, epoch and value."""
     traces = [
         go.Scatter(
-            x=own["epoch"],
-            y=own["value"],
+            x=line_history["epoch"],
+            y=line_history["value"],
             name=plain(line),
             line_color=PALETTE[index % len(PALETTE)],
-            mode="lines" if len(own) > 1 else "markers",
+            mode="lines" if len(line_history) > 1 else "markers",
         )
-        for index, (line, own) in enumerate(found.groupby("line", sort=False))
+        for index, (line, line_history) in enumerate(history.groupby("line", sort=False))
     ]
     return figure(traces, "Epoch", y, 300, showlegend=True)

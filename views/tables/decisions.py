@@ -40,26 +40,26 @@ def rates(counts: OutcomeCounts) -> Table:
     return Table("rates", "Flips, churn and backward compatibility", frame)
 
 
-def transitions(found: pd.DataFrame, names: tuple[str, ...]) -> Table:
+def transitions(moves: pd.DataFrame, names: tuple[str, ...]) -> Table:
     columns = {
-        "Reference says": [names[c] for c in found["source"]],
-        "Candidate says": [names[c] for c in found["target"]],
-        "Samples": found["samples"],
-        "Lost": found["lost"],
-        "Gained": found["gained"],
-        "Both wrong": found["samples"] - found["lost"] - found["gained"],
+        "Reference says": [names[c] for c in moves["source"]],
+        "Candidate says": [names[c] for c in moves["target"]],
+        "Samples": moves["samples"],
+        "Lost": moves["lost"],
+        "Gained": moves["gained"],
+        "Both wrong": moves["samples"] - moves["lost"] - moves["gained"],
     }
     return Table("transitions", "Label transitions", pd.DataFrame(columns))
 
 
-def _shift_columns(found: pd.DataFrame) -> dict[str, object]:
+def _shift_columns(shift_table: pd.DataFrame) -> dict[str, object]:
     return {
-        "Samples": found["samples"].to_numpy(),
-        "Reference (%)": percent(found["reference_share"]),
-        "Candidate (%)": percent(found["candidate_share"]),
-        "Difference (pp)": percent(found["delta"]),
-        "Lost": found["lost"].to_numpy(),
-        "Gained": found["gained"].to_numpy(),
+        "Samples": shift_table["samples"].to_numpy(),
+        "Reference (%)": percent(shift_table["reference_share"]),
+        "Candidate (%)": percent(shift_table["candidate_share"]),
+        "Difference (pp)": percent(shift_table["delta"]),
+        "Lost": shift_table["lost"].to_numpy(),
+        "Gained": shift_table["gained"].to_numpy(),
     }
 
 
@@ -99,11 +99,11 @@ def samples(comparison: Comparison, rows: Integers) -> Table:
     return Table("samples", "Samples", pd.DataFrame(columns | (groups | columns)))
 
 
-def votes(found: pd.DataFrame, comparison: Comparison) -> Table:
+def votes(stream_votes: pd.DataFrame, comparison: Comparison) -> Table:
     names = comparison.study.class_names
-    frame = pd.DataFrame({"Stream": found["stream"].unique()})
-    for rank, own in found.groupby("rank"):
-        choices = zip(own["class"], own["probability"], strict=True)
+    frame = pd.DataFrame({"Stream": stream_votes["stream"].unique()})
+    for rank, at_rank in stream_votes.groupby("rank"):
+        choices = zip(at_rank["class"], at_rank["probability"], strict=True)
         frame[f"Choice {rank}"] = [f"{names[c]} ({p:.0%})" for c, p in choices]
     frame["Stream"] = [f"{s} (removed)" if s in comparison.removed else s for s in frame["Stream"]]
     return Table("votes", "Each stream's top classes", frame)

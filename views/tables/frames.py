@@ -6,17 +6,17 @@ from streamcut.views.tables import Table, percent
 from streamcut.views.words import about_time
 
 
-def temporal(found: pd.DataFrame) -> Table:
+def temporal(temporal_table: pd.DataFrame) -> Table:
     """The paper's Table 1."""
-    quality = pd.DataFrame(list(found["endpoints"]))
+    quality = pd.DataFrame(list(temporal_table["endpoints"]))
     columns = {
-        "System": found["name"],
-        "Frames": found["frames"],
+        "System": temporal_table["name"],
+        "Frames": temporal_table["frames"],
         **{f"On {name} (%)": percent(quality[name]) for name in quality.columns},
-        "Frames read": found["reads"].astype(float),
-        "Fewer reads (%)": percent(found["read_reduction"]),
-        "Saving (%)": percent(found["saving"]),
-        "Ceiling (%)": percent(found["saving_ceiling"]),
-        "Timing": [summary and about_time.basis(summary) for summary in found["timing"]],
+        "Frames read": temporal_table["reads"].astype(float),
+        "Fewer reads (%)": percent(temporal_table["read_reduction"]),
+        "Saving (%)": percent(temporal_table["saving"]),
+        "Ceiling (%)": percent(temporal_table["saving_ceiling"]),
+        "Timing": [summary and about_time.basis(summary) for summary in temporal_table["timing"]],
     }
     return Table("frames", "Frames read, accuracy and saving", pd.DataFrame(columns))

@@ -38,7 +38,9 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         elif isinstance(value, Mapping):
             yield (
                 label,
-                ", ".join(f"{name} {own}" for name, own in value.items() if own not in ([], {})),
+                ", ".join(
+                    f"{name} {detail}" for name, detail in value.items() if detail not in ([], {})
+                ),
             )
         elif isinstance(value, list):
             yield from [(label, ", ".join(map(str, value)))] if value else []
@@ -67,6 +69,8 @@ def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
     return Table("provenance", "Provenance", pd.DataFrame(rows).dropna(axis=1, how="all"))
 
 
-def notes(found: Sequence[Note]) -> Table:
-    rows = [(f"{n.created:%Y-%m-%d %H:%M}", n.sample_id or "the study", n.text) for n in found]
+def notes(stored_notes: Sequence[Note]) -> Table:
+    rows = [
+        (f"{n.created:%Y-%m-%d %H:%M}", n.sample_id or "the study", n.text) for n in stored_notes
+    ]
     return Table("notes", "Notes", pd.DataFrame(rows, columns=["Written (UTC)", "About", "Note"]))

@@ -77,19 +77,19 @@ def memory(summary: TimingSummary) -> Table:
 def history(summaries: Sequence[TimingSummary], counting: TimingSummary) -> Table:
     rows = [
         {
-            "Taken (UTC)": f"{own.timing.created:%Y-%m-%d %H:%M:%S}",
-            "Protocol": own.timing.settings.protocol,
-            "Counts": "yes" if own.timing == counting.timing else "",
-            "Regime": words.REGIMES.get(own.regime.name, own.regime.name),
-            "Saving (%)": 100 * own.regime.saving,
-            "Reference (ms)": own.regime.reference.mean_ms,
-            "Candidate (ms)": own.regime.candidate.mean_ms,
-            "Networks": own.timing.networks,
-            "Streams": "side by side" if own.timing.settings.side_by_side else "in turn",
-            "Engine": own.timing.runtime,
-            "Device": own.timing.device,
-            "Host": own.timing.host,
+            "Taken (UTC)": f"{summary.timing.created:%Y-%m-%d %H:%M:%S}",
+            "Protocol": summary.timing.settings.protocol,
+            "Counts": "yes" if summary.timing == counting.timing else "",
+            "Regime": words.REGIMES.get(summary.regime.name, summary.regime.name),
+            "Saving (%)": 100 * summary.regime.saving,
+            "Reference (ms)": summary.regime.reference.mean_ms,
+            "Candidate (ms)": summary.regime.candidate.mean_ms,
+            "Networks": summary.timing.networks,
+            "Streams": "side by side" if summary.timing.settings.side_by_side else "in turn",
+            "Engine": summary.timing.runtime,
+            "Device": summary.timing.device,
+            "Host": summary.timing.host,
         }
-        for own in summaries
+        for summary in summaries
     ]
     return Table("latency-history", "All timings of this pair", pd.DataFrame(rows))

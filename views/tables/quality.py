@@ -17,15 +17,15 @@ SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
 
 def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) -> Table:
     """The paper's Table 4."""
-    found = comparison.estimates
-    judged = list(zip(found, margins or [e.endpoint.margin for e in found], strict=True))
+    estimates = comparison.estimates
+    judged = list(zip(estimates, margins or [e.endpoint.margin for e in estimates], strict=True))
     columns = {
-        "Endpoint": [e.endpoint.name for e in found],
-        "Reference (%)": percent([e.reference for e in found]),
-        "Candidate (%)": percent([e.candidate for e in found]),
-        "Difference (pp)": percent([e.delta for e in found]),
-        "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in found]),
-        "Cautious bound (pp)": percent([e.cautious_bound for e in found]),
+        "Endpoint": [e.endpoint.name for e in estimates],
+        "Reference (%)": percent([e.reference for e in estimates]),
+        "Candidate (%)": percent([e.candidate for e in estimates]),
+        "Difference (pp)": percent([e.delta for e in estimates]),
+        "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in estimates]),
+        "Cautious bound (pp)": percent([e.cautious_bound for e in estimates]),
         "Margin (pp)": percent([margin for _, margin in judged]),
         "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
         "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
@@ -53,11 +53,17 @@ def margin_sweep(estimates: Sequence[Estimate]) -> Table:
     rows = []
     for margin in SWEEP_PP:
         verdicts = [e.verdict(margin / 100) for e in estimates]
-        own = {
+        endpoint_verdicts = {
             f"On {e.endpoint.name}": words.VERDICTS[v]
             for e, v in zip(estimates, verdicts, strict=True)
         }
-        rows.append({"Common margin (pp)": margin, **own, "Study": words.VERDICTS[worst(verdicts)]})
+        rows.append(
+            {
+                "Common margin (pp)": margin,
+                **endpoint_verdicts,
+                "Study": words.VERDICTS[worst(verdicts)],
+            }
+        )
     return Table("margin-sweep", "One margin for all endpoints", pd.DataFrame(rows))
 
 
@@ -73,17 +79,17 @@ def leave_one_out(estimates: Sequence[Estimate]) -> Table:
 
 
 def systems(evidence: Evidence) -> Table:
-    found = system_queries.overview(evidence)
+    overview = system_queries.overview(evidence)
     frame = pd.DataFrame(
         {
-            "System": found["name"],
-            "Streams": [", ".join(streams) for streams in found["streams"]],
-            "Forward passes": found["forwards"],
-            "Top-1 (%)": percent(found["accuracy"]),
+            "System": overview["name"],
+            "Streams": [", ".join(streams) for streams in overview["streams"]],
+            "Forward passes": overview["forwards"],
+            "Top-1 (%)": percent(overview["accuracy"]),
         }
     )
     if len(evidence.study.seeds) > 1:
-        frame["SD between seeds (pp)"] = percent(found["seed_sd"])
+        frame["SD between seeds (pp)"] = percent(overview["seed_sd"])
     return Table("systems", "Systems", frame)
 
 

@@ -15,11 +15,12 @@ def notices(result: "Result") -> list[str]:
     return [SIMULATED] * result.study.simulated + result.notices
 
 
-def system(own: System) -> str:
-    text = " + ".join(f"{own.weights[name]:.4g} {name}" for name in own.streams)
-    text += f", as {own.space}" if own.space else ""
-    if own.first:
-        text += f"; only {' and '.join(own.first)} where their confidence reaches {own.threshold:g}"
+def system(fusion: System) -> str:
+    text = " + ".join(f"{fusion.weights[name]:.4g} {name}" for name in fusion.streams)
+    text += f", as {fusion.space}" if fusion.space else ""
+    if fusion.first:
+        first = " and ".join(fusion.first)
+        text += f"; only {first} where their confidence reaches {fusion.threshold:g}"
     return text
 
 
@@ -35,11 +36,12 @@ def choices(study: Study) -> list[str]:
     ]
 
 
-def card(own: ModelCard) -> str:
-    settings = own.preprocessing
+def card(model_card: ModelCard) -> str:
+    settings = model_card.preprocessing
     return (
-        f"{own.architecture.network} on the {own.form} form, {own.classes} classes, layout "
-        f"{own.layout.name}, {settings.frames} frames ({settings.sampling}), normalisation "
+        f"{model_card.architecture.network} on the {model_card.form} form, "
+        f"{model_card.classes} classes, layout {model_card.layout.name}, "
+        f"{settings.frames} frames ({settings.sampling}), normalisation "
         f"{settings.normalise}, track rule {settings.tracks}"
     )
 

@@ -98,9 +98,9 @@ def paper_rule(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
     return f"By the paper's rule, the bootstrap bound alone: {'met' if passed else 'not met'}."
 
 
-def endpoint(own: Endpoint, names: Sequence[str]) -> str:
-    covered = own.covered(len(names))
-    if own.metric == "macro_f1":
+def endpoint(definition: Endpoint, names: Sequence[str]) -> str:
+    covered = definition.covered(len(names))
+    if definition.metric == "macro_f1":
         return "Macro-F1 over the classes that have test samples"
     if covered.sum() == 1:
         return (
