@@ -50,7 +50,7 @@ def inference(card: ModelCard, count: int, share: float) -> Run:
 def keep_logits(workspace: Workspace, run: str, logits: Any) -> None:
     with workspace.write() as connection:
         writes.add_run(
-            connection, run, logits, sample_set="", test_set="", weights=None, provenance={}
+            connection, run, logits, sample_set="", test_set="", checkpoint=None, provenance={}
         )
 
 

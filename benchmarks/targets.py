@@ -132,7 +132,7 @@ def scoring(device: torch.device, share: float, count: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder))
         store = clip_store(workspace.root, count, share)
-        save_network(workspace.weights("w"), ours, provenance={})
+        save_network(workspace.checkpoint("w"), ours, provenance={})
 
         def our_job(ids: list[str]) -> None:
             delete(workspace.engines)

@@ -10,8 +10,7 @@ from streamcut.data.errors import InputError, unknown
 from streamcut.data.files import preset
 from streamcut.data.layouts import Layout
 from streamcut.data.network_facts import network_facts
-from streamcut.data.network_names import NETWORK_NAMES
-from streamcut.data.network_names import NetworkName as NetworkName
+from streamcut.data.network_names import NETWORK_NAMES, NetworkName
 from streamcut.data.validated import Validated
 
 Form = Literal["joint", "bone", "joint_motion", "bone_motion", "hybrid"]

@@ -1,12 +1,12 @@
 """What is saved: paired timings, taken live in another process."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import streamlit as st
 
 from streamcut.data.files import preset
-from streamcut.data.recipes import NetworkName
+from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.pages.shared import actions, controls, link, state, typed, widgets
 from streamcut.pages.shared.exposure import is_read_only
 from streamcut.pages.shared.widgets import escaped
@@ -45,7 +45,7 @@ with st.container(border=True):
         )
         with st.container(horizontal=True):
             shape = {
-                "network": pick("Network", get_args(NetworkName)),
+                "network": pick("Network", NETWORK_NAMES),
                 "layout": pick("Skeleton", list(preset("layouts"))),
                 "frames": st.text_input("Frames", "64"),
                 "people": pick("People", (2, 1)),

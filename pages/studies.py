@@ -42,9 +42,9 @@ def bundle_bytes() -> bytes:
     return buffer.getvalue()
 
 
-def training_curves(weights: str) -> None:
+def training_curves(checkpoint: str) -> None:
     curves = catalogue.load_curves(state.workspace(), study).rename(columns={"metric": "line"})
-    curves = curves[curves["weights"] == weights]
+    curves = curves[curves["weights"] == checkpoint]
     panels = {
         "Training loss": curves[curves["line"].str.endswith("loss")],
         "Training accuracy (%)": curves[curves["line"] == "accuracy"].assign(
@@ -93,12 +93,12 @@ if study.imported:
     st.caption("Imported scores have no training curves. A study with `[training]` has.")
 else:
     runs = {
-        about_study.run_name(study, name, i): (own.runs[i], own.weights[i])
-        for name, own in study.streams.items()
-        for i in range(len(own.runs))
+        about_study.run_name(study, name, i): (stream.runs[i], stream.checkpoints[i])
+        for name, stream in study.streams.items()
+        for i in range(len(stream.runs))
     }
-    run, weights = runs[controls.select("Run", "run", runs, width=320)]
-    training_curves(weights)
+    run, checkpoint = runs[controls.select("Run", "run", runs, width=320)]
+    training_curves(checkpoint)
     with st.expander("Recipe, digests and versions"):
         widgets.table(inventory.run_details(provenance[run]))
 

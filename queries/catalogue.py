@@ -148,9 +148,9 @@ def load_provenance(workspace: Workspace, study: Study) -> dict[str, dict[str, A
 
 
 def load_curves(workspace: Workspace, study: Study) -> pd.DataFrame:
-    weights = [key for stream in study.streams.values() for key in stream.weights]
+    checkpoints = [key for stream in study.streams.values() for key in stream.checkpoints]
     with workspace.read() as connection:
-        return connection.execute(_sql("curves"), {"weights": weights or [""]}).df()
+        return connection.execute(_sql("curves"), {"weights": checkpoints or [""]}).df()
 
 
 def load_timings(workspace: Workspace, study: Study) -> dict[str, dict[str, Timing]]:

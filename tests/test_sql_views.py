@@ -79,7 +79,7 @@ def store_simulated_study(folder):
             for name, stream in streams.items():
                 origin = {"sample_set": parts[index].sample_set, "test_set": clips.digest}
                 run, values = stream.runs[index], scores[name][part]
-                writes.add_run(connection, run, values, weights=None, provenance={}, **origin)
+                writes.add_run(connection, run, values, checkpoint=None, provenance={}, **origin)
     publish(workspace, study, samples, "")
     return study, samples, scores
 

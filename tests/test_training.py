@@ -11,6 +11,7 @@ import psutil
 import pytest
 import torch
 
+from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.data.recipes import load_recipe
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import bundled_studies, parse_study
@@ -229,7 +230,7 @@ def test_training_scoring_and_timing_on_a_gpu(tmp_path, workspace, precision):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("network", ["ctrgcn", "msg3d", "shiftgcn"])
+@pytest.mark.parametrize("network", NETWORK_NAMES)
 def test_replayed_steps_on_a_gpu_equal_plain_steps_on_a_cpu(network):
     recipe = load_recipe(network, "small", {"batch_size": 12})
     forms = ("joint", "bone")

@@ -82,7 +82,7 @@ def take_in(
                 joined.scores[name],
                 sample_set=joined.samples.digest,
                 test_set=study.test_set,
-                weights=None,
+                checkpoint=None,
                 provenance=origins[stream.runs[0]],
             )
     publish(workspace, study, joined.samples, source)

@@ -154,13 +154,13 @@ def take_in_bundle(workspace: Workspace, bundle: Bundle) -> None:
                     scores,
                     sample_set=study.parts[index].sample_set,
                     test_set=study.test_set,
-                    weights=None if study.imported else stream.weights[index],
+                    checkpoint=None if study.imported else stream.checkpoints[index],
                     provenance=contents.provenance[run],
                 )
         for grouping in samples.groups.values():
             writes.add_grouping(connection, grouping)
-        for weights, curves in contents.curves.items():
-            writes.add_curves(connection, weights, curves)
+        for checkpoint, curves in contents.curves.items():
+            writes.add_curves(connection, checkpoint, curves)
         for note in contents.notes:
             writes.add_note(connection, study.name, note)
         publish_study(connection, study, source="", scores=bundle.scores)

@@ -103,8 +103,10 @@ def earned_status(connection: Connection, study: Study) -> Status:
     judged = study.streams_of(study.protocol.reference, study.protocol.candidate)
     # A test set that was removed under format 1 left no marks, so it may have been these samples.
     query = f"""
-        select 1 from exposures where source in (select unnest($weights))
+        select 1 from exposures where source in (select unnest($checkpoints))
         and ({_SAME_SAMPLES} or test_set not in (select test_set from marks))"""
-    weights = [key for name in judged for key in study.streams[name].weights]
-    seen = connection.execute(query, {"weights": weights, "test_set": study.test_set}).fetchall()
+    checkpoints = [key for name in judged for key in study.streams[name].checkpoints]
+    seen = connection.execute(
+        query, {"checkpoints": checkpoints, "test_set": study.test_set}
+    ).fetchall()
     return "post_hoc" if seen else "prespecified"

@@ -1,9 +1,10 @@
 """The descriptions that the store keeps as JSON."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from streamcut.data import limits
 from streamcut.data.files import digest
@@ -25,12 +26,21 @@ class ScoredSet(Validated):
 
 
 class Stream(Validated):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     runs: tuple[Digest, ...]  # one for each part
     space: Space = "logits"
     card: ModelCard | None = None
-    weights: tuple[Digest, ...] = ()  # one for each part; none for imported scores
+    # One for each part; none for imported scores. Stored JSON and its digests call them weights.
+    checkpoints: tuple[Digest, ...] = Field(default=(), serialization_alias="weights")
     clips: Digest | None = None
     precision: Precision = "float32"
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return {"checkpoints" if key == "weights" else key: item for key, item in value.items()}
 
 
 class Study(Validated):
@@ -105,7 +115,7 @@ class Study(Validated):
     def timed_pair(self, reference: str, candidate: str) -> str:
         """Of two named systems and their networks. It ties a timing's file to its study."""
         streams = [self.streams[name] for name in self.streams_of(reference, candidate)]
-        networks = [(stream.card, stream.weights, stream.precision) for stream in streams]
+        networks = [(stream.card, stream.checkpoints, stream.precision) for stream in streams]
         return digest(self.systems[reference], self.systems[candidate], networks)
 
     def timed_work(self, reference: System, candidate: System) -> str:
@@ -113,7 +123,7 @@ class Study(Validated):
 
         def step(system: System, name: str) -> str:
             stream = self.streams[name]
-            network = stream.card or stream.runs, stream.weights[:1], stream.precision
+            network = stream.card or stream.runs, stream.checkpoints[:1], stream.precision
             early_exit = name in system.first and (system.weights[name], system.threshold)
             return digest(network, early_exit, system.first and system.space)
 

@@ -36,8 +36,8 @@ def _stored_studies(workspace: Workspace) -> list[Study]:
 
 def _files_of(workspace: Workspace, studies: list[Study]) -> set[Path]:
     streams = [stream for study in studies for stream in study.streams.values()]
-    weights = {workspace.weights(key) for stream in streams for key in stream.weights}
-    return weights | {workspace.clips / stream.clips for stream in streams if stream.clips}
+    checkpoints = {workspace.checkpoint(key) for stream in streams for key in stream.checkpoints}
+    return checkpoints | {workspace.clips / stream.clips for stream in streams if stream.clips}
 
 
 def _files_we_named(*folders: Path) -> list[Path]:
@@ -75,7 +75,7 @@ def remove_unused(workspace: Workspace) -> None:
     """Delete what failed, interrupted and dry runs left. The caller holds the compute lock."""
     used = _files_of(workspace, _stored_studies(workspace))
     for path in _files_we_named(
-        workspace.all_weights, workspace.clips, workspace.engines, workspace.work
+        workspace.checkpoints, workspace.clips, workspace.engines, workspace.work
     ):
         points_to_used = path.suffix == ".source" and path.with_name(path.read_text()) in used
         if path not in used and not points_to_used:

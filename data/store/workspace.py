@@ -68,11 +68,11 @@ class Workspace:
         return self.root / "submitit"
 
     @property
-    def all_weights(self) -> Path:
+    def checkpoints(self) -> Path:
         return self.root / "weights"
 
-    def weights(self, key: str) -> Path:
-        return self.all_weights / f"{key}.safetensors"
+    def checkpoint(self, key: str) -> Path:
+        return self.checkpoints / f"{key}.safetensors"
 
     @property
     def revision(self) -> tuple[int, ...]:

@@ -59,8 +59,8 @@ def _add_exposure(connection: Connection, test_set: str, source: str) -> None:
 def add_checkpoint_exposures(connection: Connection, study: Study) -> None:
     """Imported scores that name their checkpoint have shown how it does."""
     for stream in study.streams.values() if study.imported else ():
-        for weights in stream.weights:
-            _add_exposure(connection, study.test_set, weights)
+        for checkpoint in stream.checkpoints:
+            _add_exposure(connection, study.test_set, checkpoint)
 
 
 def add_run(
@@ -70,13 +70,13 @@ def add_run(
     *,
     sample_set: str,
     test_set: str,
-    weights: str | None,
+    checkpoint: str | None,
     provenance: Mapping[str, Any],
 ) -> None:
-    _add_exposure(connection, test_set, weights or run)
+    _add_exposure(connection, test_set, checkpoint or run)
     content = digest(scores)
     if not has(connection, "runs", run=run):
-        row = [run, sample_set, weights, content, json.dumps(provenance), now()]
+        row = [run, sample_set, checkpoint, content, json.dumps(provenance), now()]
         connection.execute("insert into runs values (?, ?, ?, ?, ?, ?)", row)
         append(connection, "scores", run, numbered_rows(scores))
     elif not has(connection, "runs", run=run, scores_digest=content):
@@ -86,11 +86,11 @@ def add_run(
         )
 
 
-def add_curves(connection: Connection, weights: str, curves: list[dict[str, float]]) -> None:
-    if curves and not has(connection, "curves", weights=weights):
+def add_curves(connection: Connection, checkpoint: str, curves: list[dict[str, float]]) -> None:
+    if curves and not has(connection, "curves", weights=checkpoint):
         rows = [(n, *item) for n, epoch in enumerate(curves, start=1) for item in epoch.items()]
         columns = zip(("epoch", "metric", "value"), zip(*rows, strict=True), strict=True)
-        append(connection, "curves", weights, dict(columns))
+        append(connection, "curves", checkpoint, dict(columns))
 
 
 def add_timing(connection: Connection, timing: Timing, trace: Trace) -> str:

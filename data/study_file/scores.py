@@ -7,10 +7,10 @@ from pydantic import Field
 from streamcut.data import limits
 from streamcut.data.form_names import form_named
 from streamcut.data.layouts import Layout
+from streamcut.data.network_names import NetworkName
 from streamcut.data.recipes import (
     Form,
     ModelCard,
-    NetworkName,
     load_recipe,
 )
 from streamcut.data.study_file.columns import StatedColumns
@@ -51,7 +51,7 @@ class ClipShape(Validated):
 
 
 class Checkpoint(Validated):
-    """Weights that were trained elsewhere."""
+    """A network that was trained elsewhere."""
 
     path: str
     network: NetworkName | None = None

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from streamcut.data.errors import unknown
+from streamcut.data.network_names import NetworkName
 from streamcut.data.recipes import (
     RECIPE_KEYS,
     Form,
-    NetworkName,
     Precision,
     Recipe,
     load_recipe,

@@ -34,7 +34,7 @@ def _started_jobs() -> dict[str, str]:
     return started
 
 
-def forget_job(kind: jobs.Kind) -> None:
+def forget_job(kind: jobs.JobKind) -> None:
     _started_jobs().pop(kind, None)
 
 
@@ -72,7 +72,7 @@ def delete_note(study: str, note: Note) -> None:
     notes.delete_note(state.workspace(), study, note)
 
 
-def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.State]]:
+def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.JobState]]:
     return [(job, own) for job, own in jobs.list_jobs(state.workspace()) if job.kind == kind]
 
 
@@ -96,7 +96,7 @@ def _follow(job_id: str) -> None:
 
 def job_status(
     kind: Literal["timing", "upload"], study: str | None = None
-) -> tuple[jobs.Job, jobs.State] | None:
+) -> tuple[jobs.Job, jobs.JobState] | None:
     """Show the running job of a kind, whoever started it, or else how the last one ended."""
     found = _jobs_of(kind)
     for job, own in found:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from streamcut.data.errors import InputError
 from streamcut.data.processes import cores, process_pool, python_command
 from streamcut.data.store.workspace import Workspace
-from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.progress import ProgressCallback
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.execution.worker import perform, progress_file
 from streamcut.pipeline.planning.tasks import Resources, Task
@@ -21,7 +21,7 @@ _SACCT_EVERY_S = 600  # at most, as in submitit; a finished job is seen at once 
 _MOST_CPU_WORKERS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Placement:
     resources: Resources = field(default_factory=Resources)
     workers: int | None = None
@@ -35,7 +35,7 @@ def run_tasks(
     planned: int,
     workspace: Workspace,
     placement: Placement,
-    on_progress: Report,
+    on_progress: ProgressCallback,
 ) -> Iterator[Task]:
     """Yield each task as it finishes. `planned` counts the study's tasks, finished ones too."""
     if placement.torchrun.size > 1:
@@ -84,7 +84,10 @@ def _slots(placement: Placement, planned: int) -> list[Resources]:
 
 
 def _locally(
-    tasks: Sequence[Task], slots: list[Resources], workspace: Workspace, on_progress: Report
+    tasks: Sequence[Task],
+    slots: list[Resources],
+    workspace: Workspace,
+    on_progress: ProgressCallback,
 ) -> Iterator[Task]:
     if len(slots) == 1 or len(tasks) == 1:
         for task in tasks:
@@ -128,7 +131,7 @@ class _Requeued:
 
 
 def _through_submitit(
-    tasks: Sequence[Task], workspace: Workspace, placement: Placement, on_progress: Report
+    tasks: Sequence[Task], workspace: Workspace, placement: Placement, on_progress: ProgressCallback
 ) -> Iterator[Task]:
     try:
         import submitit

@@ -19,8 +19,8 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.scores import ClipShape
 from streamcut.data.validated import Name, Validated
 
-Kind = Literal["run", "timing", "upload"]
-State = Literal["running", "done", "failed", "cancelled", "dead"]
+JobKind = Literal["run", "timing", "upload"]
+JobState = Literal["running", "done", "failed", "cancelled", "dead"]
 HEARTBEAT_S = 10
 _KEPT = 50
 
@@ -36,13 +36,13 @@ class TimingRequest(Validated):
 
 class Job(Validated):
     id: str
-    kind: Kind
+    kind: JobKind
     study: Name
     timing: TimingRequest | None = None
     host: str
     pid: int
     started: float  # the process's own start time, which tells it from a later one with its pid
-    recorded: State = "running"
+    recorded: JobState = "running"
     done: float = 0
     message: str = "starting"
 
@@ -64,7 +64,7 @@ class Job(Validated):
 
 def new_job(
     workspace: Workspace,
-    kind: Kind,
+    kind: JobKind,
     study: str,
     timing: TimingRequest | None = None,
     pid: int | None = None,
@@ -93,18 +93,18 @@ def load_job(workspace: Workspace, job_id: str) -> Job:
     return Job.model_validate_json(read_whole(workspace.jobs / f"{job_id}.json"))
 
 
-def list_jobs(workspace: Workspace) -> list[tuple[Job, State]]:
+def list_jobs(workspace: Workspace) -> list[tuple[Job, JobState]]:
     """Newest first. A job whose process has gone without a word is dead."""
-    found: list[tuple[Job, State]] = []
+    jobs: list[tuple[Job, JobState]] = []
     for path in sorted(workspace.jobs.glob("[0-9]*.json"), reverse=True):
         with suppress(FileNotFoundError, ValidationError):
             job = load_job(workspace, path.stem)
             if job.recorded == "running" and not _is_alive(job, workspace):
                 job = load_job(workspace, path.stem)  # it may have finished a moment ago
-                found.append((job, "dead" if job.recorded == "running" else job.recorded))
+                jobs.append((job, "dead" if job.recorded == "running" else job.recorded))
             else:
-                found.append((job, job.recorded))
-    return found
+                jobs.append((job, job.recorded))
+    return jobs
 
 
 def _is_alive(job: Job, workspace: Workspace) -> bool:

@@ -18,7 +18,7 @@ from streamcut.data.store.records import Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
 from streamcut.pipeline.execution.executors import Placement, run_tasks
-from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.progress import ProgressCallback
 from streamcut.pipeline.execution.run_checks import chance_notices, falsely_reduced_runs
 from streamcut.pipeline.planning.datasets import open_clips
 from streamcut.pipeline.planning.plan import StudyPlan, plan_study
@@ -26,7 +26,7 @@ from streamcut.pipeline.planning.tasks import ScoringJob, Task
 
 
 def make_plan(
-    file: StudyFile, folder: Path, workspace: Workspace, on_progress: Report
+    file: StudyFile, folder: Path, workspace: Workspace, on_progress: ProgressCallback
 ) -> StudyPlan:
     adopted: dict[str, tuple[str, ModelCard]] = {}
     if file.checkpoints:
@@ -49,10 +49,10 @@ def _is_whole(path: Path) -> bool:
         return False
 
 
-def _discard_damaged(task: Task, workspace: Workspace, on_progress: Report) -> None:
+def _discard_damaged(task: Task, workspace: Workspace, on_progress: ProgressCallback) -> None:
     targets = task.training.targets if task.training else ()
     state = workspace.work / f"{task.key}.state"
-    for path in (state, *(workspace.weights(target.checkpoint) for target in targets)):
+    for path in (state, *(workspace.checkpoint(target.checkpoint) for target in targets)):
         if path.exists() and not _is_whole(path):
             on_progress(f"{path.name} is damaged, and will be made again", 1, "")
             path.unlink()
@@ -66,7 +66,7 @@ def missing_tasks(plan: StudyPlan, workspace: Workspace) -> list[Task]:
     missing = []
     for task in plan.tasks:
         targets = task.training.targets if task.training else ()
-        trained = all(_is_whole(workspace.weights(target.checkpoint)) for target in targets)
+        trained = all(_is_whole(workspace.checkpoint(target.checkpoint)) for target in targets)
         scoring = [job for job in task.scoring if job.run not in scored]
         if scoring or not trained:
             missing.append(
@@ -76,7 +76,11 @@ def missing_tasks(plan: StudyPlan, workspace: Workspace) -> list[Task]:
 
 
 def carry_out(
-    plan: StudyPlan, source: str, workspace: Workspace, placement: Placement, on_progress: Report
+    plan: StudyPlan,
+    source: str,
+    workspace: Workspace,
+    placement: Placement,
+    on_progress: ProgressCallback,
 ) -> Study:
     """Returns the study as it was published. The caller holds the compute lock."""
     freeze(workspace, plan.study, plan.samples)
@@ -94,7 +98,7 @@ def carry_out(
             for leftover in workspace.work.glob(f"{task.key}.*"):
                 delete(leftover)
             on_progress(task.name, 1, "done")
-    discard_partials(workspace.work, workspace.all_weights)
+    discard_partials(workspace.work, workspace.checkpoints)
     study = plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
     publish(workspace, study, plan.samples, source)
     return study
@@ -113,7 +117,7 @@ def _take_in(job: ScoringJob, plan: StudyPlan, workspace: Workspace) -> None:
             arrays["logits"],
             sample_set=job.sample_set,
             test_set=plan.study.test_set,
-            weights=job.checkpoint,
+            checkpoint=job.checkpoint,
             provenance=details["provenance"],
         )
     path.unlink()

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-Report = Callable[[str, float, str], None]  # what is being done, the share done, and a note
+ProgressCallback = Callable[
+    [str, float, str], None
+]  # what is being done, the share done, and a note
 _EVERY_S = 0.25
 
 
@@ -20,7 +22,7 @@ class ProgressFile:
             self._written = time.monotonic()
             self.path.write_text(json.dumps([done, note]))
 
-    def relay(self, name: str, on_progress: Report) -> None:
+    def relay(self, name: str, on_progress: ProgressCallback) -> None:
         # The file may be absent or half-written; the next poll makes up for it.
         with suppress(FileNotFoundError, ValueError):
             on_progress(name, *json.loads(self.path.read_text()))

@@ -39,7 +39,7 @@ def perform(
     with about(task.name), lock:
         require_runnable([task], device, resources.engine)
         job = task.training
-        needed = job and not all(workspace.weights(t.checkpoint).exists() for t in job.targets)
+        needed = job and not all(workspace.checkpoint(t.checkpoint).exists() for t in job.targets)
         try:
             if torchrun.gather(needed)[0] and job:
                 train(job, workspace, device, torchrun, progress)

@@ -33,9 +33,9 @@ def system_networks(workspace: Workspace, study: Study, system: str) -> dict[str
         raise InputError(unknown("system", system, study.systems))
     networks = {}
     for name in study.systems[system].streams:
-        if not (checkpoints := study.streams[name].weights):
+        if not (checkpoints := study.streams[name].checkpoints):
             raise InputError(f"{name} has scores but no checkpoint. Give it one under [scores].")
-        networks[name] = load_network(workspace.weights(checkpoints[0]))[0]
+        networks[name] = load_network(workspace.checkpoint(checkpoints[0]))[0]
     return networks
 
 

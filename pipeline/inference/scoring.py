@@ -28,7 +28,7 @@ def score(
     torchrun: TorchrunGroup,
     progress: Callable[[float, str], None],
 ) -> None:
-    network, history = load_network(workspace.weights(job.checkpoint))
+    network, history = load_network(workspace.checkpoint(job.checkpoint))
     engine = build_engine(network, job.card, engine_name, device, job.precision, workspace.engines)
     streams = {job.run: LiveStream(engine, job.card, device)}
     batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
@@ -47,7 +47,7 @@ def score(
     if len(bad := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
         raise InputError(f"the scores of {job.ids[bad[0]]} are not finite. Check its coordinates.")
     provenance = history["provenance"] | {
-        "checkpoint_sha256": file_digest(workspace.weights(job.checkpoint)),
+        "checkpoint_sha256": file_digest(workspace.checkpoint(job.checkpoint)),
         "test_data": job.data_digest,
         "mean_reads": sum(read for _, read in shares) / len(job.ids),
         "engine": engine.name,

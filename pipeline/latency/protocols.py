@@ -17,7 +17,7 @@ from streamcut.data.store import writes
 from streamcut.data.store.records import Stream, Study, Timing, Trace
 from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.execution.jobs import TimingRequest
-from streamcut.pipeline.execution.progress import ProgressFile, Report
+from streamcut.pipeline.execution.progress import ProgressCallback, ProgressFile
 from streamcut.pipeline.latency.trial import TimingTrial, TrialMeasurements, run_trial
 
 
@@ -77,8 +77,8 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
         # A study that came in a bundle has cards, but neither checkpoints nor clips.
         if stream.clips and not (workspace.clips / stream.clips).exists():
             stream = stream.replace(clips=None)
-        if stream.weights and not workspace.weights(stream.weights[0]).exists():
-            stream = stream.replace(weights=())
+        if stream.checkpoints and not workspace.checkpoint(stream.checkpoints[0]).exists():
+            stream = stream.replace(checkpoints=())
         streams[name] = stream
     if not all(stream.clips for stream in streams.values()):
         if request.settings.protocol == "store":
@@ -98,7 +98,7 @@ def _described(card: ModelCard) -> str:
 
 
 def _in_fresh_process(
-    trial: TimingTrial, name: str, done: float, share: float, on_progress: Report
+    trial: TimingTrial, name: str, done: float, share: float, on_progress: ProgressCallback
 ) -> TrialMeasurements:
     progress = ProgressFile(trial.progress)
     progress.path.unlink(missing_ok=True)
@@ -118,7 +118,7 @@ def time_pair(
     study: Study,
     samples: Samples,
     request: TimingRequest,
-    on_progress: Report,
+    on_progress: ProgressCallback,
 ) -> str:
     """Take a timing and store it. The caller holds the compute lock."""
     design, streams = (
@@ -167,7 +167,7 @@ def time_pair(
         settings=request.settings,
         host=socket.gethostname(),
         networks="; ".join(networks),
-        random_weights=not all(stream.weights for stream in streams.values()),
+        random_weights=not all(stream.checkpoints for stream in streams.values()),
         random_clips=not all(stream.clips for stream in streams.values()),
         other_load=max(measured.other_load for measured in measurements),
         peak_memory_mb=memory,

@@ -103,8 +103,8 @@ def _recognisers(trial: TimingTrial) -> Iterator[tuple[str, "Recogniser"]]:
         stream = trial.streams[name]
         assert stream.card is not None
         torch.manual_seed(0)
-        if stream.weights:
-            network = load_network(trial.workspace.weights(stream.weights[0]))[0]
+        if stream.checkpoints:
+            network = load_network(trial.workspace.checkpoint(stream.checkpoints[0]))[0]
         else:
             network = build_network(stream.card).eval()
         engine = build_engine(

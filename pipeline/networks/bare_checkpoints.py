@@ -58,7 +58,7 @@ def adopt(
     path = folder / checkpoint.path
     origin = {"kind": "checkpoint", "file": path.name, "file_sha256": file_digest(path)}
     key = digest(origin["file_sha256"], network.card)
-    save_network(workspace.weights(key), network, provenance=origin)
+    save_network(workspace.checkpoint(key), network, provenance=origin)
     return key, network.card
 
 

@@ -22,7 +22,7 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
 from streamcut.data.study_file.columns import StatedColumns
 from streamcut.data.study_file.dataset import Dataset, Levels, Split
-from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.progress import ProgressCallback
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,7 +44,11 @@ class StudyClips:
 
 
 def open_clips(
-    file: StudyFile, folder: Path, rules: list[TrackRule], workspace: Workspace, on_progress: Report
+    file: StudyFile,
+    folder: Path,
+    rules: list[TrackRule],
+    workspace: Workspace,
+    on_progress: ProgressCallback,
 ) -> StudyClips:
     dataset = file.dataset
     assert dataset is not None

@@ -185,7 +185,7 @@ def plan_study(
         jobs = [planner.scoring(name, precision, void_runs) for planner in planners]
         streams[name] = Stream(
             runs=tuple(job.run for job in jobs),
-            weights=tuple(job.checkpoint for job in jobs),
+            checkpoints=tuple(job.checkpoint for job in jobs),
             card=jobs[0].card,
             clips=jobs[0].clips.name,
             precision=precision,

@@ -55,7 +55,7 @@ def train(
         raise InputError(
             f"a batch of {settings.batch_size} is too small for {torchrun.size} processes."
         )
-    frozen = [load_network(workspace.weights(s.checkpoint))[0].to(device) for s in job.sources]
+    frozen = [load_network(workspace.checkpoint(s.checkpoint))[0].to(device) for s in job.sources]
     learner = Learner(job, frozen).to(device)
     stepper = Stepper(learner, settings, device, torchrun)
     optimiser = stepper.optimiser
@@ -106,7 +106,7 @@ def train(
             "resumed_after_epoch": steps.start // per_epoch,
             "training_seconds": round(time.monotonic() - started, 1),
         }
-        path, curve = workspace.weights(target.checkpoint), [epoch[index] for epoch in curves]
+        path, curve = workspace.checkpoint(target.checkpoint), [epoch[index] for epoch in curves]
         save_network(path, learner.networks[index], provenance=provenance, curves=curve)
     if torchrun.leads:
         delete(state_path)

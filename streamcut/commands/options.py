@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from streamcut.data.errors import InputError
+from streamcut.data.network_names import NetworkName
 
 WorkspaceDir = Annotated[
     Path | None,
@@ -14,7 +15,7 @@ WorkspaceDir = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone; progress goes to stderr.")]
 Device = Annotated[str, Option(help="auto (CUDA, else the CPU), cpu, cuda, cuda:N or mps.")]
 Engine = Annotated[Literal["fast", "eager"], Option(help="eager is plain PyTorch.")]
-Network = Annotated[Literal["ctrgcn", "shiftgcn", "msg3d"] | None, Option(help="The architecture.")]
+Network = Annotated[NetworkName | None, Option(help="The architecture.")]
 StudyName = Annotated[str, Argument(metavar="NAME", help="A study in the workspace.")]
 Out = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
 LabelBase = Annotated[int | None, Option(min=0, max=1, help="What the labels count from.")]

@@ -76,7 +76,11 @@ def run(
     device = torchrun.join(device) if torchrun.size > 1 else device
     resources = Resources(device, torchrun.threads, engine)
     placement = Placement(
-        resources, workers, submitit, parse_settings(slurm or [], "--slurm"), torchrun
+        resources=resources,
+        workers=workers,
+        submitit=submitit,
+        slurm=parse_settings(slurm or [], "--slurm"),
+        torchrun=torchrun,
     )
     if not torchrun.leads:
         follow(store, placement)

@@ -37,8 +37,10 @@ def gather(result: Result) -> Bundle:
     assert workspace is not None
     study, samples = evidence.study, evidence.samples
     curves = {
-        str(weights): own.pivot(index="epoch", columns="metric", values="value").to_dict("records")
-        for weights, own in catalogue.load_curves(workspace, study).groupby("weights")
+        str(checkpoint): rows.pivot(index="epoch", columns="metric", values="value").to_dict(
+            "records"
+        )
+        for checkpoint, rows in catalogue.load_curves(workspace, study).groupby("weights")
     }
     contents = BundleContents(
         study=study,

@@ -86,5 +86,5 @@ def _with_checkpoints(unsaved: UnsavedImport, workspace: Workspace) -> Study:
                 raise InputError(
                     f"the checkpoint of {name} has {card.classes} classes. Use its own."
                 )
-            streams[name] = streams[name].replace(card=card, weights=(key,))
+            streams[name] = streams[name].replace(card=card, checkpoints=(key,))
     return study.replace(streams=streams)

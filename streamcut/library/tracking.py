@@ -9,11 +9,11 @@ from streamcut.data.errors import explain
 from streamcut.data.store.workspace import Workspace
 from streamcut.library.voice import Voice
 from streamcut.pipeline.execution.jobs import HEARTBEAT_S, Job
-from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.progress import ProgressCallback
 
 
 @contextmanager
-def tracked(workspace: Workspace, job: Job, voice: Voice) -> Iterator[Report]:
+def tracked(workspace: Workspace, job: Job, voice: Voice) -> Iterator[ProgressCallback]:
     """Show progress, and keep the job's stored status true for the dashboard."""
     latest, finished = job, threading.Event()
 
@@ -51,7 +51,7 @@ def tracked(workspace: Workspace, job: Job, voice: Voice) -> Iterator[Report]:
 
 
 @contextmanager
-def taking_turn(workspace: Workspace, job: Job, voice: Voice) -> Iterator[Report]:
+def taking_turn(workspace: Workspace, job: Job, voice: Voice) -> Iterator[ProgressCallback]:
     with tracked(workspace, job, voice) as report:
         waiting = "another run or timing is using this workspace"
         with workspace.computing(lambda: report("waiting", 0, waiting)):

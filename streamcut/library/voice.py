@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from streamcut.pipeline.execution.progress import Report
+from streamcut.pipeline.execution.progress import ProgressCallback
 
 _LOG_EVERY_S = 15
 
@@ -25,7 +25,7 @@ class Voice:
             print(printable(text), file=sys.stderr, flush=True)
 
     @contextmanager
-    def progress(self) -> Iterator[Report]:
+    def progress(self) -> Iterator[ProgressCallback]:
         """Bars on a terminal; in a log or a notebook, an occasional line."""
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
