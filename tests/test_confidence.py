@@ -190,6 +190,15 @@ def test_someone_without_confidence_is_not_present(tmp_path):
     assert store.index.summary.crowded == ("v0",)
 
 
+@pytest.mark.parametrize("empty_slots", [1, 2])
+def test_a_lone_person_comes_first(tmp_path, empty_slots):
+    alone = in_pixels((1, 9, 17))
+    unsure = np.repeat(alone * np.float32([1, 1, 0]), empty_slots, axis=0)
+    clips = [alone, np.concatenate([0 * unsure, alone]), np.concatenate([unsure, alone])]
+    index = pyskl_store(tmp_path, clips, third_channel="confidence").index
+    assert (len(set(index.digests)), index.people.tolist()) == (1, [1, 1, 1])
+
+
 def test_presence_goes_by_frames_then_joints_then_movement():
     crowd = in_pixels((6, 5, 17))
     crowd[3:, 0] = 0
@@ -205,6 +214,11 @@ def test_a_passer_by_changes_no_score_and_is_reported(cli, trained, tmp_path):
     predict = ("predict", path, "--study", "clips", "--engine", "eager", "--json")
     alone = cli(*predict).json
     passer_by = np.zeros_like(pair[:1])
+    lone = np.load(lone_path := study.parent / "clips/c4.npy")
+    predict_lone = ("predict", lone_path, *predict[2:])
+    in_first_slot = cli(*predict_lone).json
+    np.save(lone_path, np.concatenate([0 * lone, lone]))
+    assert cli(*predict_lone).json == in_first_slot
     passer_by[:, :3] = 5
     np.save(path, np.concatenate([passer_by, pair]))
     notice = "Clips with more than two people: 1 ('c7'). The two most present were kept."

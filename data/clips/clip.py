@@ -35,7 +35,10 @@ class DatasetDescription(Validated):
 
 
 def tidy(frames: NDArray[np.generic]) -> Frames:
-    """Check a clip and cut it after its last frame with a body."""
+    """Check a clip, cut it after its last frame with a body, and drop the slots that stay empty.
+
+    Networks centre a clip on its first slot, and may read no other.
+    """
     limits.enforce("frames", len(frames), limits.FRAMES)
     with np.errstate(over="ignore"):
         values = np.ascontiguousarray(frames, dtype=np.float32)
@@ -44,5 +47,5 @@ def tidy(frames: NDArray[np.generic]) -> Frames:
     present = np.asarray(values.any(axis=(2, 3)))  # (T, M)
     if not present.any():
         raise InputError("has no body in any frame.")
-    length, people = (np.flatnonzero(present.any(axis=axis))[-1] + 1 for axis in (1, 0))
-    return np.ascontiguousarray(values[:length, :people])
+    length = np.flatnonzero(present.any(axis=1))[-1] + 1
+    return values[:length].compress(present.any(axis=0), axis=1)

@@ -30,7 +30,7 @@ from streamcut.data.validated import Validated
 
 Progress = Callable[[float], None]
 _GROUP = "group:"
-_READER_VERSION = 3  # raise it when a reader's output changes, so that sources are read again
+_READER_VERSION = 4  # raise it when a reader's output changes, so that sources are read again
 
 
 class ClipsSummary(Validated):
