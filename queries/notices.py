@@ -148,10 +148,14 @@ def _stricter_clusters(comparison: Comparison, margins: Sequence[float]) -> Iter
 
 
 def _classes_left_out(comparison: Comparison) -> Iterator[str]:
+    """Accuracy over all samples promises nothing about any one class, so it needs no notice."""
     names = comparison.study.class_names
-    macro_f1 = next((e for e in comparison.estimates if e.endpoint.metric == "macro_f1"), None)
-    if macro_f1 and (left_out := macro_f1.classes_left_out):
-        yield (
-            f"Macro-F1 leaves out the classes without a test sample, {len(left_out):,} of "
-            f"{len(names):,} ({examples(names[index] for index in left_out)})."
-        )
+    for estimate in comparison.estimates:
+        endpoint, left_out = estimate.endpoint, estimate.classes_left_out
+        if left_out and (endpoint.classes or endpoint.metric == "macro_f1"):
+            subject = f"The endpoint {endpoint.name}" if endpoint.classes else "Macro-F1"
+            yield (
+                f"{subject} leaves out the classes without a test sample, {len(left_out):,} of "
+                f"{endpoint.covered(len(names)).sum():,} "
+                f"({examples(names[index] for index in left_out)})."
+            )

@@ -50,6 +50,14 @@ def test_unused_outputs_do_not_dilute_a_loss(cli, tmp_path):
     cli("report", "a", "--out", tmp_path / "a.html")
     assert "without a test sample, 36 of 40" in (tmp_path / "a.html").read_text()
 
+    guardrail = "{ name = 'rare', metric = 'accuracy', classes = [3, 4], margin_pp = -9 }"
+    study = tmp_path / "workspace/studies/a/study.toml"
+    guarded = cli("run", study, "--set", f"protocol.endpoints = [{guardrail}]", "--json").json
+    assert [notice for notice in guarded["notices"] if "leaves out" in notice] == [
+        "The endpoint rare leaves out the classes without a test sample, 1 of 2 "
+        f"({result['by_class'][4]['name']!r})."
+    ]
+
 
 def test_mmaction2(cli, shared):
     folder = shared / "data/mmaction2-scores"
