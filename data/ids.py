@@ -1,9 +1,11 @@
 """What sample ids say: NTU RGB+D and UAV-Human names carry their groups and labels."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,7 @@ from streamcut.data.samples import Grouping
 from streamcut.data.systems import Integers
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:skeleton|txt|json|npy|npz|mat)", re.IGNORECASE)
+_WHOLE = re.compile(r"0*([0-9]+)(?:\.0*)?")
 _ROW_NUMBER = r"^(?:(?:test|val|train)_)?(?P<row>[0-9]{1,9})(?:\.0*)?$"
 
 
@@ -59,6 +62,33 @@ def clean_ids(ids: Sequence[object]) -> list[str]:
     texts = [(name.decode() if isinstance(name, bytes) else str(name)).strip() for name in ids]
     stems = [m[1] if "." in text and (m := _FILE_NAME.fullmatch(text)) else text for text in texts]
     return stems if stems == texts or len(set(stems)) == len(set(texts)) else texts
+
+
+def trimmings(ids: list[str]) -> list[tuple[str, list[str]]]:
+    """The ids as they are, and without the folder and the endings that they all share."""
+    ending = os.path.commonprefix([name[::-1] for name in ids])[::-1]  # noqa: RUF071
+    endings = ["", *(ending[m.start() :] for m in reversed([*re.finditer(r"[._ -]", ending)]))]
+    folder = re.sub(r"[^/\\]*$", "", os.path.commonprefix(ids))  # noqa: RUF071
+    return [
+        (
+            f"{start}…{end}" if start else end,
+            [name[len(start) : len(name) - len(end)] for name in ids],
+        )
+        for start, end in product(dict.fromkeys(("", folder)), endings[:5])
+    ]
+
+
+def id_keys(ids: list[str]) -> list[str]:
+    """A spreadsheet writes 007 as 7, and a data frame may write it as 7.0.
+
+    Some file systems store an accent apart from its letter.
+    """
+    numbers = []
+    for name in ids:
+        if not (number := _WHOLE.fullmatch(name)):
+            return ids if "".join(ids).isascii() else [normalize("NFC", name) for name in ids]
+        numbers.append(number[1])
+    return numbers if len(set(numbers)) == len(set(ids)) else ids
 
 
 def row_numbers(ids: Sequence[str]) -> Integers | None:

@@ -44,6 +44,7 @@ def look(cli, tmp_path):
 CYCLING, SHUFFLED = np.arange(600) % 5, np.random.default_rng(0).integers(0, 5, 600)
 NAMES = np.array([f"p{row % 7}_take{row}" for row in range(600)])
 COUNTERS = np.array([f"clip{row}" for row in range(600)])
+VIDEOS, IN_FOLDER = np.char.add(NAMES, "_color.mp4"), np.char.add("videos/", NAMES + ".mp4")
 ALL_BUT_ONE = np.delete(np.arange(600), 250)
 
 
@@ -61,8 +62,13 @@ ALL_BUT_ONE = np.delete(np.arange(600), 250)
         (CYCLING, {}, {"rows": ALL_BUT_ONE}),
         (CYCLING, {}, {"rows": np.random.default_rng(1).permutation(600)[:200], "text": True}),
         (SHUFFLED, {}, {"rows": ALL_BUT_ONE, "seed": 1}),
+        (CYCLING, {"ids": NAMES}, {"ids": VIDEOS, "seed": 1}),
+        (CYCLING, {"ids": IN_FOLDER}, {"ids": VIDEOS, "rows": ALL_BUT_ONE, "seed": 1}),
     ],
-    ids=["removed", "added", "one shared", "renamed", "no ids", "text", "no ids, new networks"],
+    ids=[
+        *("removed", "added", "one shared", "renamed", "no ids", "text", "no ids, new networks"),
+        *("an ending", "a folder"),
+    ],
 )
 def test_shared_samples_make_a_second_look(look, cli, labels, first, second):
     assert look(labels, **first) == FIRST

@@ -1,20 +1,16 @@
 """Matches the rows of several files: by sample id where they have one, and otherwise by row."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from unicodedata import normalize
 
 import numpy as np
 
 from streamcut.data.errors import InputError, about, examples
+from streamcut.data.ids import id_keys, trimmings
 from streamcut.data.imports.roles import NAME_THE_ID, IdColumn, Roles
 from streamcut.data.systems import Integers
-
-_WHOLE = re.compile(r"0*([0-9]+)(?:\.0*)?")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,33 +44,6 @@ def require_distinct(ids: Sequence[str], column: str = "id") -> None:
         )
 
 
-def _trimmings(ids: list[str]) -> list[tuple[str, list[str]]]:
-    """The ids as they are, and without the folder and the endings that they all share."""
-    ending = os.path.commonprefix([name[::-1] for name in ids])[::-1]  # noqa: RUF071
-    endings = ["", *(ending[m.start() :] for m in reversed([*re.finditer(r"[._ -]", ending)]))]
-    folder = re.sub(r"[^/\\]*$", "", os.path.commonprefix(ids))  # noqa: RUF071
-    return [
-        (
-            f"{start}…{end}" if start else end,
-            [name[len(start) : len(name) - len(end)] for name in ids],
-        )
-        for start, end in product(dict.fromkeys(("", folder)), endings[:5])
-    ]
-
-
-def _keys(ids: list[str]) -> list[str]:
-    """A spreadsheet writes 007 as 7, and a data frame may write it as 7.0.
-
-    Some file systems store an accent apart from its letter.
-    """
-    numbers = []
-    for name in ids:
-        if not (number := _WHOLE.fullmatch(name)):
-            return ids if "".join(ids).isascii() else [normalize("NFC", name) for name in ids]
-        numbers.append(number[1])
-    return numbers if len(set(numbers)) == len(set(ids)) else ids
-
-
 def _try_rows(wanted: list[str], ids: list[str]) -> tuple[Integers, str, list[str]] | None:
     """The rows of `wanted`, what had to be left off the ids, and `wanted` without it."""
     if ids == wanted:
@@ -83,16 +52,16 @@ def _try_rows(wanted: list[str], ids: list[str]) -> tuple[Integers, str, list[st
         return None
     if (rows := _positions(wanted, ids)) is not None:
         return rows, "", wanted
-    for (ours, short), (theirs, other) in product(_trimmings(wanted), _trimmings(ids)):
+    for (ours, short), (theirs, other) in product(trimmings(wanted), trimmings(ids)):
         if (rows := _positions(short, other)) is not None:
             return rows, " and ".join(repr(part) for part in (ours, theirs) if part), short
     return None
 
 
 def _positions(wanted: list[str], ids: list[str]) -> Integers | None:
-    position = {name: row for row, name in enumerate(_keys(ids))}
+    position = {name: row for row, name in enumerate(id_keys(ids))}
     try:
-        rows = np.array([position[name] for name in _keys(wanted)])
+        rows = np.array([position[name] for name in id_keys(wanted)])
     except KeyError:
         return None
     return rows if len(position) == len(ids) and np.bincount(rows).max() == 1 else None

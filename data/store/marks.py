@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from streamcut.data.ids import id_keys, trimmings
 from streamcut.data.samples import Samples
 from streamcut.data.systems import Integers, Scores, Space, convert
 
@@ -23,7 +24,7 @@ Kind = IdKind | ScoreKind | Literal["label_runs", "clips"]
 
 _SKETCH = 4096  # hashes kept of a stream's scores, however many samples it has
 _TOP_SCORES, _SCORE_RUN, _LABEL_RUN = 6, 8, 48
-_LABEL_BITS = np.uint64(16)
+_LABEL_BITS = np.uint64(16)  # the low bits of an id's hash hold its label
 _COUNTER = re.compile(r"[^0-9]*[0-9]+[^0-9]*")
 _ROW_NUMBER = re.compile(r"(?:(?:test|val|train)_)?([0-9]{1,9})")
 
@@ -50,10 +51,11 @@ class Marks:
 
 
 def sample_marks(samples: Samples) -> Iterator[Marks]:
-    """From the ids, each with its label in the low bits, and from the order of the labels."""
-    named = _text_hashes(samples.ids) >> _LABEL_BITS << _LABEL_BITS
-    hashes = np.unique(np.bitwise_or(named, samples.labels.astype(np.uint64)))
-    yield Marks(_id_kind(samples.ids), hashes, len(hashes))
+    """From the ids, in each form by which files are joined, and from the order of the labels."""
+    for _, trimmed in trimmings(samples.ids):
+        named = _text_hashes(ids := id_keys(trimmed)) >> _LABEL_BITS << _LABEL_BITS
+        hashes = np.unique(np.bitwise_or(named, samples.labels.astype(np.uint64)))
+        yield Marks(_id_kind(ids), hashes, len(hashes))
     if _is_irregular(samples.labels):
         yield _sketch("label_runs", _runs(samples.labels, _LABEL_RUN))
 
