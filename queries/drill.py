@@ -30,7 +30,7 @@ SELECTIONS: dict[str, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Filter:
     outcome: str = "all"
     true: int | None = None

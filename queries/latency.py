@@ -17,7 +17,7 @@ _SEED, _ALPHA, _REPLICATES = 314_159, 0.05 / 2, 10_000
 _NOISY_LOAD, _NOISY_SPREAD = 0.1, 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SystemTime:
     mean_ms: float
     sd_ms: float | None  # between the processes' means
@@ -27,7 +27,7 @@ class SystemTime:
     stages_ms: dict[str, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Regime:
     name: str
     clips: int
@@ -119,7 +119,14 @@ def _regime(name: str, laps: pd.DataFrame) -> Regime:
             str(k): ms / len(wide) for k, ms in stage_laps.groupby("stage")["ms"].sum().items()
         }
         p50, p95, p99 = np.percentile(wide[role], [50, 95, 99]).tolist()
-        return SystemTime(float(means[role]), _spread(per_process[role]), p50, p95, p99, stages)
+        return SystemTime(
+            mean_ms=float(means[role]),
+            sd_ms=_spread(per_process[role]),
+            p50_ms=p50,
+            p95_ms=p95,
+            p99_ms=p99,
+            stages_ms=stages,
+        )
 
     reference, candidate = map(time_of, ROLES)
     inference = sum(ms for stage, ms in candidate.stages_ms.items() if stage.startswith("forward"))

@@ -55,7 +55,7 @@ class PairedDecisions:
         return pd.DataFrame({"samples": table.sum(axis=1), **counts})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OutcomeCounts:
     both_correct: int
     lost: int
@@ -65,7 +65,8 @@ class OutcomeCounts:
 
     @classmethod
     def of(cls, pair: PairedDecisions) -> "OutcomeCounts":
-        return cls(*np.bincount(pair.outcomes, minlength=len(OUTCOMES)).tolist())
+        counts = np.bincount(pair.outcomes, minlength=len(OUTCOMES)).tolist()
+        return cls(**dict(zip(OUTCOMES, counts, strict=True)))
 
     @property
     def both_wrong(self) -> int:

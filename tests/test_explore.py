@@ -88,7 +88,7 @@ def test_calibration(comparison, saved, space):
 
 
 def test_the_removed_stream_explains_each_lost_sample(comparison):
-    rows = drill.Filter("lost").rows(comparison)
+    rows = drill.Filter(outcome="lost").rows(comparison)
     assert len(rows) > 10
     for row in rows:
         rival, leads = drill.true_class_lead(comparison, row)

@@ -16,7 +16,9 @@ from tests.conftest import query
 
 def test_text_stays_text_in_csv_and_latex():
     texts = ["=1+1", "+x", "-x", "@x", 'say "hi", ok', r"\input{a} 50% $x_1$ & #~^", "[a] --`"]
-    table = Table("t", "t", pd.DataFrame({"=name": texts, "Change (%)": -0.123456789}))
+    table = Table(
+        name="t", title="t", frame=pd.DataFrame({"=name": texts, "Change (%)": -0.123456789})
+    )
     rows = list(csv.reader(io.StringIO(table.as_csv())))
     assert [row[0] for row in rows] == ["'=name", "'=1+1", "'+x", "'-x", "'@x", *texts[4:]]
     assert rows[1][1] == "-0.123456789"

@@ -47,4 +47,12 @@ def ask(samples: Samples, names: tuple[str, ...]) -> Filter:
     with cells[7]:
         text = controls.text("Id contains", "search")
     group = (column, level) if column and level is not None else None
-    return Filter(outcomes[outcome], classes[0], classes[1], classes[2], classes[3], group, text)
+    return Filter(
+        outcome=outcomes[outcome],
+        true=classes[0],
+        reference_says=classes[1],
+        candidate_says=classes[2],
+        either_says=classes[3],
+        group=group,
+        text=text,
+    )

@@ -26,7 +26,7 @@ _RANKS = {"study": 0, "version": 1, "content": 2, "reference": 3, "candidate": 3
 _PAGE_RANK = 4
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _View:
     page: str  # its path, which is empty for the first page
     notice_place: DeltaGenerator
@@ -70,7 +70,7 @@ def begin(page: str) -> None:
     """The address leads on arrival and after Back or Forward. At other times it may lag."""
     context, place = get_script_run_ctx(), st.container()
     if "_view" not in st.session_state:
-        _follow_address(view := _View(page, place), page)
+        _follow_address(view := _View(page=page, notice_place=place), page)
         st.session_state["_view"] = view
     view = _view()
     if context and context.is_history_navigation:

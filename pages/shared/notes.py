@@ -27,7 +27,7 @@ class Topic(NamedTuple):
         return escaped(self.study if self.sample_id is None else self.sample_id)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Draft:
     """Its buttons are tied to it, so a click saves it on its own topic whatever is shown next."""
 
@@ -88,7 +88,7 @@ def show_unsaved() -> None:
 
 
 def _editor(topic: Topic) -> None:
-    draft, read_only = _drafts().setdefault(topic, Draft(topic)), is_read_only()
+    draft, read_only = _drafts().setdefault(topic, Draft(topic=topic)), is_read_only()
     st.text_area(
         f"Add a note on {topic.title}", draft.text, height=68, key=draft.key, disabled=read_only
     )

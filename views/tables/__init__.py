@@ -29,17 +29,17 @@ _LATEX = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     name: str  # of its files
     title: str
     frame: pd.DataFrame
     digits: int = 2
-    own_digits: Mapping[str, int] = field(default_factory=dict)
+    digits_by_column: Mapping[str, int] = field(default_factory=dict)
     what_if: str = ""  # how it departs from the study's protocol; its files say so
 
     def decimals(self, column: str) -> int:
-        return self.own_digits.get(column, self.digits)
+        return self.digits_by_column.get(column, self.digits)
 
     def as_text(self) -> pd.DataFrame:
         def cell(value: Any, column: str) -> str:

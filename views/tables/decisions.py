@@ -28,7 +28,7 @@ def paired(counts: OutcomeCounts) -> Table:
         "Candidate wrong": cells[:, 1],
         "Total": cells.sum(axis=1),
     }
-    return Table("paired", "Paired correctness", pd.DataFrame(columns))
+    return Table(name="paired", title="Paired correctness", frame=pd.DataFrame(columns))
 
 
 def rates(counts: OutcomeCounts) -> Table:
@@ -37,7 +37,7 @@ def rates(counts: OutcomeCounts) -> Table:
         for key, (count, of) in counts.rates.items()
     ]
     frame = pd.DataFrame(rows, columns=["Measure", "Rate (%)", "Count", "Of", "Meaning"])
-    return Table("rates", "Flips, churn and backward compatibility", frame)
+    return Table(name="rates", title="Flips, churn and backward compatibility", frame=frame)
 
 
 def transitions(moves: pd.DataFrame, names: tuple[str, ...]) -> Table:
@@ -49,7 +49,7 @@ def transitions(moves: pd.DataFrame, names: tuple[str, ...]) -> Table:
         "Gained": moves["gained"],
         "Both wrong": moves["samples"] - moves["lost"] - moves["gained"],
     }
-    return Table("transitions", "Label transitions", pd.DataFrame(columns))
+    return Table(name="transitions", title="Label transitions", frame=pd.DataFrame(columns))
 
 
 def _shift_columns(shift_table: pd.DataFrame) -> dict[str, object]:
@@ -68,20 +68,20 @@ def classes(shifts: pd.DataFrame) -> Table:
     frame["Beyond chance"] = np.where(shifts["beyond_chance"], "yes", "no")
     if shifts["group"].nunique() > 1:
         frame["Class group"] = shifts["group"].to_numpy()
-    return Table("classes", "Recall by class", frame)
+    return Table(name="classes", title="Recall by class", frame=frame)
 
 
 def class_groups(summary: pd.DataFrame) -> Table:
     counts = {name.title(): summary[name] for name in ("fell", "held", "rose")}
     frame = pd.DataFrame({"Class group": summary["group"], **counts, **_shift_columns(summary)})
-    return Table("class-groups", "Class groups", frame)
+    return Table(name="class-groups", title="Class groups", frame=frame)
 
 
 def groups(differences: pd.DataFrame, column: str) -> Table:
     frame = pd.DataFrame({f"Group: {column}": differences["name"], **_shift_columns(differences)})
     if differences["group"].nunique() > 1:
         frame["Holds"] = differences["group"]
-    return Table("groups", f"Top-1 by {column}", frame)
+    return Table(name="groups", title=f"Top-1 by {column}", frame=frame)
 
 
 def samples(comparison: Comparison, rows: Integers) -> Table:
@@ -96,7 +96,7 @@ def samples(comparison: Comparison, rows: Integers) -> Table:
         "Candidate says": names[pair.candidate[rows]],
     }
     groups = {name: grouping.values for name, grouping in chosen.groups.items()}
-    return Table("samples", "Samples", pd.DataFrame(columns | (groups | columns)))
+    return Table(name="samples", title="Samples", frame=pd.DataFrame(columns | (groups | columns)))
 
 
 def votes(stream_votes: pd.DataFrame, comparison: Comparison) -> Table:
@@ -106,4 +106,4 @@ def votes(stream_votes: pd.DataFrame, comparison: Comparison) -> Table:
         choices = zip(at_rank["class"], at_rank["probability"], strict=True)
         frame[f"Choice {rank}"] = [f"{names[c]} ({p:.0%})" for c, p in choices]
     frame["Stream"] = [f"{s} (removed)" if s in comparison.removed else s for s in frame["Stream"]]
-    return Table("votes", "Each stream's top classes", frame)
+    return Table(name="votes", title="Each stream's top classes", frame=frame)

@@ -17,7 +17,7 @@ def subsets(subset_table: pd.DataFrame, cost_label: str) -> Table:
         "Would be": [words.VERDICTS[verdict] for verdict in subset_table["verdict"]],
         "Pareto": ["yes" if on_front else "" for on_front in subset_table["pareto"]],
     }
-    return Table("subsets", "Subsets of the streams", pd.DataFrame(columns))
+    return Table(name="subsets", title="Subsets of the streams", frame=pd.DataFrame(columns))
 
 
 def contributions(stream_effects: pd.DataFrame) -> Table:
@@ -26,4 +26,6 @@ def contributions(stream_effects: pd.DataFrame) -> Table:
         "Alone (%)": percent(stream_effects["alone"]),
         "Adds to the others (pp)": percent(stream_effects["marginal"]),
     }
-    return Table("contributions", "Alone, and as part of the system", pd.DataFrame(columns))
+    return Table(
+        name="contributions", title="Alone, and as part of the system", frame=pd.DataFrame(columns)
+    )

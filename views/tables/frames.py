@@ -19,4 +19,6 @@ def temporal(temporal_table: pd.DataFrame) -> Table:
         "Ceiling (%)": percent(temporal_table["saving_ceiling"]),
         "Timing": [summary and about_time.basis(summary) for summary in temporal_table["timing"]],
     }
-    return Table("frames", "Frames read, accuracy and saving", pd.DataFrame(columns))
+    return Table(
+        name="frames", title="Frames read, accuracy and saving", frame=pd.DataFrame(columns)
+    )

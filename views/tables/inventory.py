@@ -27,7 +27,7 @@ def studies(entries: Mapping[str, list[StudyVersion]]) -> Table:
         }
         for name, (entry, *_) in entries.items()
     ]
-    return Table("studies", "Studies", pd.DataFrame(rows))
+    return Table(name="studies", title="Studies", frame=pd.DataFrame(rows))
 
 
 def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -49,7 +49,9 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def run_details(record: Mapping[str, Any]) -> Table:
-    return Table("run", "Run", pd.DataFrame(list(_facts(record)), columns=["Fact", "Value"]))
+    return Table(
+        name="run", title="Run", frame=pd.DataFrame(list(_facts(record)), columns=["Fact", "Value"])
+    )
 
 
 def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
@@ -66,11 +68,17 @@ def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
         for name, stream in study.streams.items()
         for index, run in enumerate(stream.runs)
     ]
-    return Table("provenance", "Provenance", pd.DataFrame(rows).dropna(axis=1, how="all"))
+    return Table(
+        name="provenance", title="Provenance", frame=pd.DataFrame(rows).dropna(axis=1, how="all")
+    )
 
 
 def notes(stored_notes: Sequence[Note]) -> Table:
     rows = [
         (f"{n.created:%Y-%m-%d %H:%M}", n.sample_id or "the study", n.text) for n in stored_notes
     ]
-    return Table("notes", "Notes", pd.DataFrame(rows, columns=["Written (UTC)", "About", "Note"]))
+    return Table(
+        name="notes",
+        title="Notes",
+        frame=pd.DataFrame(rows, columns=["Written (UTC)", "About", "Note"]),
+    )

@@ -18,4 +18,6 @@ def as_written(judgement: Judgement) -> Table:
         "Cautious bound (pp)": percent([e.cautious_bound for e in endpoints]),
         "Verdict": [words.VERDICTS[e.verdict] for e in endpoints],
     }
-    return Table("as-written", "As the bundle was written", pd.DataFrame(columns), 4)
+    return Table(
+        name="as-written", title="As the bundle was written", frame=pd.DataFrame(columns), digits=4
+    )

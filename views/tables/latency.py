@@ -29,7 +29,7 @@ def savings(summary: TimingSummary, required: float | None) -> Table:
         columns[f"Above {required * 100:g}%"] = [
             words.VERDICTS[r.verdict(required)] for r in regimes
         ]
-    return Table("latency", "Time for one clip", pd.DataFrame(columns))
+    return Table(name="latency", title="Time for one clip", frame=pd.DataFrame(columns))
 
 
 def with_required_saving(table: Table, column: str, savings: Sequence[Verdict | None]) -> Table:
@@ -62,7 +62,7 @@ def spread(summary: TimingSummary) -> Table:
     ]
     names = ["Regime", "System", "p50 (ms)", "p95 (ms)", "p99 (ms)", "SD between processes (ms)"]
     frame = pd.DataFrame(rows, columns=names).astype({names[-1]: float})
-    return Table("latency-spread", "Percentiles and spread", frame)
+    return Table(name="latency-spread", title="Percentiles and spread", frame=frame)
 
 
 def memory(summary: TimingSummary) -> Table:
@@ -71,7 +71,12 @@ def memory(summary: TimingSummary) -> Table:
         "System": [name[0].upper() + name[1:] for name in sizes],
         "Peak memory (MB)": sizes.values(),
     }
-    return Table("memory", "Memory, with only its own networks loaded", pd.DataFrame(columns), 0)
+    return Table(
+        name="memory",
+        title="Memory, with only its own networks loaded",
+        frame=pd.DataFrame(columns),
+        digits=0,
+    )
 
 
 def history(summaries: Sequence[TimingSummary], counting: TimingSummary) -> Table:
@@ -92,4 +97,4 @@ def history(summaries: Sequence[TimingSummary], counting: TimingSummary) -> Tabl
         }
         for summary in summaries
     ]
-    return Table("latency-history", "All timings of this pair", pd.DataFrame(rows))
+    return Table(name="latency-history", title="All timings of this pair", frame=pd.DataFrame(rows))

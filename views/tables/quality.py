@@ -30,7 +30,13 @@ def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) ->
         "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
         "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
     }
-    return Table("endpoints", "Endpoints", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
+    return Table(
+        name="endpoints",
+        title="Endpoints",
+        frame=pd.DataFrame(columns),
+        digits=4,
+        digits_by_column={"Margin (pp)": 2},
+    )
 
 
 def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
@@ -46,7 +52,13 @@ def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
         "Margin (pp)": percent([e.endpoint.margin for e in estimates]),
         "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
     }
-    return Table(name, "The lower bounds", pd.DataFrame(columns), 4, {"Margin (pp)": 2})
+    return Table(
+        name=name,
+        title="The lower bounds",
+        frame=pd.DataFrame(columns),
+        digits=4,
+        digits_by_column={"Margin (pp)": 2},
+    )
 
 
 def margin_sweep(estimates: Sequence[Estimate]) -> Table:
@@ -64,7 +76,9 @@ def margin_sweep(estimates: Sequence[Estimate]) -> Table:
                 "Study": words.VERDICTS[worst(verdicts)],
             }
         )
-    return Table("margin-sweep", "One margin for all endpoints", pd.DataFrame(rows))
+    return Table(
+        name="margin-sweep", title="One margin for all endpoints", frame=pd.DataFrame(rows)
+    )
 
 
 def leave_one_out(estimates: Sequence[Estimate]) -> Table:
@@ -75,7 +89,9 @@ def leave_one_out(estimates: Sequence[Estimate]) -> Table:
         "Lowest without one (pp)": percent([values.min() for values in left_out]),
         "Highest without one (pp)": percent([values.max() for values in left_out]),
     }
-    return Table("leave-one-out", "Leaving one cluster out", pd.DataFrame(columns), 4)
+    return Table(
+        name="leave-one-out", title="Leaving one cluster out", frame=pd.DataFrame(columns), digits=4
+    )
 
 
 def systems(evidence: Evidence) -> Table:
@@ -90,14 +106,14 @@ def systems(evidence: Evidence) -> Table:
     )
     if len(evidence.study.seeds) > 1:
         frame["SD between seeds (pp)"] = percent(overview["seed_sd"])
-    return Table("systems", "Systems", frame)
+    return Table(name="systems", title="Systems", frame=frame)
 
 
 def streams(evidence: Evidence) -> Table:
     spaces = evidence.study.spaces
     accuracies = [evidence.accuracy(System(weights={name: 1})) for name in spaces]
     columns = {"Stream": list(spaces), "Scores": spaces.values(), "Top-1 (%)": percent(accuracies)}
-    return Table("streams", "Each stream alone", pd.DataFrame(columns))
+    return Table(name="streams", title="Each stream alone", frame=pd.DataFrame(columns))
 
 
 def history(versions: Sequence[tuple[StudyVersion, Verdict | None]]) -> Table:
@@ -120,4 +136,4 @@ def history(versions: Sequence[tuple[StudyVersion, Verdict | None]]) -> Table:
                     "Digest": freeze.digest[:12],
                 }
             )
-    return Table("protocol-history", "Protocol history", pd.DataFrame(rows))
+    return Table(name="protocol-history", title="Protocol history", frame=pd.DataFrame(rows))
