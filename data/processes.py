@@ -22,6 +22,8 @@ from streamcut.data.errors import InputError
 P = ParamSpec("P")
 T = TypeVar("T")
 _CLEAN_UP_S = 10
+# Jupyter sets FORCE_COLOR, on which rich would redraw its progress bars line after line.
+_FOR_A_PIPE = {"PYTHONIOENCODING": "utf-8", "TTY_COMPATIBLE": "0"}
 
 
 def cores() -> int:
@@ -52,7 +54,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if redirected else None,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} if redirected else None,
+            env=os.environ | _FOR_A_PIPE if redirected else None,
         )
         self._relay = threading.Thread(target=self._repeat_messages, args=[sys.stderr], daemon=True)
         self._relay.start()

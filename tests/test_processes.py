@@ -38,6 +38,12 @@ def test_output_and_errors_reach_the_parent(capsys):
     assert capsys.readouterr() == ("", "naïve\n")
 
 
+def test_a_notebook_gets_no_terminal_codes(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    in_child(exec, "import rich; rich.print('[bold]done')", {})
+    assert capsys.readouterr().err == "done\n"
+
+
 def test_a_failure_ends_our_workers_and_no_other_child():
     bystander = multiprocessing.get_context("spawn").Process(target=time.sleep, args=[60])
     bystander.start()
