@@ -80,8 +80,11 @@ def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[PairedD
     other = labels.copy()
     while len(wrong := wrong[other[wrong] == labels[wrong]]):
         other[wrong] = rng.choice(CLASSES, len(wrong), p=shares)
-    sides = (np.where(mask, other, labels) for mask in (reference_wrong, candidate_wrong))
-    return PairedDecisions(labels, *sides, CLASSES), Grouping(list(map(str, range(count))), codes)
+    reference, candidate = (
+        np.where(mask, other, labels) for mask in (reference_wrong, candidate_wrong)
+    )
+    pair = PairedDecisions(labels=labels, reference=reference, candidate=candidate, classes=CLASSES)
+    return pair, Grouping(list(map(str, range(count))), codes)
 
 
 def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:

@@ -66,7 +66,7 @@ with st.container(border=True):
                 "Streams run",
                 (False, True),
                 0,
-                lambda own: "Side by side" if own else "In turn",
+                lambda side_by_side: "Side by side" if side_by_side else "In turn",
                 help="Side by side, a stream costs less time, so dropping one saves less.",
             ),
         }
@@ -91,7 +91,7 @@ with st.container(border=True):
             actions.READ_ONLY if is_read_only() else "Only a study's newest version can be timed."
         )
 
-found = dict(reversed(timings.timings_of(comparison).items()))
+timings_by_key = dict(reversed(timings.timings_of(comparison).items()))
 counting = chosen.result.timing_key
 if requirement := about_time.requirement(chosen.result):
     st.markdown(escaped(requirement))
@@ -102,7 +102,7 @@ if counting is None:
 left, right = st.columns(2, gap="medium")
 labels = {
     f"{t.created:%Y-%m-%d %H:%M:%S} UTC, {t.settings.protocol}, {t.settings.engine}": key
-    for key, t in found.items()
+    for key, t in timings_by_key.items()
 }
 with left:
     usual = next(label for label, key in labels.items() if key == counting)
@@ -156,7 +156,7 @@ st.subheader("History", anchor=False)
 st.caption("Timings are never pooled: hosts, devices, engines and protocols differ.")
 widgets.table(
     tables.history(
-        [timings.summary_of(evidence, key) for key in list(found)[:20]],
+        [timings.summary_of(evidence, key) for key in list(timings_by_key)[:20]],
         timings.summary_of(evidence, counting),
     )
 )

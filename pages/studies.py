@@ -20,13 +20,13 @@ from streamcut.views.words import about_study
 
 @st.fragment(run_every=2)
 def running_jobs() -> None:
-    found = jobs.list_jobs(state.workspace())
-    for job, own in found:
-        if own == "running":
+    listed_jobs = jobs.list_jobs(state.workspace())
+    for job, job_state in listed_jobs:
+        if job_state == "running":
             st.progress(min(job.done, 1.0), escaped(f"{job.study}, {job.message}"))
-    if ended := [(job, own) for job, own in found[:10] if own != "running"]:
+    if ended := [(job, job_state) for job, job_state in listed_jobs[:10] if job_state != "running"]:
         with st.expander(f"Recent jobs: the last one is {ended[0][1]}"):
-            rows = [(job.study, job.kind, own, job.message) for job, own in ended]
+            rows = [(job.study, job.kind, job_state, job.message) for job, job_state in ended]
             st.dataframe(
                 pd.DataFrame(rows, columns=["Study", "Job", "State", "Last message"]),
                 hide_index=True,
@@ -53,10 +53,10 @@ def training_curves(checkpoint: str) -> None:
         "ACFL's source weights and gate": curves[curves["line"].str.match("weight|gate")],
     }
     places = [*st.columns(2), st.container()]
-    for place, (title, own) in zip(places, panels.items(), strict=True):
-        if len(own):
+    for place, (title, panel_curves) in zip(places, panels.items(), strict=True):
+        if len(panel_curves):
             with place:
-                widgets.chart(figures.curves(own, title), f"{title} by epoch", key=title)
+                widgets.chart(figures.curves(panel_curves, title), f"{title} by epoch", key=title)
 
 
 heading = st.container()

@@ -63,8 +63,13 @@ class Evidence:
 
     def pair(self, reference: System, candidate: System) -> PairedDecisions:
         def build() -> PairedDecisions:
-            sides = self.decisions(reference), self.decisions(candidate)
-            return PairedDecisions(self.samples.labels, *sides, self.classes, len(self.study.seeds))
+            return PairedDecisions(
+                labels=self.samples.labels,
+                reference=self.decisions(reference),
+                candidate=self.decisions(candidate),
+                classes=self.classes,
+                repeats=len(self.study.seeds),
+            )
 
         return self.remember(("pair", repr(reference), repr(candidate)), build)
 

@@ -14,7 +14,7 @@ Outcome = Literal["both_correct", "lost", "gained", "same_wrong", "other_wrong"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class PairedDecisions:
     labels: Integers
     reference: Integers
@@ -99,7 +99,10 @@ def transitions(pair: PairedDecisions) -> pd.DataFrame:
         (pair.reference * pair.classes + pair.candidate)[changed], return_inverse=True
     )
     subset = PairedDecisions(
-        pair.labels[changed], pair.reference[changed], pair.candidate[changed], pair.classes
+        labels=pair.labels[changed],
+        reference=pair.reference[changed],
+        candidate=pair.candidate[changed],
+        classes=pair.classes,
     )
     table = subset.tally(codes, len(moves))[["samples", "lost", "gained"]]
     table = table.assign(source=moves // pair.classes, target=moves % pair.classes)

@@ -20,7 +20,12 @@ BOUNDS = ("bootstrap_bound", "jackknife_bound", "score_bound", "cautious_bound",
 @pytest.mark.parametrize("stored", [True, False])
 def test_classes_without_samples_change_no_value_and_no_bound(stored):
     pair, codes = random_pair(2, 300, 6), np.arange(300) % 9
-    spread = PairedDecisions(7 * pair.labels, 7 * pair.reference, 7 * pair.candidate, 50)
+    spread = PairedDecisions(
+        labels=7 * pair.labels,
+        reference=7 * pair.reference,
+        candidate=7 * pair.candidate,
+        classes=50,
+    )
     narrow, wide = (estimates(each, codes, stored=stored)[2] for each in (pair, spread))
     expected = f1_score(pair.labels, pair.candidate, labels=range(5), average="macro")
     assert wide.candidate == approx(expected)

@@ -15,7 +15,7 @@ def skewed_pair():
     rows = np.arange(2000 * len(LOSSES))
     labels, codes = rows % 3, rows // 2000
     candidate = np.where(rows % 2000 < LOSSES[codes], (labels + 1) % 3, labels)
-    return PairedDecisions(labels, labels, candidate, 3), codes
+    return PairedDecisions(labels=labels, reference=labels, candidate=candidate, classes=3), codes
 
 
 def test_a_loss_in_few_clusters_is_not_met_on_the_t_quantile_alone():
@@ -33,7 +33,9 @@ def test_a_loss_in_few_clusters_is_not_met_on_the_t_quantile_alone():
 
 def test_the_upper_bound_is_the_lower_bound_of_the_swapped_pair():
     pair, codes = skewed_pair()
-    swapped = PairedDecisions(pair.labels, pair.candidate, pair.reference, 3)
+    swapped = PairedDecisions(
+        labels=pair.labels, reference=pair.candidate, candidate=pair.reference, classes=3
+    )
     for loss, gain in zip(estimates(pair, codes), estimates(swapped, codes), strict=True):
         assert gain.upper_bound == approx(-min(loss.bootstrap_bound, loss.cautious_bound))
 

@@ -31,11 +31,11 @@ def random_pair(seed, samples, classes):
     rng = np.random.default_rng(seed)
     labels = rng.integers(0, classes - 1, samples)  # the last class has no sample
     labels[0] = 0
-    sides = [
+    reference, candidate = [
         np.where(rng.random(samples) < 0.7, labels, rng.integers(0, classes, samples))
         for _ in range(2)
     ]
-    return PairedDecisions(labels, *sides, classes)
+    return PairedDecisions(labels=labels, reference=reference, candidate=candidate, classes=classes)
 
 
 def estimates(pair, codes, endpoints=ENDPOINTS, *, replicates=100, stored=True):
@@ -113,7 +113,10 @@ def test_macro_f1_score_bound_uses_the_harmonic_sample_size():
     labels = np.repeat([0, 1], [100, 25])
     candidate = labels.copy()
     candidate[:4], candidate[100] = 1, 0
-    macro_f1 = estimates(PairedDecisions(labels, labels, candidate, 2), np.arange(125) % 5)[2]
+    macro_f1 = estimates(
+        PairedDecisions(labels=labels, reference=labels, candidate=candidate, classes=2),
+        np.arange(125) % 5,
+    )[2]
     n, lost = 80, 80 * 0.04
     assert macro_f1.score_bound == approx(
         macro_f1.delta + bounds.score_bound(lost, 0, n, 0.05 / 3) + lost / n
@@ -122,7 +125,10 @@ def test_macro_f1_score_bound_uses_the_harmonic_sample_size():
 
 def test_no_change_in_few_samples_is_not_proof():
     labels = np.arange(60) % 3
-    top1 = estimates(PairedDecisions(labels, labels, labels, 3), np.arange(60) % 4)[0]
+    top1 = estimates(
+        PairedDecisions(labels=labels, reference=labels, candidate=labels, classes=3),
+        np.arange(60) % 4,
+    )[0]
     assert top1.cautious_bound == approx(-0.0702, abs=5e-5)
     assert [top1.verdict(margin) for margin in (0, -0.01, -0.08)] == [
         "not_met",
@@ -141,7 +147,12 @@ def test_no_change_in_few_samples_is_not_proof():
 def test_a_clear_loss_is_shown_to_be_worse():
     labels = np.arange(2000) % 3
     top1 = estimates(
-        PairedDecisions(labels, labels, np.where(np.arange(2000) < 400, 0, labels), 3),
+        PairedDecisions(
+            labels=labels,
+            reference=labels,
+            candidate=np.where(np.arange(2000) < 400, 0, labels),
+            classes=3,
+        ),
         np.arange(2000) % 7,
     )[0]
     assert (top1.verdict(-0.01), top1.shown_worse(-0.01), top1.p_adjusted(-0.01)) == (
@@ -154,7 +165,11 @@ def test_a_clear_loss_is_shown_to_be_worse():
 def test_repeating_the_clips_under_more_seeds_adds_no_certainty():
     once, codes = random_pair(3, 200, 5), np.arange(200) % 8
     thrice = PairedDecisions(
-        *(np.tile(side, 3) for side in (once.labels, once.reference, once.candidate)), 5, repeats=3
+        labels=np.tile(once.labels, 3),
+        reference=np.tile(once.reference, 3),
+        candidate=np.tile(once.candidate, 3),
+        classes=5,
+        repeats=3,
     )
     for a, b in zip(estimates(once, codes), estimates(thrice, np.tile(codes, 3)), strict=True):
         assert (b.bootstrap_bound, b.score_bound) == approx((a.bootstrap_bound, a.score_bound))

@@ -85,4 +85,4 @@ def take_in(
                 checkpoint=None,
                 provenance=origins[stream.runs[0]],
             )
-    publish(workspace, study, joined.samples, source)
+    publish(workspace, study, joined.samples, source, joined.scores)

@@ -73,19 +73,21 @@ def delete_note(study: str, note: Note) -> None:
 
 
 def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.JobState]]:
-    return [(job, own) for job, own in jobs.list_jobs(state.workspace()) if job.kind == kind]
+    return [
+        (job, job_state) for job, job_state in jobs.list_jobs(state.workspace()) if job.kind == kind
+    ]
 
 
 @st.fragment(run_every=1)
 def _follow(job_id: str) -> None:
-    found = [
+    still_running = [
         job
-        for job, own in jobs.list_jobs(state.workspace())
-        if (job.id, own) == (job_id, "running")
+        for job, job_state in jobs.list_jobs(state.workspace())
+        if (job.id, job_state) == (job_id, "running")
     ]
-    if not found:
+    if not still_running:
         st.rerun()
-    job = found[0]
+    job = still_running[0]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(job.done, 1.0), widgets.escaped(f"{job.study}, {job.message}"))
         if st.button("Cancel", disabled=is_read_only()):
@@ -98,22 +100,22 @@ def job_status(
     kind: Literal["timing", "upload"], study: str | None = None
 ) -> tuple[jobs.Job, jobs.JobState] | None:
     """Show the running job of a kind, whoever started it, or else how the last one ended."""
-    found = _jobs_of(kind)
-    for job, own in found:
-        if own == "running":
+    jobs_of_kind = _jobs_of(kind)
+    for job, job_state in jobs_of_kind:
+        if job_state == "running":
             _follow(job.id)
-            return job, own
+            return job, job_state
     mine = _started_jobs().get(kind)
-    for job, own in found:
+    for job, job_state in jobs_of_kind:
         if job.study == study or job.id == mine:
-            if own == "failed":
+            if job_state == "failed":
                 st.error(widgets.escaped(job.message), title=f"The last {kind} failed")
-            elif own == "dead":
+            elif job_state == "dead":
                 st.error(
                     "Its process stopped without finishing. Start it again.",
                     title=f"The last {kind} died",
                 )
-            elif own == "cancelled":
+            elif job_state == "cancelled":
                 st.info(f"The last {kind} was cancelled.")
-            return job, own
+            return job, job_state
     return None
