@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from streamcut.data.files import preset
+from streamcut.data.installation import missing_libraries
 from streamcut.data.network_names import NETWORK_NAMES
 from streamcut.pages.shared import actions, controls, link, state, typed, widgets
 from streamcut.pages.shared.exposure import is_read_only
@@ -73,10 +74,11 @@ with st.container(border=True):
         start = st.container(width="content")
     status = actions.job_status("timing", study.name)
     outdated = chosen.entry is not chosen.versions[0]
+    missing = missing_libraries()
     if start.button(
         "Start a timing",
         type="primary",
-        disabled=is_read_only() or outdated or bool(status and status[1] == "running"),
+        disabled=is_read_only() or outdated or bool(missing or (status and status[1] == "running")),
     ):
         names = {"study": study.name, "reference": chosen.reference, "candidate": chosen.candidate}
         with typed.refusing("The timing was not started"):
@@ -90,6 +92,8 @@ with st.container(border=True):
         st.caption(
             actions.READ_ONLY if is_read_only() else "Only a study's newest version can be timed."
         )
+    elif missing:
+        st.warning(f"No timing can be taken here: {missing}")
 
 timings_by_key = dict(reversed(timings.timings_of(comparison).items()))
 counting = chosen.result.timing_key
