@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamcut.data.errors import InputError
+from streamcut.data.errors import InputError, examples
 from streamcut.data.headings import column_name, meaning_of
 from streamcut.data.ids import NAMINGS, NTU
 from streamcut.data.protocol import Protocol
@@ -10,7 +10,8 @@ from streamcut.data.samples import Grouping, Samples, same_partition
 from streamcut.data.systems import Integers
 
 INDEPENDENT = "none"
-_SIDES = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+_BLANKS = "", "nan", "n/a", "<na>", "null"
+SIDES = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 
 
 def possible_clusters(samples: Samples) -> list[str]:
@@ -23,7 +24,7 @@ def possible_clusters(samples: Samples) -> list[str]:
             1 < len(grouping.levels) < len(samples)
             and meaning not in ("division", "prediction", "measure")
             and (meaning == "group" or not _restates(grouping, samples.labels))
-            and not {level.casefold() for level in grouping.levels} <= _SIDES
+            and not {level.casefold() for level in grouping.levels} <= SIDES
             and not any(same_partition(grouping.codes, other.codes) for other in kept.values())
         ):
             kept[name] = grouping
@@ -64,11 +65,24 @@ def default_clusters(samples: Samples, held_out: str | None = None) -> list[str]
 
 def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = None) -> Protocol:
     """The protocol as it is stored: its cluster is a group, or None for independent samples."""
-    if (stated := protocol.cluster) is not None:
+    cluster = _chosen(protocol.cluster, samples, held_out)
+    if grouping := samples.groups.get(cluster or ""):
+        blank = np.array([level.casefold() in _BLANKS for level in grouping.levels])[grouping.codes]
+        if blank.any():
+            missing = examples(samples.ids[row] for row in np.flatnonzero(blank).tolist())
+            raise InputError(
+                f"{cluster} is the cluster, but {blank.sum():,} samples have none ({missing}). "
+                "Fill it in for each, as merged cells do not."
+            )
+    return protocol.replace(cluster=cluster)
+
+
+def _chosen(stated: str | None, samples: Samples, held_out: str | None) -> str | None:
+    if stated in samples.groups:
+        return stated
+    if stated is not None:
         spellings = [name for name in samples.groups if column_name(name) == column_name(stated)]
-        if stated not in samples.groups and spellings:
-            return protocol.replace(cluster=spellings[0])
-        return protocol.replace(cluster=None) if stated.lower() == INDEPENDENT else protocol
+        return None if stated.lower() == INDEPENDENT else next(iter(spellings), stated)
     choices = default_clusters(samples, held_out)
     if len(choices) > 1:
         listed = ", ".join(
@@ -79,4 +93,4 @@ def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = No
             "bring new levels of, such as the subject, as cluster under [protocol] (--cluster). "
             f"{INDEPENDENT!r} treats the samples as independent."
         )
-    return protocol.replace(cluster=choices[0] if choices else None)
+    return choices[0] if choices else None

@@ -33,7 +33,6 @@ _WHOLE_HEADINGS: dict[Meaning, frozenset[str]] = {
 }
 # The first meaning with one of the heading's words wins, so `subject_label` is no label.
 _ANY_WORD: dict[Meaning, frozenset[str]] = {
-    "division": _words("split fold seed"),
     "group": _words(
         "subject subj participant person signer speaker patient user performer actor volunteer "
         "setup camera view session site group cluster trial repetition"
@@ -47,7 +46,9 @@ _ANY_WORD: dict[Meaning, frozenset[str]] = {
     "category": _words("label target class action activity category gesture gloss"),
     "id": _words("id uid key name file filename path dir sample clip video image recording"),
 }
-_VOCABULARY = SCORE_WORDS.union(*_ANY_WORD.values(), ("index",))
+_DIVISIONS = _words("split fold seed")
+_FILLERS = _words("id index idx number no name data dataset cv k random train training test val")
+_VOCABULARY = SCORE_WORDS.union(_DIVISIONS, *_ANY_WORD.values(), ("index",))
 _PLURALS = {"classes": "class", "indices": "index", "probabilities": "probability"}
 
 
@@ -69,7 +70,9 @@ def meaning_of(heading: str) -> Meaning:
     for meaning, names in _WHOLE_HEADINGS.items():
         if name in names:
             return meaning
-    words = {*name.split("_"), *re.findall(r"[^\W\d_]+", name)}
+    words = set(re.findall(r"top1|[^\W\d_]+", name))
+    if words & _DIVISIONS and words <= _DIVISIONS | _FILLERS:
+        return "division"
     return next((meaning for meaning, known in _ANY_WORD.items() if words & known), "unknown")
 
 

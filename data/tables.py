@@ -19,7 +19,7 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoload_known_extensions": False,
 }
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".gz")
-NUMBER = r"^[-+−]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)? ?%?|nan|inf|infinity)$"
+NUMBER = r"^[-+−]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?(\pZ?%)?|nan|inf|infinity)$"
 WHOLE_NUMBER = (
     r"^[+-]?([0-9]{1,15}(\.0*)?|[0-9](\.[0-9]*)?[eE]\+0?[0-9])$"  # the last as savetxt writes it
 )

@@ -113,6 +113,47 @@ SAME = {
         "a": ("a.pkl", by_id(A[::-1], np.char.add("e\u0301", IDS[::-1]))),
         "labels": ("y.csv", TABLE.assign(id=np.char.add("\u00e9", IDS))),
     },
+    "an old index beside a fresh one": {
+        "a": (
+            "a.csv",
+            wide(A)
+            .assign(label=LABELS, subject=SUBJECTS)
+            .sort_values(["label", "run"])
+            .reset_index()
+            .to_csv(),
+        ),
+        "b": (
+            "b.csv",
+            wide(B).assign(label=LABELS).sort_values(["label", "run"]).reset_index().to_csv(),
+        ),
+        "labels": None,
+    },
+    "a subject within a toolkit's records": {
+        "a": (
+            "a.pkl",
+            [
+                {"pred_score": row, "gt_label": y, "meta": {"subject": s}}
+                for row, y, s in zip(A, LABELS, SUBJECTS, strict=True)
+            ],
+        ),
+        "labels": None,
+    },
+    "labels of the whole data set": {
+        "labels": ("y.csv", pd.concat([TABLE.assign(set="Test"), TABLE[:99].assign(set="train")])),
+        "split": "test",
+    },
+    "a column of lists in a CSV": {"b": ("b.csv", pd.DataFrame({"id": IDS, "out": B.tolist()}))},
+    "batches of pairs": {
+        "a": ("a.npz", {"logits": A, "subjects": SUBJECTS}),
+        "b": ("b.pkl", list(zip(np.split(B, 6), np.split(LABELS, 6), strict=True))),
+        "labels": None,
+        "label_column": 2,
+    },
+    "classes sorted as text, and listed": {
+        "b": ("b.npz", {"logits": B[:, ::-1], "classes_": np.arange(CLASSES)[::-1] * 2 - 3}),
+        "a": ("a.csv", wide(A, np.arange(CLASSES) * 2 - 3)),
+        "labels": ("y.csv", TABLE.assign(label=LABELS * 2 - 3)),
+    },
     "ids in a folder": {"b": ("b.pkl", by_id(B[::-1], np.char.add("/data/test/", IDS[::-1])))},
     "folders named like partitions": {
         "b": ("lr=0.1/b.csv", headless(pd.DataFrame(B))),
@@ -202,6 +243,46 @@ REFUSED = {
         {"labels": ("y.csv", TABLE.assign(label=B.argmax(1), target=LABELS))},
         {"label_column": "Target"},
     ),
+    "several splits": (
+        {
+            "a": ("a.npy", np.r_[A, B[:99] + 1]),
+            "b": ("b.npy", np.r_[B, A[:99] + 1]),
+            "labels": (
+                "y.csv",
+                pd.concat([TABLE.assign(split="test"), TABLE[:99].assign(split="train")]).drop(
+                    columns="id"
+                ),
+            ),
+        },
+        {"split": "test"},
+    ),
+    "0 columns that name a split": ({"split": "test"}, None),
+    "repeat their rows": (
+        {
+            **both(lambda scores: np.r_[scores, scores], "npy"),
+            "labels": ("y.npy", np.r_[LABELS, LABELS]),
+        },
+        None,
+    ),
+    "once for each epoch": (
+        {
+            **both(lambda scores: np.r_[scores, scores * 1.1], "npy"),
+            "labels": (
+                "y.csv",
+                pd.DataFrame({"label": [*LABELS] * 2, "epoch": [1] * COUNT + [2] * COUNT}),
+            ),
+        },
+        None,
+    ),
+    "subject is the cluster, but 1 samples": (
+        {"labels": ("y.csv", TABLE.assign(subject=[None, *SUBJECTS[1:]]))},
+        None,
+    ),
+    "subject in a form": ({"b": ("b.pkl", {"logits": B, "subject": by_id(SUBJECTS)})}, None),
+    "time does not stand out": (
+        both(lambda scores: wide(scores).assign(time=NOISE - 4)),
+        {"score_columns": NAMES},
+    ),
     "has no column of labels": ({"labels": ("y.csv", TABLE[["id", "subject"]])}, None),
     "hold no labels": (
         {"a": ("a.csv", wide(A, move=LABELS, subject=SUBJECTS)), "labels": None},
@@ -290,6 +371,26 @@ def test_one_number_for_two_classes(tmp_path, squash):
     }
     clean = (np.c_[squash(-z), squash(z)] for z in (a, b))
     assert result(tmp_path, **files) == expected(*clean, labels)
+
+
+def test_another_number_beside_the_one_probability_is_no_class(tmp_path):
+    labels = LABELS % 2
+    a, b = (softmax(noisy_scores(seed, labels, 2, 1.5), axis=1) for seed in (1, 2))
+
+    def tables(*headings):
+        frames = (pd.DataFrame(np.c_[NOISE / 9, p[:, 1]], columns=headings) for p in (a, b))
+        files = {name: (f"{name}.csv", frame) for name, frame in zip("ab", frames, strict=True)}
+        return files | {"labels": ("y.csv", TABLE.assign(label=labels * 2 - 1))}
+
+    assert result(tmp_path, **tables("threshold", "prob")) == expected(a, b, labels)
+    for headings in (("prob_std", "prob"), ("quality", "risk")):
+        with pytest.raises(InputError, match="score_columns"):
+            result(tmp_path, **tables(*headings))
+
+
+def test_sigmoids_in_percent_are_sigmoids(tmp_path):
+    for b in (("b.npy", 100 * expit(B)), ("b.csv", wide(100 * expit(B)).astype(str) + "\u00a0%")):
+        assert result(tmp_path, b=b, space="logits") == expected()
 
 
 def test_ids_with_a_shared_ending_join_with_a_notice(tmp_path):

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.headings import class_key
 from streamcut.data.imports.class_names import ListedNames
@@ -59,18 +57,23 @@ def in_class_order(stream: SavedStream, order: list[str] | None) -> SavedStream:
 
 
 def require_certain_columns(
-    streams: Sequence[SavedStream], listed: ListedNames | None, labels: Integers
+    streams: Sequence[SavedStream], rows: Integers, listed: ListedNames | None, labels: Integers
 ) -> None:
-    """Where nothing else tells the classes, a column counts as one only if a sample has it."""
+    """Where nothing else tells the classes, a column is one only if it rises for its own samples.
+
+    `rows` are those of the first stream.
+    """
     first = streams[0]
     if listed or not all(stream.columns.doubtful for stream in streams):
         return
-    names = first.columns.class_names or []
-    unused = {class_key(names[i]) for i in np.setdiff1d(np.arange(len(names)), labels)}
-    if unused:
-        with about(first.source):
-            raise InputError(
-                f"has {len(names)} columns of numbers ({titles(first.columns.doubtful)}), but the "
-                f"labels have {len(names) - len(unused)} classes, so not every column need be a "
-                f"class's score. {NAME_THEM} Or list the classes as class_names (--class-names)."
-            )
+    for index, name in enumerate(first.columns.class_names or ()):
+        values, members = first.scores[rows, index], labels == index
+        count = int(members.sum())
+        rise = values[members].mean() - values.mean() if count else 0
+        if not count or (10 <= count < len(labels) and rise < 2 * values.std() / count**0.5):
+            with about(first.source):
+                raise InputError(
+                    f"has the columns {titles(first.columns.doubtful)}, but {name} does not stand "
+                    f"out for any samples of its own, so not every column need be a class's score. "
+                    f"{NAME_THEM} Or list the classes in order as class_names (--class-names)."
+                )

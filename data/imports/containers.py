@@ -1,7 +1,7 @@
 """From arrays, dicts and lists, as pickles and NumPy archives hold them, to a sheet."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,19 @@ from streamcut.data.errors import InputError, examples, unknown
 from streamcut.data.headings import SCORE_WORDS, column_name, meaning_of, singular
 from streamcut.data.imports.sheets import Column, Sheet
 
-_CLASS_NAME_KEYS = ("classes", "class_names", "classnames", "label_names", "target_names")
+_CLASS_NAME_KEYS = (
+    "classes",
+    "classes_",
+    "class_names",
+    "classnames",
+    "label_names",
+    "target_names",
+)
+# What MMAction2 and pyskl save along, and says nothing of a sample's label or group.
+_TOOLKIT_KEYS = {
+    *("pred_label", "pred_labels", "num_classes", "img_shape", "original_shape", "total_frames"),
+    *("keypoint", "keypoint_score"),
+}
 _MOST_FIELDS = 64  # more keys than this are sample ids
 
 
@@ -25,7 +37,7 @@ def sheet_of(content: Any, samples: int | None = None, split: str | None = None)
         content = content.tolist()
     if isinstance(content, Mapping):
         if "annotations" in content and "split" in content:
-            return _from_records(_pyskl_split(content, samples, split))
+            return replace(_from_records(_pyskl_split(content, samples, split)), is_one_split=True)
         return _from_mapping(content)
     if isinstance(content, np.ndarray):
         return _from_fields({None: content}) if content.ndim else Sheet()
@@ -33,6 +45,8 @@ def sheet_of(content: Any, samples: int | None = None, split: str | None = None)
         return Sheet()
     if isinstance(content[0], Mapping):
         return _from_records(content)
+    if isinstance(content[0], tuple) and len({np.ndim(part) for part in content[0]}) > 1:
+        return _from_fields(dict(enumerate(map(list, zip(*content, strict=True)))))
     if _are_fields(content):
         return _from_fields(dict(enumerate(content)))
     return _from_fields({None: content})
@@ -40,7 +54,7 @@ def sheet_of(content: Any, samples: int | None = None, split: str | None = None)
 
 def sheet_of_table(table: pa.Table) -> Sheet:
     """A Parquet file's or a data frame's columns. A column of lists is a matrix."""
-    columns, matrices = [], {}
+    columns, matrices, table = [], {}, table.flatten()
     for place, heading in enumerate(table.column_names, start=1):
         values = table.column(place - 1).combine_chunks()
         if hasattr(values.type, "value_field"):
@@ -105,7 +119,7 @@ def _from_mapping(content: Mapping[Any, Any]) -> Sheet:
     lists = [value for value in values[:_MOST_FIELDS] if _is_list(value)]
     has_matrix = any(len(value) > 1 and _is_list(value[0]) for value in lists)
     if lists and len(values) <= _MOST_FIELDS and (has_matrix or any(map(_names_a_field, content))):
-        return _from_fields({str(key): value for key, value in content.items()})
+        return _from_fields(_flattened(content))
     keys = np.array(list(content), dtype=object)
     if isinstance(values[0], Mapping):
         sheet = _from_records(values)
@@ -114,22 +128,30 @@ def _from_mapping(content: Mapping[Any, Any]) -> Sheet:
     return replace(sheet, columns=[Column.of("id", 0, keys), *sheet.columns])
 
 
+def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"meta": {"subject": 3}}` has the field meta.subject."""
+    fields = {}
+    for key, value in record.items():
+        if isinstance(value, Mapping) and "item" in value:  # MMAction2's earlier releases
+            fields[f"{prefix}{key}"] = value["item"]
+        elif isinstance(value, Mapping) and meaning_of(str(key)) != "group":
+            fields |= _flattened(value, f"{prefix}{key}.")
+        else:
+            fields[f"{prefix}{key}"] = value
+    return fields
+
+
 def _from_records(records: Sequence[Mapping[str, Any]]) -> Sheet:
-    keys: Collection[str] = records[0].keys()
-    base = None
-    if "gt_label" in keys or "gt_labels" in keys:  # MMAction2
-        keys = [key for key in keys if key.removesuffix("s") in ("pred_score", "gt_label")]
-    elif "label" in keys and ("frame_dir" in keys or "keypoint" in keys):  # pyskl
-        keys = ["filename" if "filename" in keys else "frame_dir", "label"]
-    elif set(keys) == {"file_name", "length", "label"}:  # Northwestern-UCLA
+    records = [_flattened(record) for record in records]
+    keys, base = [key for key in records[0] if key not in _TOOLKIT_KEYS], None
+    if set(keys) == {"file_name", "length", "label"}:  # Northwestern-UCLA
         keys, base = ["file_name", "label"], 1
+    if "frame_dir" in keys and "filename" in keys:  # pyskl goes by the latter
+        keys.remove("frame_dir")
     if odd := [row for row, record in enumerate(records) if not set(keys) <= record.keys()]:
         raise InputError(f"its entry {odd[0]} lacks one of {examples(keys)}. Save them for all.")
     fields = {key: [record[key] for record in records] for key in keys}
-    for key, values in fields.items():
-        if isinstance(values[0], Mapping) and "item" in values[0]:  # MMAction2's earlier releases
-            fields[key] = [value["item"] for value in values]
-    return replace(_from_fields(dict(fields)), label_base=base)
+    return replace(_from_fields(fields), label_base=base)
 
 
 def _stacked(values: Any, *, in_batches: bool) -> NDArray[Any]:
@@ -185,6 +207,14 @@ def _from_fields(fields: Mapping[Any, Any], *, in_batches: bool = True) -> Sheet
             class_names = Column.of(None, 0, array).text.to_pylist()
         elif len(array) == size or meaning_of(heading or "x") != "unknown":
             columns.append(Column.of(heading, place, array))
+    taken = {column.heading for column in columns}
+    for key, value in fields.items():
+        is_many = isinstance(value, Mapping) or (_is_list(value) and len(value) > 1)
+        if is_many and meaning_of(str(key)) == "group" and _heading(key) not in taken:
+            raise InputError(
+                f"has {key} in a form that cannot be matched to its rows. Save it as a plain list, "
+                "with one value for each sample."
+            )
     return Sheet(columns, matrices, class_names)
 
 

@@ -11,7 +11,9 @@ from streamcut.data.ids import NTU, groups_in, ntu_class_names
 from streamcut.data.imports import class_order
 from streamcut.data.imports.alignment import Alignment, align
 from streamcut.data.imports.class_names import ListedNames, numbered_classes
+from streamcut.data.imports.judged_rows import judged_rows, require_no_repeats
 from streamcut.data.imports.label_sources import Classes, agreed_labels
+from streamcut.data.imports.labels import whole_number
 from streamcut.data.imports.matching import Matching, match_rows
 from streamcut.data.imports.roles import FileReading, Roles
 from streamcut.data.imports.saved_streams import SavedStream
@@ -38,6 +40,7 @@ def join(
     group_files: Sequence[Roles] = (),
     listed: ListedNames | None = None,
     label_base: int | None = None,
+    split: str | None = None,
     group_patterns: Mapping[str, str] | None = None,
 ) -> Joined:
     """It empties `streams` as it reorders them, so that only one is ever held twice."""
@@ -59,7 +62,7 @@ def join(
         classes = Classes(
             count=count,
             names=given or order or (numbered.label_names if numbered else None),
-            names_are_numbers=bool(numbered and numbered.class_names and not given),
+            names_are_numbers=bool(order and not given and None not in map(whole_number, order)),
             first_heading=numbered.first_number if numbered else 0,
         )
         return align(ordered, label_file, matching, classes, label_base), given or order
@@ -68,7 +71,9 @@ def join(
     aligned, class_names = max(map(under, orders), key=lambda option: option[0].right)
     ids = aligned.ids or _row_ids(saved[0].roles)
     labels = agreed_labels(aligned.claims, ids)
-    class_order.require_certain_columns(list(aligned.streams.values()), listed, labels)
+    class_order.require_certain_columns(
+        [*aligned.streams.values()], aligned.rows[files[0]], listed, labels
+    )
     if not class_names and count in (60, 120) and (named := NTU.read(ids)):
         class_names = ntu_class_names(count) if (named[0] == labels).all() else None
     class_names = class_names or numbered_classes(count)
@@ -81,16 +86,23 @@ def join(
     for file in files:
         groups |= {name: g.take(aligned.rows[file]) for name, g in file.given_groups.items()}
     readings = [_reading(f, aligned, matching, groups) for f in files if f not in group_files]
-    notices = [*_notices(aligned, matching, groups)]
+    notices = [*_notices(aligned, matching)]
     spaces = {name: stream.space for name, stream in streams.items()}
-    accuracies = {name: float((d == labels).mean()) for name, d in aligned.decisions.items()}
+    samples = Samples(ids, labels, groups)
+    judged = judged_rows(samples, split)
+    if not any(stream.allow_chance for stream in saved):
+        require_no_repeats(
+            samples, judged, [(s.scores, aligned.rows[s.roles]) for s in aligned.streams.values()]
+        )
     order = natural_order(ids)
+    order = order[judged[order]]
+    accuracies = {n: float((d == labels)[order].mean()) for n, d in aligned.decisions.items()}
     rows = {name: aligned.rows[stream.roles][order] for name, stream in streams.items()}
     unordered = {name: stream.scores for name, stream in aligned.streams.items()}
     streams.clear()
     del aligned, saved[:]
     return Joined(
-        samples=Samples(ids, labels, groups).take(order),
+        samples=samples.take(order),
         class_names=class_names,
         scores={name: unordered.pop(name)[rows[name]] for name in rows},
         spaces=spaces,
@@ -153,9 +165,7 @@ def _reading(
     return reading
 
 
-def _notices(
-    aligned: Alignment, matching: Matching, groups: Mapping[str, Grouping]
-) -> Iterator[str]:
+def _notices(aligned: Alignment, matching: Matching) -> Iterator[str]:
     yield from matching.notices
     if aligned.rebuilt_from:
         yield f"The sample ids were rebuilt from the known order of {aligned.rebuilt_from}."
@@ -165,6 +175,3 @@ def _notices(
         tied = np.flatnonzero(stream.scores[:, 0] == stream.scores[:, 1])
         if count := np.count_nonzero(np.ptp(stream.scores[tied], axis=1) == 0):
             yield f"Samples for which {name} gives every class the same score: {count:,}."
-    sides = groups.get("split")
-    if sides and len(sides.levels) > 1:
-        yield f"The samples are from several splits ({examples(sides.levels)}), and all are judged."

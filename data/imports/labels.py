@@ -59,6 +59,8 @@ def class_indices(
             )
         return np.array([position[key] for key in keys])[codes]
     values = np.array(numbers, dtype=np.int64)
+    if classes == 2 and base is None and sorted(values.tolist()) == [-1, 1]:
+        return (values[codes] + 1) // 2
     if base is None and values.min() == 1 and classes in (None, values.max()):
         raise InputError(
             f"has labels from 1 to {values.max()}, so they seem to count from 1. Set "

@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from streamcut.data.errors import InputError, about
 from streamcut.data.imports.class_names import read_class_names
 from streamcut.data.imports.in_memory import InMemory, sheet_from, with_groups
 from streamcut.data.imports.join import Joined, join
+from streamcut.data.imports.judged_rows import is_split, rows_of_split
 from streamcut.data.imports.reading import read_sheet
 from streamcut.data.imports.roles import Roles, find_roles
 from streamcut.data.imports.saved_streams import SavedStream, known_classes, saved_stream
 from streamcut.data.imports.score_columns import KnownClasses
-from streamcut.data.imports.sheets import titles
+from streamcut.data.imports.sheets import Sheet, titles
+from streamcut.data.samples import Grouping
 from streamcut.data.study_file import StudyFile
 from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
 from streamcut.data.study_file.scores import SampleSettings
@@ -44,7 +48,7 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
     if known := known_classes(streams.values()):
         streams |= {name: load(name, known) for name in streams if streams[name].columns.doubtful}
     first = next(iter(streams))
-    label_file = _label_file(settings, folder, held, streams[first].roles.size)
+    label_file, split = _label_file(settings, folder, held, streams[first].roles.size)
     _require_found(settings, streams.values(), label_file)
     if label_file:
         label_file, group_files = with_groups(label_file, held.labels, held.groups)
@@ -57,20 +61,35 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
         group_files=group_files,
         listed=listed,
         label_base=settings.label_base,
+        split=split,
         group_patterns=settings.groups,
     )
 
 
-def _label_file(settings: SampleSettings, folder: Path, held: InMemory, size: int) -> Roles | None:
+def _label_file(
+    settings: SampleSettings, folder: Path, held: InMemory, size: int
+) -> tuple[Roles | None, str | None]:
+    """And the study's split, unless choosing this file's rows has settled that."""
     if settings.labels:
         source = str(folder / settings.labels)
         sheet = read_sheet(Path(source), size, settings.split)
     elif held.labels is not None:
         source, sheet = "labels", sheet_from("labels", held.labels, "label")
     else:
-        return None
+        return None, settings.split
     with about(source):
-        return find_roles(source, sheet, sheet.columns, settings, for_labels=True)
+        if settings.split and len(sheet) > size:
+            sheet = _only_split(sheet, settings.split)
+        roles = find_roles(source, sheet, sheet.columns, settings, for_labels=True)
+    return roles, None if sheet.is_one_split else settings.split
+
+
+def _only_split(sheet: Sheet, split: str) -> Sheet:
+    """Labels often cover a whole data set, of which only one split was scored."""
+    for column in sheet.columns:
+        if column.distinct < 10 and is_split(column.name, grouping := Grouping.of(column.text)):
+            return sheet.take(np.flatnonzero(rows_of_split(grouping, split)))
+    return sheet
 
 
 def _require_found(

@@ -163,6 +163,7 @@ def _by_row(files: Sequence[Roles], by_id: dict[Roles, Match]) -> dict[Roles, Ma
         if file in numbers:
             places = [*as_numbered, *as_saved] if by_id else as_numbered
             orders = [np.argsort(numbers[file])[place] for place in places]
+            orders += as_saved if file.numbering and not file.numbering.certain else []
         else:
             orders = [*as_saved, *as_numbered]
         distinct = list({order.tobytes(): order for order in orders}.values())

@@ -64,7 +64,10 @@ class Roles:
 
     @property
     def numbering(self) -> IdColumn | None:
-        return next((entry for entry in self.ids if entry.rows is not None), None)
+        """Of several, one that is out of order: the others were counted after a sort."""
+        numbered = [(entry, entry.rows) for entry in self.ids if entry.rows is not None]
+        numbered.sort(key=lambda pair: (bool((np.diff(pair[1]) == 1).all()), not pair[0].certain))
+        return numbered[0][0] if numbered else None
 
     def groups(self, id_column: IdColumn | None, label: Column | None) -> dict[str, Grouping]:
         """Every further column that sorts the samples into levels."""

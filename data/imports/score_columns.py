@@ -12,16 +12,19 @@ from numpy.typing import NDArray
 from streamcut.data import limits
 from streamcut.data.errors import InputError, examples
 from streamcut.data.headings import SCORE_WORDS, class_key, column_name, meaning_of, singular
+from streamcut.data.imports.score_headings import (
+    family_of,
+    is_aside,
+    is_role,
+    says_score,
+    series_of,
+)
 from streamcut.data.imports.sheets import Column, Sheet, titles
 from streamcut.data.systems import Scores
 from streamcut.data.tables import NUMBER, matches
 
 NAME_THEM = "Name the scores as score_columns under [samples] (--score-columns)."
 _MATRIX_KEYS = ("logit", "score", "probability", "prob", "pred_score", "arr_0")  # the best first
-_SCORE_WORD = "|".join(f"{word}s?" for word in sorted(SCORE_WORDS, key=len, reverse=True))
-_PREFIXED = re.compile(rf"(?i)({_SCORE_WORD})(?:[\s_.:]+(.+)|\s*[(\[](.+)[)\]])")
-_SUFFIXED = re.compile(rf"(?i)(.+?)[\s_.]+({_SCORE_WORD})")
-_NUMBERED = re.compile(r"([^0-9]*)([0-9]{1,9})(?:\.0)?([^0-9]*)")
 _SNIFFED_ROWS = 200
 
 
@@ -166,33 +169,8 @@ def _no_scores(sheet: Sheet) -> InputError:
     )
 
 
-def _family(column: Column) -> tuple[str, str]:
-    """`prob_walk` is the class walk of the family prob. A plain heading has the family ''."""
-    heading = column.heading or ""
-    if named := _PREFIXED.fullmatch(heading):
-        return named[1].lower(), named[2] or named[3]
-    named = _SUFFIXED.fullmatch(heading)
-    return (named[2].lower(), named[1]) if named else ("", heading)
-
-
-def _series(column: Column) -> tuple[str, int] | None:
-    numbered = _NUMBERED.fullmatch(column.heading or "")
-    return numbered and (column_name(f"{numbered[1]} {numbered[3]}"), int(numbered[2]))
-
-
-def _is_aside(heading: str) -> bool:
-    return meaning_of(heading) not in ("unknown", "category", "id")
-
-
-def _is_role(column: Column) -> bool:
-    """Whole numbers under a heading such as label or seed, even if they are all 0."""
-    family, name = _family(column)
-    meaning = meaning_of(name) if family else column.meaning
-    return not (column.is_fractional or _series(column) or meaning == "unknown")
-
-
 def _headed_scores(sheet: Sheet, known: KnownClasses) -> ScoreColumns:
-    numeric = [c for c in sheet.columns if c.numbers is not None and not _is_role(c)]
+    numeric = [c for c in sheet.columns if c.numbers is not None and not is_role(c)]
     if any(column.is_fractional for column in numeric):
         candidates = [column for column in numeric if _is_score_like(column)]
     else:  # votes, or quantised scores
@@ -200,8 +178,8 @@ def _headed_scores(sheet: Sheet, known: KnownClasses) -> ScoreColumns:
         candidates = candidates if len(candidates) > 2 else []
     if not candidates:
         raise _no_scores(sheet)
-    plain = [column for column in candidates if not _is_aside(column.heading or "")]
-    numbered = [column for column in plain if _series(column)]
+    plain = [column for column in candidates if not is_aside(column)]
+    numbered = [column for column in plain if series_of(column)]
     with_hard = [column for column in numeric if column in candidates or column.distinct == 2]
     readings = (r for r in (plain, candidates, with_hard) if len(r) > 1 and _sums_to_one(_head(r)))
     if certain := (
@@ -211,12 +189,17 @@ def _headed_scores(sheet: Sheet, known: KnownClasses) -> ScoreColumns:
         or (numbered if len(numbered) == known.count else None)
     ):
         return replace(_from_columns(sheet, certain), doubtful=())
-    if len(plain) < 2:  # one number for two classes, or classes with names such as `correct`
-        scored = [c for c in candidates if SCORE_WORDS & {*singular(c.name).split("_")}]
-        plain = scored if len(scored) == 1 else candidates
-        if len(plain) == 1 and plain[0].meaning == "measure":
-            raise _no_scores(sheet)
-    return _from_columns(sheet, plain)
+    # What is left is one number for two classes, or classes whose names are all that they have.
+    scored = [column for column in candidates if says_score(column)]
+    if len(scored) > 1 and len(numbered) < 2:
+        raise InputError(
+            f"has several columns that could be the score: {titles(scored)}. {NAME_THEM}"
+        )
+    if scored and len(numbered) < 2:
+        return _from_columns(sheet, scored)
+    if len(candidates) == 1 and candidates[0].meaning == "measure":
+        raise _no_scores(sheet)
+    return _from_columns(sheet, plain if len(plain) > 1 else candidates)
 
 
 def _named_after_classes(
@@ -224,7 +207,7 @@ def _named_after_classes(
 ) -> list[Column]:
     keys = {class_key(name) for name in class_names}
     as_they_are = [column for column in numeric if class_key(column.heading or "") in keys]
-    in_a_family = [column for column in numeric if class_key(_family(column)[1]) in keys]
+    in_a_family = [column for column in numeric if class_key(family_of(column)[1]) in keys]
     for named in (as_they_are, in_a_family):
         # A list of names may start with its heading, but no column may be left that is misspelt.
         but_for_heading = len(named) == len(keys) - 1 and set(plain) <= set(named)
@@ -238,8 +221,8 @@ def _marked_as_scores(numeric: Sequence[Column], candidates: Sequence[Column]) -
     families: dict[str, list[Column]] = {}
     possible = set(candidates)
     for column in numeric:
-        family, name = _family(column)
-        if (series := _series(column)) and (not series[0] or singular(series[0]) in SCORE_WORDS):
+        family, name = family_of(column)
+        if (series := series_of(column)) and (not series[0] or singular(series[0]) in SCORE_WORDS):
             families.setdefault(series[0], []).append(column)
         elif family and column in possible and meaning_of(name) != "measure":
             families.setdefault(family, []).append(column)
@@ -252,7 +235,7 @@ def _marked_as_scores(numeric: Sequence[Column], candidates: Sequence[Column]) -
     for family, marked in sets.items():
         # Classes may be called 0 to 9 and `blank`, or `score goal` and `score point` among others.
         others = sum(column.meaning == "unknown" for column in possible.difference(marked))
-        is_part = others >= (len(marked) if family else 1) and not (family and _series(marked[0]))
+        is_part = others >= (len(marked) if family else 1) and not (family and series_of(marked[0]))
         if not is_part or _sums_to_one(_head(marked)):
             return marked
     return []
@@ -260,24 +243,26 @@ def _marked_as_scores(numeric: Sequence[Column], candidates: Sequence[Column]) -
 
 def _from_columns(sheet: Sheet, columns: Sequence[Column]) -> ScoreColumns:
     limits.enforce_scores(len(sheet), len(columns))
-    headed, series = columns[0].heading is not None, [_series(column) for column in columns]
+    headed, series = columns[0].heading is not None, [series_of(column) for column in columns]
     names = label_names = None
     numbers = sorted(entry[1] for entry in series if entry)
-    if len(numbers) == len(columns) > 1 and len({entry[0] for entry in series if entry}) == 1:
-        columns = sorted(columns, key=lambda column: _series(column) or ("", 0))
-        if len(set(numbers)) < len(numbers):
-            raise InputError(f"has a repeat in its numbered score columns. {NAME_THEM}")
-        if numbers[0] > 1 or numbers[-1] - numbers[0] >= len(numbers):
-            names = [str(number) for number in numbers]
+    kinds = {entry[0] for entry in series if entry}
+    if len(set(numbers)) == len(columns) > 1 and len(kinds) == 1:
+        columns = sorted(columns, key=lambda column: series_of(column) or ("", 0))
         label_names = [column.heading or "" for column in columns]
+        if numbers[0] > 1 or numbers[-1] - numbers[0] >= len(numbers):
+            is_plain = singular(*kinds) in {"", *SCORE_WORDS}
+            names = [str(number) for number in numbers] if is_plain else label_names
     elif headed and len(columns) > 1:
-        families = [_family(column) for column in columns]
+        families = [family_of(column) for column in columns]
         shared = len({family for family, _ in families}) == 1
         names = [
             name if shared else c.title for c, (_, name) in zip(columns, families, strict=True)
         ]
         if len({class_key(name) for name in names}) < len(names):
-            raise InputError(f"has two score columns for one class. {NAME_THEM}")
+            raise InputError(
+                "has two score columns with one name, but for case or spacing. Rename one."
+            )
     chosen = set(columns)
     return ScoreColumns(
         values=np.stack([_floats(sheet, column) for column in columns], axis=1),

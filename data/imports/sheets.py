@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -64,10 +64,11 @@ class Column:
             if matches(head, NUMBER).sum() <= (~matches(head, "^$")).sum() / 2:
                 return None
             values = pc.if_else(matches(self.text, NUMBER), self.text, None)
-            for written, meant in ((",", "."), ("−", "-"), (" ", ""), ("%", "")):
-                values = pc.replace_substring(values, written, meant)
+            values = pc.replace_substring(pc.replace_substring(values, ",", "."), "−", "-")
+            values = pc.replace_substring_regex(values, r"\pZ?%", "").cast(pa.float64())
+            values = pc.divide(values, pc.if_else(pc.ends_with(self.text, "%"), 100.0, 1.0))
         with np.errstate(over="ignore"):
-            parsed = values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            parsed = values.to_numpy(zero_copy_only=False)
             return np.asarray(parsed, dtype=np.float32)
 
     @cached_property
@@ -89,6 +90,7 @@ class Sheet:
     matrices: dict[str, NDArray[Any]] = field(default_factory=dict)  # by key; '' for a bare one
     class_names: list[str] | None = None
     label_base: int | None = None  # where the format itself says what labels count from
+    is_one_split: bool = False  # whether the study's split has been applied to it
     lines: NDArray[np.int64] | None = None  # each row's place in a text file
 
     def __post_init__(self) -> None:
@@ -101,6 +103,14 @@ class Sheet:
     def __len__(self) -> int:
         parts = [*(column.values for column in self.columns[:1]), *self.matrices.values()]
         return len(parts[0]) if parts else 0
+
+    def take(self, rows: NDArray[np.int64]) -> "Sheet":
+        return replace(
+            self,
+            columns=[replace(column, values=column.values.take(rows)) for column in self.columns],
+            matrices={key: matrix[rows] for key, matrix in self.matrices.items()},
+            lines=None if self.lines is None else self.lines[rows],
+        )
 
     def line(self, row: int) -> int:
         return row + 1 if self.lines is None else int(self.lines[row])

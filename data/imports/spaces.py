@@ -34,6 +34,8 @@ def kind_of(scores: Scores) -> Kind:
         return "probabilities"
     if (positive & (abs(totals - 100) <= 2)).mean() > 0.5:
         return "percentages"
+    if positive.all() and 50 < rows.max() <= 100 and (rows % 1).any():  # sigmoids in percent
+        return "percentages"
     # Sigmoids, and probabilities that were rounded or cut to the best few.
     return "values from 0 to 1" if (positive & (rows.max(axis=1) <= 1)).mean() > 0.9 else "logits"
 
@@ -47,6 +49,7 @@ def in_space(
         return scores, "logits", kind
     if kind == "percentages":
         scores = scores / np.float32(100)
+        kind = kind if kind_of(scores) == "probabilities" else "values from 0 to 1"
     if scores.min() < 0 or (stated is None and scores.max() > 1.02):
         odd = np.flatnonzero((scores.min(axis=1) < 0) | (scores.max(axis=1) > 1.02))
         raise InputError(

@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from streamcut.data.errors import InputError
 from streamcut.data.headings import ID_NAMES, column_name, meaning_of
 from streamcut.data.imports.sheets import Column, Sheet
 from streamcut.data.tables import NUMBER, Cells, matches, read_cells
 
 _SNIFFED_ROWS = 200
-_DIGITS = r"^[0-9]{1,9}$"
+_LIST = r"^\[\s*([-+]?[0-9]+\.?[0-9]*(e[-+]?[0-9]+)?[\s,]*){2,}\]$"
+_DIGITS = r"^-?[0-9]{1,9}$"
 
 
 def read_text_sheet(path: Path, samples: int | None = None) -> Sheet:
@@ -25,7 +28,7 @@ def read_text_sheet(path: Path, samples: int | None = None) -> Sheet:
         if by_semicolon.filled()[-_SNIFFED_ROWS:].min() > 1:
             cells = by_semicolon
     cells = cells.without_titles()
-    if len(cells.columns) == 1:
+    if len(cells.columns) == 1 and not _holds_lists(cells.columns[0][1:]):
         cells = _split_at_spaces(cells).without_titles()
     if len(cells.columns) == 1:
         cells = _list_without_titles(cells)
@@ -36,7 +39,23 @@ def read_text_sheet(path: Path, samples: int | None = None) -> Sheet:
         Column(heading if headed else None, place, values)
         for place, (heading, values) in enumerate(zip(headings, body.columns, strict=True), 1)
     ]
-    return Sheet(columns, lines=body.lines)
+    lists = {c.heading or "": c for c in columns if _holds_lists(c.values)}
+    matrices = {heading: _matrix(column.values) for heading, column in lists.items()}
+    return Sheet([c for c in columns if c not in lists.values()], matrices, lines=body.lines)
+
+
+def _holds_lists(cells: pa.Array) -> bool:
+    return bool(matches(cells[:1], _LIST).all() and len(cells) and matches(cells, _LIST).all())
+
+
+def _matrix(cells: pa.Array) -> NDArray[np.float64]:
+    """Of cells such as [0.1, 0.9], as a data frame writes a column of lists."""
+    numbers = pc.utf8_split_whitespace(
+        pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, r"[\[\],]", " "))
+    )
+    if len(pc.unique(pc.list_value_length(numbers))) > 1:
+        raise InputError("has lists of different lengths in one column. Save it again.")
+    return np.asarray(numbers.flatten().cast(pa.float64())).reshape(len(cells), -1)
 
 
 def _split_at_spaces(cells: Cells) -> Cells:
@@ -68,6 +87,8 @@ def _has_header(cells: Cells, samples: int | None) -> bool:
         for cell, number, column in zip(first, is_number, body, strict=True)
     ):
         return True
+    if any(_holds_lists(column.values) for column in body):
+        return not matches(pa.array(first), _LIST).any()
     recurs = [pc.any(pc.equal(c[1:], c[0])).as_py() for c in cells.columns[:_SNIFFED_ROWS]]
     if any(_names_a_role(cell) and not again for cell, again in zip(first, recurs, strict=False)):
         return True
