@@ -100,7 +100,8 @@ counting = chosen.result.timing_key
 if requirement := about_time.requirement(chosen.result):
     st.markdown(escaped(requirement))
 if counting is None:
-    st.info("This pair has no timing yet. Start one above, or run `streamcut latency`.")
+    advice = "" if missing else " Start one above, or run `streamcut latency`."
+    st.info(f"This pair has no timing yet.{advice}")
     link.stop()
 
 left, right = st.columns(2, gap="medium")
