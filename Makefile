@@ -45,6 +45,7 @@ test: lint
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/targets.py --out $(RESULTS)/targets.json
 	$(BIN)/python -m benchmarks.reading --out $(RESULTS)/reading.json
+	$(BIN)/python -m benchmarks.python_interface --out $(RESULTS)/python_interface.json
 	$(BIN)/python -m benchmarks.interfaces --out $(RESULTS)/interfaces.json
 
 stress: .venv/installed-dev

@@ -48,13 +48,10 @@ def default_clusters(samples: Samples, held_out: str | None = None) -> list[str]
     `held_out` is the group that divides training from test clips, where that is known.
     """
     possible = possible_clusters(samples)
-    for naming in NAMINGS:
-        if named := naming.read(samples.ids):
-            # NTU's XSet tests on the odd setups, and its development folds are even ones.
-            parities = (
-                {int(level) % 2 for level in named[1]["setup"].levels} if naming is NTU else ()
-            )
-            held_out = "setup" if len(parities) == 1 and "setup" in possible else "subject"
+    if naming := next((naming for naming in NAMINGS if naming.fits(samples.ids)), None):
+        # NTU's XSet tests on the odd setups, and its development folds are even ones.
+        setups = samples.groups["setup"].levels if naming is NTU and "setup" in possible else []
+        held_out = "setup" if len({level[-1:] in "13579" for level in setups}) == 1 else "subject"
     # Of two groups that divide the samples alike, only one is listed as possible.
     if held_out in samples.groups and meaning_of(held_out) != "division":
         codes = samples.groups[held_out].codes

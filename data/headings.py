@@ -28,7 +28,7 @@ ID_NAMES = _words(
     "id sample_id clip_id video_id file_name filename frame_dir file path sample clip video name"
 )
 _WHOLE_HEADINGS: dict[Meaning, frozenset[str]] = {
-    "label": _words("label target y label_id label_idx label_index"),
+    "label": _words("label target y y_test y_val test_y label_id label_idx label_index"),
     "index": _words("row index idx unnamed_0 level_0 index_level_0 row_number row_id no") | {""},
 }
 # The first meaning with one of the heading's words wins, so `subject_label` is no label.

@@ -26,12 +26,20 @@ class Naming:
     pattern: str  # named groups of digits; `action` is the label
     first_action: int
 
+    @property
+    def in_file_name(self) -> str:
+        return rf"^(?:.*[/\\])?{self.pattern}(?:[._-].*)?$"
+
+    def fits(self, ids: Sequence[str]) -> bool:
+        if not re.match(self.in_file_name, ids[0]):
+            return False
+        return bool(pc.all(pc.match_substring_regex(pa.array(ids), self.in_file_name)).as_py())
+
     def read(self, ids: Sequence[str]) -> tuple[Integers, dict[str, Grouping]] | None:
         """Labels and groups, if every id has this form."""
-        in_file_name = rf"^(?:.*[/\\])?{self.pattern}(?:[._-].*)?$"
-        if not re.match(in_file_name, ids[0]):
+        if not re.match(self.in_file_name, ids[0]):
             return None
-        captures = pc.extract_regex(pa.array(ids), in_file_name)
+        captures = pc.extract_regex(pa.array(ids), self.in_file_name)
         if captures.null_count:
             return None
         numbers = {
@@ -137,16 +145,23 @@ def ntu_class_names(classes: int) -> list[str]:
     return [f"A{number:03} {name}" for number, name in enumerate(names, start=1)]
 
 
+def ntu_actions(ids: Sequence[str]) -> Integers:
+    """The classes, from 0, of ids that are NTU's plain names."""
+    return np.asarray(pc.subtract(pc.utf8_slice_codeunits(pa.array(ids), -3).cast(pa.int64()), 1))
+
+
 def ntu_ids(actions: int = 120) -> list[str]:
     """Every usable recording of NTU RGB+D 60 or 120, sorted."""
     facts = preset("ntu")
     excluded = set(facts["excluded"])
-    names = (
-        f"S{setup:03}C{camera:03}P{subject:03}R{repetition:03}A{action:03}"
+    numbers = [f"A{action:03}" for action in range(1, 121)]
+    takes = (
+        (f"S{setup:03}C{camera:03}P{subject:03}R{repetition:03}", setup <= 17)
         for setup, subjects in enumerate(facts["subjects"][: 17 if actions == 60 else 32], start=1)
-        for camera, subject, repetition, action in product(
-            (1, 2, 3), subjects, (1, 2), range(1, 61) if setup <= 17 else range(61, 121)
-        )
+        for camera, subject, repetition in product((1, 2, 3), subjects, (1, 2))
+    )
+    names = (
+        take + n for take, is_early in takes for n in (numbers[:60] if is_early else numbers[60:])
     )
     return [name for name in names if name not in excluded]
 
@@ -166,7 +181,7 @@ def ntu_orders(count: int) -> Iterator[tuple[str, list[str]]]:
     trains: dict[str, Callable[[str], bool]] = {
         "xsub": lambda name: int(name[9:12]) in subjects,
         "xview": lambda name: name[7] != "1",
-        "xset": lambda name: int(name[1:4]) % 2 == 0,
+        "xset": lambda name: name[3] in "02468",
     }
     for actions, split, training, test in _NTU_SPLITS:
         if count in (training, test):

@@ -13,6 +13,7 @@ from streamcut.data.files import digest
 from streamcut.data.systems import Integers
 
 _NUMBER = re.compile(r"([0-9]+)")
+_DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 _DECIMAL_ZEROS = re.compile(r"^(-?[0-9]+)\.0+$")
 
 
@@ -40,7 +41,13 @@ def natural_key(text: str) -> str:
 
 
 def natural_order(texts: Sequence[str]) -> Integers:
-    keys = [natural_key(text) for text in texts]
+    shapes = set("\0".join(texts).translate(_DIGITS_AS_ZERO).split("\0"))
+    if len(shapes) == 1:  # as NTU's ids are: their numbers line up, so plain order is natural
+        keys: Sequence[str] = texts
+    elif not "".join(shapes).strip("0"):
+        keys = [f"{text.zfill(24)}\0{text}" for text in texts]
+    else:
+        keys = [natural_key(text) for text in texts]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
 
 
@@ -54,8 +61,9 @@ class Grouping:
     @classmethod
     def of(cls, values: Sequence[object] | Integers) -> "Grouping":
         """Spellings of one level, such as Anna and anna or 7 and 7.0, are one level."""
-        encoded = pa.array(values).cast(pa.string()).fill_null("").dictionary_encode()
-        texts = [_DECIMAL_ZEROS.sub(r"\1", text.strip()) for text in encoded.dictionary.to_pylist()]
+        encoded = pa.array(values).dictionary_encode(null_encoding="encode")
+        distinct = encoded.dictionary.cast(pa.string()).fill_null("").to_pylist()
+        texts = [_DECIMAL_ZEROS.sub(r"\1", text.strip()) for text in distinct]
         spelling = {level_key(text): text for text in sorted(texts, reverse=True)}
         levels = sorted(spelling.values(), key=natural_key)
         code = {level_key(level): index for index, level in enumerate(levels)}

@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
 from streamcut.data.errors import InputError
 from streamcut.data.imports.clip_tables import read_clip_table
 from streamcut.data.pickles import read_pickle, read_torch_file
-from streamcut.data.samples import Grouping
+from streamcut.data.samples import Grouping, natural_key, natural_order
 from streamcut.data.study_file.columns import StatedColumns
 from tests.support.reading import (
     CLASSES,
@@ -383,7 +385,7 @@ def test_another_number_beside_the_one_probability_is_no_class(tmp_path):
         return files | {"labels": ("y.csv", TABLE.assign(label=labels * 2 - 1))}
 
     assert result(tmp_path, **tables("threshold", "prob")) == expected(a, b, labels)
-    for headings in (("prob_std", "prob"), ("quality", "risk")):
+    for headings in (("prob_std", "prob"), ("prob_std", "prob_mean"), ("quality", "risk")):
         with pytest.raises(InputError, match="score_columns"):
             result(tmp_path, **tables(*headings))
 
@@ -486,3 +488,8 @@ def test_stacked_clips_follow_their_table_s_order(tmp_path):
     assert [table.class_names[label] for label in table.samples.labels] == WORDS.tolist()
     with pytest.raises(InputError, match="row numbers out of order"):
         samples(pd.DataFrame({"label": LABELS}, SHUFFLED).to_csv())
+
+
+@given(st.lists(st.text("019a_", max_size=3), min_size=1) | st.lists(st.text("019", max_size=4)))
+def test_the_quick_natural_order_is_the_natural_order(texts):
+    assert [texts[row] for row in natural_order(texts)] == sorted(texts, key=natural_key)

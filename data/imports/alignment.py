@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamcut.data.errors import InputError
-from streamcut.data.ids import NTU, UAV_HUMAN, ntu_orders
+from streamcut.data.ids import NTU, UAV_HUMAN, ntu_actions, ntu_orders
 from streamcut.data.imports.label_sources import Classes, LabelColumn, settle_labels
 from streamcut.data.imports.matching import Matching
 from streamcut.data.imports.roles import NAME_THE_LABEL, Roles
@@ -124,8 +124,7 @@ def _rebuild_ntu_ids(observed: Integers, *, exact: bool) -> tuple[str | None, li
     best: tuple[str | None, list[str] | None] = None, None
     best_agreement = 0.0
     for description, ids in ntu_orders(len(observed)):
-        labels = np.array([int(name[-3:]) - 1 for name in ids])
-        agreement = float((labels == observed).mean())
+        agreement = float((ntu_actions(ids) == observed).mean())
         if agreement >= (1 if exact else 0.3) and agreement > best_agreement:
             best, best_agreement = (description, ids), agreement
     return best

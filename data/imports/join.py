@@ -74,14 +74,15 @@ def join(
     class_order.require_certain_columns(
         [*aligned.streams.values()], aligned.rows[files[0]], listed, labels
     )
-    if not class_names and count in (60, 120) and (named := NTU.read(ids)):
-        class_names = ntu_class_names(count) if (named[0] == labels).all() else None
+    as_ntu = NTU.read(ids)
+    if not class_names and count in (60, 120) and as_ntu and (as_ntu[0] == labels).all():
+        class_names = ntu_class_names(count)
     class_names = class_names or numbered_classes(count)
     vet(aligned, matching, class_names)
 
     from_files = {file: _groups_of(file, aligned, matching) for file in files}
     patterns = group_patterns or {}
-    from_ids = groups_in(ids, patterns)
+    from_ids = as_ntu[1] if as_ntu and not patterns else groups_in(ids, patterns)
     groups = from_ids | _shared_groups(from_files, ids) | {n: from_ids[n] for n in patterns}
     for file in files:
         groups |= {name: g.take(aligned.rows[file]) for name, g in file.given_groups.items()}

@@ -182,13 +182,16 @@ def _headed_scores(sheet: Sheet, known: KnownClasses) -> ScoreColumns:
     numbered = [column for column in plain if series_of(column)]
     with_hard = [column for column in numeric if column in candidates or column.distinct == 2]
     readings = (r for r in (plain, candidates, with_hard) if len(r) > 1 and _sums_to_one(_head(r)))
+    marked = _marked_as_scores(numeric, candidates)
     if certain := (
         _named_after_classes(numeric, plain, known.names)
-        or _marked_as_scores(numeric, candidates)
+        or (marked if len(marked) > 2 or (marked and series_of(marked[0])) else None)
         or next(readings, [])
         or (numbered if len(numbered) == known.count else None)
     ):
         return replace(_from_columns(sheet, certain), doubtful=())
+    if marked:  # logit_no and logit_yes, but perhaps prob_mean and prob_std
+        return _from_columns(sheet, marked)
     # What is left is one number for two classes, or classes whose names are all that they have.
     scored = [column for column in candidates if says_score(column)]
     if len(scored) > 1 and len(numbered) < 2:
