@@ -18,7 +18,9 @@ from streamcut.data.protocol import MOST_STORED_CLUSTERS, Draws
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Note, Status, Study, Timing
 from streamcut.data.store.workspace import Workspace
+from streamcut.data.store.writes import first_networks
 from streamcut.data.systems import Scores
+from streamcut.queries.sources import TimingsByWork
 
 _BATCH_ROWS = 16_384
 
@@ -153,14 +155,14 @@ def load_curves(workspace: Workspace, study: Study) -> pd.DataFrame:
         return connection.execute(_sql("curves"), {"weights": checkpoints or [""]}).df()
 
 
-def load_timings(workspace: Workspace, study: Study) -> dict[str, dict[str, Timing]]:
-    """Those on the study's samples, by what they ran and then in their order of arrival."""
+def load_timings(workspace: Workspace, study: Study) -> TimingsByWork:
     with workspace.read() as connection:
         rows = _rows(connection, "timings", test_set=study.test_set)
+        networks = first_networks(connection, study)
     by_work: dict[str, dict[str, Timing]] = {}
     for work, key, record in rows:
         by_work.setdefault(work, {})[key] = Timing.model_validate_json(record)
-    return by_work
+    return TimingsByWork(by_work, networks)
 
 
 def load_trace(workspace: Workspace, timing: str) -> pd.DataFrame:

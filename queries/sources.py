@@ -11,7 +11,13 @@ from streamcut.data.protocol import Draws
 from streamcut.data.store.records import Note, Timing
 from streamcut.data.systems import Scores
 
-TimingsByWork = dict[str, dict[str, Timing]]
+
+@dataclass(frozen=True)
+class TimingsByWork:
+    """Those on a study's samples, by what they ran and then in their order of arrival."""
+
+    by_work: dict[str, dict[str, Timing]] = field(default_factory=dict)
+    first_networks: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class ScoreSource:
         return ()
 
     def timings(self) -> TimingsByWork:
-        return {}
+        return TimingsByWork()
 
     def trace(self, timing: str) -> pd.DataFrame:
         raise KeyError(timing)

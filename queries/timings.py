@@ -4,18 +4,19 @@ from streamcut.data.store.records import Timing
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.explore import Costs
 from streamcut.queries.latency import TimingSummary, summarise
+from streamcut.queries.sources import TimingsByWork
 from streamcut.queries.verdict import Verdict
 
 _THOROUGHNESS = ("quick", "resident", "store")
 
 
-def _by_work(evidence: Evidence) -> dict[str, dict[str, Timing]]:
+def _stored(evidence: Evidence) -> TimingsByWork:
     return evidence.remember(("timings", evidence.source.revision()), evidence.source.timings)
 
 
 def summary_of(evidence: Evidence, key: str) -> TimingSummary:
     def build() -> TimingSummary:
-        timing = next(timed[key] for timed in _by_work(evidence).values() if key in timed)
+        timing = next(timed[key] for timed in _stored(evidence).by_work.values() if key in timed)
         return summarise(timing, evidence.source.trace(key))
 
     return evidence.remember(("summary", key), build)
@@ -23,8 +24,9 @@ def summary_of(evidence: Evidence, key: str) -> TimingSummary:
 
 def timings_of(comparison: Comparison) -> dict[str, Timing]:
     """In their order of arrival."""
-    work = comparison.study.timed_work(comparison.reference, comparison.candidate)
-    return _by_work(comparison.evidence).get(work, {})
+    stored, study = _stored(comparison.evidence), comparison.study
+    work = study.timed_work(comparison.reference, comparison.candidate, stored.first_networks)
+    return stored.by_work.get(work, {})
 
 
 def planned(comparison: Comparison) -> str | None:

@@ -5,9 +5,12 @@ import shutil
 import numpy as np
 import pytest
 
+import streamcut
 from streamcut.data.store.marks import score_marks
 from streamcut.data.systems import softmax
 from tests.conftest import edited, query
+from tests.test_counting_timing import SLOWER, timing_file
+from tests.test_migration import back_to_format_1
 
 FIRST, SECOND = ("imported", 0), ("post_hoc", 1)
 PROTOCOL = '[protocol]\nreference = "both"\ncandidate = "one"\nreplicates = 100\n'
@@ -115,6 +118,35 @@ def test_renamed_test_clips_are_recognised(cli, trained, tmp_path):
         edited(table, f"\n{name},", f"\nnew_{name},")
     result = cli("run", folder / "study.toml", "--workers", 1, "--json").json
     assert (result["status"], result["earlier_looks"]) == SECOND
+
+
+def test_old_networks_under_new_keys_are_post_hoc_and_keep_their_timing(
+    cli, trained, workspace, tmp_path
+):
+    def run(study, *settings):
+        options = [part for setting in settings for part in ("--set", setting)]
+        result = cli("run", study, "--engine", "eager", "--json", *options).json
+        return result["status"], result["latency"] and result["latency"]["saving"]
+
+    study = shutil.copytree(trained[0].parent, tmp_path / "copy") / "study.toml"
+    timing = timing_file(workspace, "clips", SLOWER, "resident")
+    first = cli("latency", "clips", "--load", timing, "--json").json["saving"]
+    streams = streamcut.load("clips", workspace).study.streams
+    for name, stream in streams.items():
+        checkpoint = workspace / f"weights/{stream.checkpoints[0]}.safetensors"
+        shutil.copy(checkpoint, study.with_name(f"{name}.safetensors"))
+    back_to_format_1(workspace)
+    required = "protocol.latency = { protocol = 'resident', required_saving_percent = 15 }"
+    assert run(study, "training.tracks=energy", required) == ("post_hoc", first)
+    assert run(study, "training.seed=8") == ("prespecified", None)
+
+    cli("remove", "clips")
+    text = study.read_text()
+    copies = "".join(f'{name} = {{ path = "{name}.safetensors" }}\n' for name in streams)
+    edited(
+        study, text[text.index("[training]") : text.index("[systems]")], f"[checkpoints]\n{copies}"
+    )
+    assert run(study, required) == ("post_hoc", first)
 
 
 def overlap(one, other):

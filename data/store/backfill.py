@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 from streamcut.data.samples import Samples
 from streamcut.data.store import looks, writes
 from streamcut.data.store.decisions import add_decisions
+from streamcut.data.store.networks import add_networks
 from streamcut.data.store.records import Study, Timing
 
 # Of a removed study without a protocol, only its exposures were left.
@@ -28,6 +29,7 @@ def fill_format_2(connection: Connection, clips_folder: Path) -> None:
     for study, _ in versions:
         looks.recognise(connection, study, _samples_of(connection, study), clips_folder)
         writes.add_checkpoint_exposures(connection, study)
+        add_networks(connection, study)
         if study.protocol is None:
             looks.add_look_without_protocol(connection, study)
     connection.execute(_REMOVED_LOOKS)

@@ -7,13 +7,20 @@ create table bundled_protocols (protocol varchar primary key, frozen timestamp);
 -- `origin` is the test set, clip store or run that they were taken from.
 create table marks (
     test_set varchar not null, origin varchar not null, family varchar not null,
-    kind varchar not null, hashes blob not null, size integer not null, twins integer not null
+    kind varchar not null, hashes blob not null, size integer not null, twins integer not null,
+    created timestamp not null
 );
 create table shared_samples (test_set varchar not null, other varchar not null);  -- in both directions
 create table looks_without_protocol (look varchar primary key, test_set varchar not null);
 
 create macro sharing_samples(wanted) as table
     select wanted union select other from shared_samples where test_set = wanted;
+
+-- Each network that has scored a test set, and the first that gave those scores. It outlives studies.
+create table networks (
+    test_set varchar not null, network varchar not null, shape varchar not null,
+    run varchar not null, first_network varchar not null, arrival integer not null
+);
 
 -- What each timing ran, whatever the names, and the order in which timings reached this workspace.
 create table timed_work (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from streamcut.data.errors import InputError
 from streamcut.data.samples import Samples
 from streamcut.data.store.marks import Marks, clip_marks, sample_marks, score_marks
 from streamcut.data.store.records import Status, Study
-from streamcut.data.store.writes import has
+from streamcut.data.store.writes import TRANSACTION_TIME, has
 from streamcut.data.systems import Scores, Space
 
 _SAME_SAMPLES = "test_set in (from sharing_samples($test_set))"
@@ -75,7 +76,28 @@ def _add_marks(connection: Connection, test_set: str, origin: str, marks: Iterab
             )
         hashes = new.hashes.astype("<u8").tobytes()
         row = [test_set, origin, new.family, new.kind, hashes, new.rows, new.twins]
-        connection.execute("insert into marks values (?, ?, ?, ?, ?, ?, ?)", row)
+        connection.execute(
+            f"insert into marks values (?, ?, ?, ?, ?, ?, ?, {TRANSACTION_TIME})", row
+        )
+
+
+def runs_with_same_scores(
+    connection: Connection, study: Study, run: str, before: datetime = datetime.max
+) -> set[str]:
+    """Other runs, removed ones too. Rounding may differ, as it does between engines."""
+    query = f"""
+        select origin, kind, hashes, size, twins from marks
+        where {_SAME_SAMPLES} and (origin = $run or created < $before)
+        and kind in (select kind from marks where origin = $run)"""
+    parameters = {"test_set": study.test_set, "run": run, "before": before}
+    stored = [
+        (origin, Marks(kind, np.frombuffer(hashes, "<u8"), rows, twins))
+        for origin, kind, hashes, rows, twins in connection.execute(query, parameters).fetchall()
+    ]
+    of_run = {marks.kind: marks for origin, marks in stored if origin == run}
+    return {
+        origin for origin, marks in stored if origin != run and marks.overlaps(of_run[marks.kind])
+    }
 
 
 def add_look_without_protocol(connection: Connection, study: Study) -> None:
@@ -110,3 +132,16 @@ def earned_status(connection: Connection, study: Study) -> Status:
         query, {"checkpoints": checkpoints, "test_set": study.test_set}
     ).fetchall()
     return "post_hoc" if seen else "prespecified"
+
+
+def demote_if_scores_were_seen(connection: Connection, study: Study) -> None:
+    """New keys can hide old networks, which shows only once they have been scored."""
+    query = "select created from protocols where protocol = ? and status = 'prespecified'"
+    frozen = connection.execute(query, [study.protocol_key]).fetchone()
+    if frozen is None or study.protocol is None:
+        return
+    judged = study.streams_of(study.protocol.reference, study.protocol.candidate)
+    runs = (run for name in judged for run in study.streams[name].runs)
+    if any(runs_with_same_scores(connection, study, run, before=frozen[0]) for run in runs):
+        demote = "update protocols set status = 'post_hoc' where protocol = ?"
+        connection.execute(demote, [study.protocol_key])

@@ -11,9 +11,11 @@ from streamcut.data.protocol import Draws
 from streamcut.data.samples import Samples
 from streamcut.data.store import looks
 from streamcut.data.store.decisions import add_decisions
+from streamcut.data.store.networks import add_networks
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.store.writes import (
+    TRANSACTION_TIME,
     add_checkpoint_exposures,
     add_grouping,
     append,
@@ -59,7 +61,7 @@ def freeze_protocol(
     draws: Draws | None,
     origin: tuple[Status, int] | None = None,
 ) -> None:
-    """Store a protocol with its draws. Its status is settled now and never changes.
+    """Store a protocol with its draws. Only scores that prove old can lower its status later.
 
     `origin` is the status and the earlier looks that a bundle brings; it can only add to ours.
     """
@@ -74,8 +76,10 @@ def freeze_protocol(
         )
         if origin:
             status, count = status if status == "post_hoc" else origin[0], max(count, origin[1])
-        row = [key, study.test_set, study.name, protocol.model_dump_json(), status, count, now()]
-        connection.execute("insert into protocols values (?, ?, ?, ?, ?, ?, ?)", row)
+        row = [key, study.test_set, study.name, protocol.model_dump_json(), status, count]
+        connection.execute(
+            f"insert into protocols values (?, ?, ?, ?, ?, ?, {TRANSACTION_TIME})", row
+        )
     if draws is not None and not has(connection, "draws", protocol=key):
         append(connection, "draws", key, numbered_rows(draws))
 
@@ -98,6 +102,8 @@ def publish_study(
     if record and Study.model_validate_json(record).key == study.key:
         return
     add_checkpoint_exposures(connection, study)
+    add_networks(connection, study)
+    looks.demote_if_scores_were_seen(connection, study)
     study_version = [study.name, version + 1]
     row = [*study_version, study.model_dump_json(), source, now()]
     connection.execute("insert into studies values (?, ?, ?, ?, ?)", row)

@@ -42,6 +42,11 @@ class Stream(Validated):
             return value
         return {"checkpoints" if key == "weights" else key: item for key, item in value.items()}
 
+    @property
+    def network_key(self) -> str:
+        """Of the network that a timing runs."""
+        return digest(self.card or self.runs, self.checkpoints[:1], self.precision)
+
 
 class Study(Validated):
     name: Name
@@ -118,12 +123,14 @@ class Study(Validated):
         networks = [(stream.card, stream.checkpoints, stream.precision) for stream in streams]
         return digest(self.systems[reference], self.systems[candidate], networks)
 
-    def timed_work(self, reference: System, candidate: System) -> str:
+    def timed_work(
+        self, reference: System, candidate: System, first_networks: Mapping[str, str]
+    ) -> str:
         """Of what a timing runs. Names and, outside a cascade, fusion weights take no time."""
 
         def step(system: System, name: str) -> str:
-            stream = self.streams[name]
-            network = stream.card or stream.runs, stream.checkpoints[:1], stream.precision
+            key = self.streams[name].network_key
+            network = first_networks.get(key, key)
             early_exit = name in system.first and (system.weights[name], system.threshold)
             return digest(network, early_exit, system.first and system.space)
 

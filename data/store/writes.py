@@ -16,6 +16,9 @@ from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Note, Study, Timing, Trace
 from streamcut.data.systems import Scores
 
+# In UTC. It stands still, so what comes in one transaction, as a bundle does, has no order.
+TRANSACTION_TIME = "make_timestamp(epoch_us(current_timestamp))"
+
 
 def now() -> datetime:
     """UTC, as all stored times are."""
@@ -109,13 +112,21 @@ def link_timing(connection: Connection, key: str, timing: Timing) -> None:
     for (record,) in connection.execute(query, [timing.study]).fetchall():
         if (study := Study.model_validate_json(record)).is_timed_by(timing):
             work = study.timed_work(
-                study.systems[timing.reference], study.systems[timing.candidate]
+                study.systems[timing.reference],
+                study.systems[timing.candidate],
+                first_networks(connection, study),
             )
             if not has(connection, "timed_work", timing=key, work=work, test_set=study.test_set):
                 insert = """
                     insert into timed_work
                     select ?, ?, ?, coalesce(max(arrival), 0) + 1 from timed_work"""
                 connection.execute(insert, [key, work, study.test_set])
+
+
+def first_networks(connection: Connection, study: Study) -> dict[str, str]:
+    """By a network's key, the key under which it first scored the study's samples."""
+    query = "select network, first_network from networks where test_set = ?"
+    return dict(connection.execute(query, [study.test_set]).fetchall())
 
 
 def add_note(connection: Connection, study: str, note: Note) -> None:

@@ -22,10 +22,12 @@ def timing_file(workspace: Workspace, key: str, timing: Timing) -> TimingFile:
 
 def _timing_files(workspace: Workspace, study: Study) -> Iterator[TimingFile]:
     """All that bear on the study, under its names, even if another study took them."""
-    by_work = catalogue.load_timings(workspace, study)
+    stored = catalogue.load_timings(workspace, study)
     for reference, candidate in product(study.systems, repeat=2):
-        work = study.timed_work(study.systems[reference], study.systems[candidate])
-        for key, timing in by_work.pop(work, {}).items():
+        work = study.timed_work(
+            study.systems[reference], study.systems[candidate], stored.first_networks
+        )
+        for key, timing in stored.by_work.pop(work, {}).items():
             if not study.is_timed_by(timing):
                 pair = study.timed_pair(reference, candidate)
                 timing = timing.replace(reference=reference, candidate=candidate, pair=pair)
