@@ -2,7 +2,9 @@
 
 import json
 import pickle
+import re
 
+import duckdb
 import numpy as np
 import pytest
 import torch
@@ -153,12 +155,33 @@ def test_pixel_clips_are_refused_until_declared_and_then_work_throughout(
     assert cli("latency", "clips", *eager).json["regimes"][0]["clips"] >= 4
 
 
-def test_a_checkpoint_for_depth_is_not_given_a_confidence(refused, tmp_path):
+def test_a_checkpoint_for_depth_is_not_given_a_confidence(cli, refused, tmp_path):
     np.save(clip := tmp_path / "body25.npy", in_pixels((20, 25)))
     torch.save(network_pair(make_card("shiftgcn"))[1].state_dict(), path := tmp_path / "joint.pt")
     predict = ("predict", clip, "--checkpoint", path)
-    assert "looks like a pose estimator's confidence" in refused(*predict)
+    assert re.findall(r"--third-channel\s+(\w+)", refused(*predict)) == ["depth"]
+    assert cli(*predict, "--third-channel", "depth", "--engine", "eager").code == 0
     assert "takes 25 joints of (x, y, z)" in refused(*predict, *CONFIDENCE)
+
+
+def test_predict_reads_the_third_channel_as_its_study_did(
+    cli, refused, trained, workspace, tmp_path
+):
+    np.save(clip := tmp_path / "pixels.npy", in_pixels((20, 17)))
+    predict = ("predict", clip, "--study", "clips", "--engine", "eager", "--json")
+    assert "looks like a pose estimator's confidence" in refused(*predict)
+    as_depth = cli(*predict, "--third-channel", "depth").json
+
+    # Release 0.2.0 stored such clips with no word on the channel.
+    (frames,) = workspace.glob("clips/*/frames.f32")
+    in_metres = frames.read_bytes()
+    in_pixels((len(in_metres) // 12,)).tofile(frames)
+    assert cli(*predict).json == as_depth
+    frames.write_bytes(in_metres)
+    with duckdb.connect(workspace / "streamcut.duckdb") as connection:
+        stated = trained[0].read_text().replace("[dataset]", '[dataset]\nthird_channel = "depth"')
+        connection.execute("update studies set source = ?", [stated])
+    assert cli(*predict).json == as_depth
 
 
 def pyskl_store(folder, clips, **options):

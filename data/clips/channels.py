@@ -4,6 +4,7 @@ import numpy as np
 
 from streamcut.data.clips.clip import Frames, tidy
 from streamcut.data.errors import InputError
+from streamcut.data.recipes import Signature
 from streamcut.data.study_file.dataset import ThirdChannel
 
 _PIXELS_FROM = 20  # no body is this many metres from its sensor's axis
@@ -32,6 +33,23 @@ def require_settled(stated: ThirdChannel | None, channels: int, *, like_confiden
         raise InputError(
             "the third channel should be a confidence, but does not run from 0 to 1. Scale it to "
             f"that, or for 3-D clips use {_HOW.format('depth')}."
+        )
+
+
+def require_as_trained(frames: Frames, signature: Signature, stated: ThirdChannel | None) -> None:
+    """Of a clip that has the network's shape. The advice names only what that network can take."""
+    if frames.shape[-1] != 3:
+        require_settled(stated, frames.shape[-1], like_confidence=False)
+    elif signature.confidence and not looks_like_confidence(frames):
+        raise InputError(
+            "the network takes a confidence as the third channel, but this one does not run from "
+            "0 to 1. Scale it to that, or for 3-D clips use a checkpoint made for them."
+        )
+    elif stated is None and looks_like_confidence(frames):
+        raise InputError(
+            "the third channel looks like a pose estimator's confidence, but the network takes "
+            "depth. If it is depth, or the network was trained on such clips, pass "
+            "--third-channel depth. Otherwise use a checkpoint made for a confidence."
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from streamcut.data.clips.channels import looks_like_confidence, require_settled, without_unseen
+from streamcut.data.clips.channels import require_as_trained, without_unseen
 from streamcut.data.clips.formats import read_clip
 from streamcut.data.clips.people import crowding, is_crowded, two_most_present
 from streamcut.data.errors import InputError, about, unknown
@@ -53,7 +53,7 @@ def _read(
             joints, channels = frames.shape[2:]
             with_confidence = confidence and channels == 3
             require_fit(card, joints, channel_names(channels - with_confidence, with_confidence))
-            require_settled(third_channel, channels, like_confidence=looks_like_confidence(frames))
+            require_as_trained(frames, card, third_channel)
         if confidence:
             clip = {rule: without_unseen(frames) for rule, frames in clip.items()}
     crowded = any(map(is_crowded, clip.values()))

@@ -1,11 +1,14 @@
 """Puts trained networks to use: labels new clips, and exports a system."""
 
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from streamcut.data.clips.channels import looks_like_confidence
 from streamcut.data.clips.formats import find_clips
+from streamcut.data.clips.store import ClipStore
 from streamcut.data.protocol import EngineName
 from streamcut.data.store.records import Stream
 from streamcut.data.store.workspace import Workspace
@@ -17,7 +20,10 @@ from streamcut.library.voice import Voice
 from streamcut.pipeline.inference.predict import predict, system_networks
 from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
 from streamcut.pipeline.networks.base import Network
+from streamcut.queries.catalogue import StudyVersion, find_study
 from streamcut.views.words import about_study
+
+_CLIPS_INSPECTED = 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,6 +32,20 @@ class LoadedSystem:
     networks: Mapping[str, Network]
     streams: Mapping[str, Stream] = field(default_factory=dict)
     class_names: Sequence[str] = ()
+    third_channel: ThirdChannel | None = None  # where the study settles it
+
+
+def _third_channel_of(workspace: Workspace, version: StudyVersion) -> ThirdChannel | None:
+    """As its file says. Release 0.2.0 did not ask, and took even a confidence for depth."""
+    stated: ThirdChannel | None = (
+        tomllib.loads(version.source).get("dataset", {}).get("third_channel")
+    )
+    clips = next((stream.clips for stream in version.study.streams.values() if stream.clips), None)
+    if stated or clips is None or not (workspace.clips / clips).is_dir():
+        return stated
+    store = ClipStore(workspace.clips / clips)
+    rows = range(len(store.index.lengths))[:: 1 + len(store.index.lengths) // _CLIPS_INSPECTED]
+    return "depth" if any(looks_like_confidence(store[row]) for row in rows) else None
 
 
 def of_study(workspace: Workspace, study_name: str, system: str | None) -> LoadedSystem:
@@ -38,6 +58,7 @@ def of_study(workspace: Workspace, study_name: str, system: str | None) -> Loade
         networks=networks,
         streams=study.streams,
         class_names=study.class_names,
+        third_channel=_third_channel_of(workspace, find_study(workspace, study_name)),
     )
 
 
@@ -66,7 +87,7 @@ def label_clips(
         engine=engine,
         device_name=device,
         cache=workspace.engines,
-        third_channel=third_channel,
+        third_channel=third_channel or loaded.third_channel,
         tell=voice.tell,
     )
     for path, scores in zip(clips, fused, strict=True):
