@@ -28,6 +28,7 @@ def test_text_stays_text_in_csv_and_latex():
     )
     assert r"{[}a] -{}-\textasciigrave{} &" in table.as_latex()
     assert r"Change (\%)" in table.as_latex()
+    assert "Simulated" not in table.as_csv() + table.as_latex()
 
 
 def test_report_with_its_tables(cli, trained, tmp_path):
@@ -49,6 +50,7 @@ def test_report_with_its_tables(cli, trained, tmp_path):
         [100 * e["bootstrap_bound"] for e in trained[1]["endpoints"]]
     )
     assert r"\toprule" in (tmp_path / "tables/paired.tex").read_text()
+    assert all("Simulated data" in file.read_text() for file in (tmp_path / "tables").iterdir())
 
 
 @pytest.fixture

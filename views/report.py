@@ -1,6 +1,6 @@
 """A study as one HTML page that needs no network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import plotly.graph_objects as go
@@ -45,7 +45,8 @@ class Report:
 
     @property
     def tables(self) -> list[Table]:
-        return [b for blocks in self.sections.values() for b in blocks if isinstance(b, Table)]
+        blocks = (block for section in self.sections.values() for block in section)
+        return [replace(b, simulated=self.study.simulated) for b in blocks if isinstance(b, Table)]
 
     def html(self) -> str:
         return render(

@@ -161,7 +161,7 @@ def open_page(title: str, caption: str = "") -> Selection:
             f"This is version {chosen.entry.version} of the study. The newest is {newest}: choose "
             "it in the sidebar."
         )
-    widgets.mark_page(about_verdict.departure(chosen.comparison))
+    widgets.mark_page(about_verdict.departure(chosen.comparison), simulated=study.simulated)
     if caption:
         st.markdown(caption)
     return chosen

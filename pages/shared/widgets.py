@@ -15,7 +15,7 @@ from streamcut.views.glossary import meaning
 from streamcut.views.tables import MISSING, Table
 
 _ROW_PIXELS, _SHORT = 35, 5
-_PAGE_WHAT_IF = "_page_what_if"
+_PAGE_WHAT_IF, _PAGE_SIMULATED = "_page_what_if", "_page_simulated"
 _ALERTS = {
     "met": (st.success, "check_circle"),
     "inconclusive": (st.warning, "help"),
@@ -43,9 +43,10 @@ def what_if_line(departure: str) -> None:
         st.markdown(f":orange-badge[:material/experiment: What-if] {escaped(departure)}")
 
 
-def mark_page(departure: str) -> None:
-    """Show how the whole page departs from the protocol. All its downloads then say so too."""
+def mark_page(departure: str, *, simulated: bool) -> None:
+    """Show how the whole page departs from the protocol. Its downloads then carry both marks."""
     st.session_state[_PAGE_WHAT_IF] = departure
+    st.session_state[_PAGE_SIMULATED] = simulated
     what_if_line(departure)
 
 
@@ -64,12 +65,17 @@ def _columns(table: Table) -> dict[str, Any]:
 def downloads(name: str, table: Callable[[], Table], what_if: str = "") -> None:
     """The files are made only when they are asked for."""
     what_if = f"{st.session_state.get(_PAGE_WHAT_IF, '')} {what_if}".strip()
+    simulated = st.session_state.get(_PAGE_SIMULATED, False)
+
+    def file_text(write: Callable[[Table], str]) -> str:
+        return write(replace(table(), what_if=what_if, simulated=simulated))
+
     formats = (("CSV", "csv", Table.as_csv), ("LaTeX", "tex", Table.as_latex))
     with st.container(horizontal=True, horizontal_alignment="right"):
         for label, suffix, write in formats:
             st.download_button(
                 label,
-                partial(lambda write: write(replace(table(), what_if=what_if)), write),
+                partial(file_text, write),
                 f"{name}.{suffix}",
                 key=f"_download.{name}.{suffix}",
                 type="tertiary",

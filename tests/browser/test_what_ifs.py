@@ -19,7 +19,9 @@ def download(page, label, index=0):
 
 def test_what_ifs_are_marked_in_downloads(visit, server):
     page = visit(f"{server.url}/robustness?study=scores")
-    assert "What-if" not in pd.read_csv(download(page, "CSV"))
+    headings = pd.read_csv(download(page, "CSV")).columns
+    assert ("What-if" in headings, "Simulated data" in headings) == (False, True)
+    assert "{l}{Simulated data. " in download(page, "LaTeX").read_text()
     page = visit(f"{server.url}/robustness?study=scores&candidate=full4")
     expect(page.get_by_text(OTHER_PAIR)).to_be_visible()
     assert set(pd.read_csv(download(page, "CSV"))["What-if"]) == {OTHER_PAIR}

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 MISSING = "–"
+_SIMULATED = "It says nothing about real recognition."
 _FORMULA = re.compile(r"\s*[=+\-@\t\r]")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -37,6 +38,14 @@ class Table:
     digits: int = 2
     digits_by_column: Mapping[str, int] = field(default_factory=dict)
     what_if: str = ""  # how it departs from the study's protocol; its files say so
+    simulated: bool = False  # likewise
+    lists_studies: bool = False  # so what holds for the selected one does not mark it
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """What must stay with the numbers wherever the files go, by heading."""
+        marks = {"What-if": self.what_if, "Simulated data": _SIMULATED if self.simulated else ""}
+        return {heading: text for heading, text in marks.items() if text and not self.lists_studies}
 
     def decimals(self, column: str) -> int:
         return self.digits_by_column.get(column, self.digits)
@@ -64,9 +73,7 @@ class Table:
             return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
         texts = {c: self.frame[c].map(inert) for c in self.frame.columns if not self.is_numeric(c)}
-        texts |= (
-            {"What-if": pd.Series(inert(self.what_if), self.frame.index)} if self.what_if else {}
-        )
+        texts |= {h: pd.Series(inert(text), self.frame.index) for h, text in self.marks.items()}
         return self.frame.assign(**texts).rename(columns=inert).to_csv(index=False)
 
     def as_latex(self) -> str:
@@ -79,10 +86,11 @@ class Table:
         text = self.as_text().map(literal).rename(columns=literal)
         alignment = "".join("r" if self.is_numeric(c) else "l" for c in self.frame.columns)
         latex = text.to_latex(index=False, escape=False, column_format=alignment)
-        if not self.what_if:
-            return latex
-        note = rf"\multicolumn{{{len(alignment)}}}{{l}}{{What-if. {literal(self.what_if)}}} \\"
-        return latex.replace(r"\end{tabular}", f"{note}\n\\end{{tabular}}")
+        notes = "".join(
+            rf"\multicolumn{{{len(alignment)}}}{{l}}{{{heading}. {literal(text)}}} \\" + "\n"
+            for heading, text in self.marks.items()
+        )
+        return latex.replace(r"\end{tabular}", notes + r"\end{tabular}")
 
 
 def percent(values: Any) -> Any:

@@ -27,7 +27,7 @@ def studies(entries: Mapping[str, list[StudyVersion]]) -> Table:
         }
         for name, (entry, *_) in entries.items()
     ]
-    return Table(name="studies", title="Studies", frame=pd.DataFrame(rows))
+    return Table(name="studies", title="Studies", frame=pd.DataFrame(rows), lists_studies=True)
 
 
 def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
