@@ -1,20 +1,24 @@
 """From saved score files to a verdict, without the command line."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import CompareOptions, as_name, stream_name
 from streamcut.data.imports.reading import SUFFIXES
 from streamcut.data.store.workspace import UPLOADED_SCORES
 from streamcut.data.tables import TEXT_SUFFIXES
-from streamcut.pages.shared import actions, link, state, typed
+from streamcut.pages.shared import actions, kept, link, state, typed
 from streamcut.pages.shared.exposure import is_read_only
 from streamcut.pages.shared.widgets import escaped
 
 LOSS, DROP, AT_CHANCE = "Acceptable loss (pp)", "Streams to drop", "Allow at chance level"
+FORM = "_upload_form"
 
 state.heading("Judge your own scores")
 st.caption(
@@ -24,40 +28,74 @@ if is_read_only():
     st.info(actions.READ_ONLY)
     link.stop()
 
-uploads = st.file_uploader("Score files", SUFFIXES, accept_multiple_files=True)
+
+@dataclass
+class Form:
+    """Its inputs outlast visits to other pages. A new form starts empty."""
+
+    key: str = field(default_factory=lambda: f"_upload.{uuid4().hex}")
+    sent_during: int | None = None  # a visit
+
+    def input(self, name: str) -> dict[str, Any]:
+        return {"key": f"{self.key}.{name}", "persist_state": "session"}
+
+    def discard(self) -> None:
+        for key in [key for key in st.session_state if str(key).startswith(self.key)]:
+            del st.session_state[key]
+        del st.session_state[FORM]
+
+
+form: Form = st.session_state.setdefault(FORM, Form())
+uploads = kept.files("Score files", SUFFIXES, key=f"{form.key}.scores", several=True)
 left, right = st.columns(2)
-extras = {
-    "labels": left.file_uploader("Labels and groups, unless the scores hold them", SUFFIXES),
-    "class_names": right.file_uploader("Class names (optional)", TEXT_SUFFIXES),
-}
+extras: dict[str, UploadedFile] = {}
+for place, role, title, suffixes in (
+    (left, "labels", "Labels and groups, unless the scores hold them", SUFFIXES),
+    (right, "class_names", "Class names (optional)", TEXT_SUFFIXES),
+):
+    with place:
+        for upload in kept.files(title, suffixes, key=f"{form.key}.{role}", several=False):
+            extras[role] = upload
 with st.container(horizontal=True):
     stream_texts = [
         st.text_input(
             f"Stream in {escaped(upload.name)}",
             stream_name(upload.name),
-            key=f"_stream.{upload.file_id}",
+            **form.input(upload.file_id),
         ).strip()
         for upload in uploads
     ]
     streams = [as_name(text) for text in stream_texts if text]
 with st.container(horizontal=True):
-    name = st.text_input("Study name", "uploaded")
+    name = st.text_input("Study name", "uploaded", **form.input("name"))
     # No default: it would follow the order of the files, and a verdict is stored for good.
-    drop = typed.names(DROP, streams, key="_drop")
+    drop = typed.names(DROP, streams, key=f"{form.key}.drop")
     loss = st.text_input(
-        LOSS, placeholder="1 for top-1, 1.5 for macro-F1", help="0.2 and -0.2 mean the same."
+        LOSS,
+        placeholder="1 for top-1, 1.5 for macro-F1",
+        help="0.2 and -0.2 mean the same.",
+        **form.input("loss"),
     )
 with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
     cluster = st.text_input(
-        "Cluster column", placeholder="The only group", help="The group that is resampled, or none."
+        "Cluster column",
+        placeholder="The only group",
+        help="The group that is resampled, or none.",
+        **form.input("cluster"),
     )
     pattern = st.text_input(
         "Take it from the ids",
         placeholder="^(signer\\d+)_",
         help="A regular expression with one group in brackets.",
+        **form.input("pattern"),
     )
     base = st.selectbox(
-        "Labels count from", (0, 1), None, placeholder="0, unless the format says", filter_mode=None
+        "Labels count from",
+        (0, 1),
+        None,
+        placeholder="0, unless the format says",
+        filter_mode=None,
+        **form.input("base"),
     )
     space = st.selectbox(
         "Fuse as",
@@ -65,16 +103,19 @@ with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
         None,
         placeholder="What the files hold",
         filter_mode=None,
+        **form.input("space"),
     )
-    at_chance = typed.names(AT_CHANCE, streams, key="_at_chance")
+    at_chance = typed.names(AT_CHANCE, streams, key=f"{form.key}.at_chance")
 with st.expander("Columns, if the files leave them open"):
     st.caption("Give headings. In a file without any, number the columns from 1.")
     with st.container(horizontal=True):
         columns = {
-            "id_column": st.text_input("Id column", help="With none, files are matched by row."),
-            "label_column": st.text_input("Label column"),
+            "id_column": st.text_input(
+                "Id column", help="With none, files are matched by row.", **form.input("id")
+            ),
+            "label_column": st.text_input("Label column", **form.input("label")),
             "score_columns": st.text_input(
-                "Score columns", placeholder="walk,run or logit_* or 2-9"
+                "Score columns", placeholder="walk,run or logit_* or 2-9", **form.input("columns")
             ),
         }
 
@@ -96,7 +137,7 @@ def compare() -> None:
     margin = typed.number(LOSS, loss, -50, 50) if loss.strip() else None
     # The server names every file itself; a suffix has been checked against the allowed ones.
     named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
-    named |= {role: upload for role, upload in extras.items() if upload}
+    named |= extras
     paths = {stem: Path(stem + Path(upload.name).suffix) for stem, upload in named.items()}
     column = cluster.strip() or ("group" if pattern else None)
     samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
@@ -114,15 +155,19 @@ def compare() -> None:
             "allow_chance": at_chance,
         }
     )
+    form.sent_during = link.visit()
     actions.start_upload(options, {paths[stem]: file.getvalue() for stem, file in named.items()})
 
 
 start = st.container()
 status = actions.job_status("upload")
 if status and status[1] == "done":
-    if uploads:
+    if form.sent_during == link.visit():
         link.jump("", {"study": status[0].study})
-    actions.forget_job("upload")  # the form is empty, so the visitor has come back for another
+    if form.sent_during is not None:  # the visitor has come back for another
+        form.discard()
+        st.rerun()
+    actions.forget_job("upload")
     st.success(escaped(f"Your last upload was stored as {status[0].study}."))
 running = bool(status and status[1] == "running")
 with start:

@@ -30,6 +30,7 @@ _PAGE_RANK = 4
 class _View:
     page: str  # its path, which is empty for the first page
     notice_place: DeltaGenerator
+    visit: int = 0
     parameters: Parameters = field(default_factory=dict)
     published: Parameters = field(default_factory=dict)
     other_pages: dict[str, Parameters] = field(default_factory=dict)  # as they were left
@@ -73,11 +74,17 @@ def begin(page: str) -> None:
         _follow_address(view := _View(page=page, notice_place=place), page)
         st.session_state["_view"] = view
     view = _view()
+    view.visit += page != view.page
     if context and context.is_history_navigation:
         _follow_address(view, page)
     elif page != view.page:
         _turn_to(view, page)
     view.notice_place, view.read = place, set()
+
+
+def visit() -> int:
+    """A number that changes whenever the visitor turns to another page."""
+    return _view().visit
 
 
 def address_of(page: str) -> Parameters:

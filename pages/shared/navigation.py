@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from streamcut.pages.shared import link
+from streamcut.pages.shared import kept, link
 
 ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" stroke-width="2">'
@@ -11,6 +11,7 @@ ICON = (
 )
 _STYLE = """<style>
 .stMainBlockContainer { padding: 3.75rem 2.5rem 4rem }
+.stElementContainer:has(> .stHtml > script:only-child) { display: none }
 .st-key-menu { gap: 0.5rem; margin-bottom: 1rem }
 </style>"""
 _SECTIONS = {  # by path
@@ -37,6 +38,7 @@ def start() -> StreamlitPage:
     # Without an icon of our own, the browser would fetch each page's from a font service.
     st.set_page_config(layout="wide", page_icon=ICON, initial_sidebar_state=250)
     st.html(_STYLE)
+    kept.keep_unsent_text()
     pages = [
         st.Page(script(path), title=title, default=not path)
         for section in _SECTIONS.values()

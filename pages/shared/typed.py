@@ -35,7 +35,9 @@ def whole_number(label: str, text: str, lowest: int, highest: int) -> int:
 def names(label: str, offered: Iterable[str], *, key: str) -> list[str]:
     """A name stays chosen when it is no longer offered, for the action to refuse."""
     options = dict.fromkeys([*offered, *st.session_state.get(key, [])])
-    return st.multiselect(label, options, key=key, filter_mode=None, select_all=False)
+    return st.multiselect(
+        label, options, key=key, filter_mode=None, select_all=False, persist_state="session"
+    )
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamcut.data.store.workspace import Workspace
-from tests.browser.steps import choose, expect_choice
+from tests.browser.steps import choose, expect_choice, go_to
 from tests.support.driving import command, serving, settle
 from tests.support.files import write_scores
 
@@ -62,6 +62,23 @@ def test_a_double_click_saves_once(open_notes, stored):
         page.get_by_role("button", name="Save note").dblclick(delay=pause)
         expect_saved(page, text)
         assert stored(text) == [("noted", None)]
+
+
+def test_back_keeps_text_that_still_has_the_cursor(open_notes, stored):
+    page = open_notes("?study=noted")
+    go_to(page, "Studies")
+    for text in ("half", "half a thought"):
+        editor(page).fill(text)
+        page.go_back()
+        expect(editor(page)).to_have_count(0)
+        settle(page)
+        page.go_forward()
+        expect(editor(page)).to_have_value(text)
+        expect(page.get_by_text("Not saved yet.")).to_be_visible()
+        settle(page)
+    page.get_by_role("button", name="Save note").click()
+    expect_saved(page, "half a thought")
+    assert stored("half a thought") == [("noted", None)]
 
 
 def test_a_refused_note_keeps_its_text(open_notes, stored, scratch_workspace):

@@ -56,7 +56,7 @@ def stored(workspace, name):
 def test_choices_outlast_changes_to_the_files(visit, scratch_server, scratch_workspace, folder):
     page = visit(f"{scratch_server.url}/upload")
     add(page, folder, "bone_motion", "joint", "bone")
-    page.get_by_label("Study name").fill("replaced")
+    page.get_by_label("Study name").fill("first name")
     expect_refusal(page, "choose at least one stream")
     drop(page, "bone_motion")
     remove(page, "joint")
@@ -67,7 +67,22 @@ def test_choices_outlast_changes_to_the_files(visit, scratch_server, scratch_wor
     name_of(page, "bone").fill("Joint")
     expect_refusal(page, "the same name")
     name_of(page, "bone").fill("limbs")
-    page.get_by_role("textbox", name="Acceptable loss").fill("-0.2")  # and no Enter
+    loss = page.get_by_role("textbox", name="Acceptable loss")
+    loss.fill("3")
+    go_to(page, "Studies")
+    expect(loss).to_have_count(0)
+    go_to(page, "Upload")
+    expect(loss).to_have_value("3")
+    expect(name_of(page, "bone")).to_have_value("limbs")
+    remove(page, "joint")
+    add(page, folder, "joint")
+    page.get_by_label("Study name").fill("replaced")
+    page.go_back()
+    expect(loss).to_have_count(0)
+    page.go_forward()
+    expect(page.get_by_label("Study name")).to_have_value("replaced")
+    settle(page)
+    loss.fill("-0.2")  # and no Enter
     page.get_by_role("button", name="Compare").dblclick()
     expect(verdict(page)).to_contain_text("Dropping bone_motion")
     study = stored(scratch_workspace, "replaced")
@@ -75,6 +90,8 @@ def test_choices_outlast_changes_to_the_files(visit, scratch_server, scratch_wor
     assert [endpoint["margin_pp"] for endpoint in study["protocol"]["endpoints"]] == [-0.2, -0.2]
 
     go_to(page, "Upload")
+    expect(page.get_by_text("was stored as replaced")).to_be_visible()
+    expect(page.get_by_label("Study name")).to_have_value("uploaded")
     add(page, folder, "joint", "bone")
     assert "/upload" in page.url
 
@@ -116,7 +133,8 @@ def test_columns_and_cluster_are_named_after_a_refusal(
 ):
     table = TABLE.assign(label=B.argmax(1), target=LABELS, room=SHUFFLED % 4)
     files = [save(tmp_path / f"{n}.csv.gz", pd.DataFrame(s)) for n, s in (("a", A), ("b", B))]
-    page = visit(f"{scratch_server.url}/upload")
+    page = visit(f"{scratch_server.url}/studies")
+    go_to(page, "Upload")
     page.locator("input[type=file]").first.set_input_files(files)
     expect(page.get_by_role("button", name="Remove b.csv.gz")).to_be_visible()
     settle(page)
@@ -131,6 +149,11 @@ def test_columns_and_cluster_are_named_after_a_refusal(
     expect_refusal(page, "subject (7 levels), room (4 levels)")
     page.get_by_text("Clusters, labels and fusion").click()
     page.get_by_role("textbox", name="Cluster column").fill("subject")
+    page.go_back()
+    expect(page.get_by_label("Study name")).to_have_count(0)
+    page.go_forward()
+    expect(page.get_by_text("Added earlier")).to_have_count(2)
+    settle(page)
     page.get_by_role("button", name="Compare").click()
     expect(verdict(page)).to_contain_text("Dropping b")
     assert stored(scratch_workspace, "named")["samples"]["label_column"] == "target"
