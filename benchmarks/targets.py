@@ -118,7 +118,10 @@ def clip_store(folder: Path, count: int, share: float) -> ClipStore:
     np.save(folder / "clips.npy", clips.contiguous().numpy())
     np.save(folder / "labels.npy", np.arange(count) % 120)
     request = DatasetRequest(
-        "arrays", (folder / "clips.npy",), layout=Layout.parse("ntu"), table=folder / "labels.npy"
+        format="arrays",
+        paths=(folder / "clips.npy",),
+        layout=Layout.parse("ntu"),
+        table=folder / "labels.npy",
     )
     return stored_clips(request, folder / "clips", lambda _: None)
 

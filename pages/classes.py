@@ -14,7 +14,7 @@ from streamcut.views.tables import decisions as tables
 chosen = state.open_page(
     "Which classes pay?", f"{words.DESCRIPTIVE} Click a bar or a row to see its samples."
 )
-comparison, names = chosen.comparison, chosen.entry.study.class_names
+comparison, names = chosen.comparison, chosen.study_version.study.class_names
 groups = slices.class_groups(comparison.evidence.protocol, len(names))
 shifts = slices.class_shifts(comparison.pair, names, groups)
 summary = slices.class_summary(shifts)

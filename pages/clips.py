@@ -11,7 +11,7 @@ from streamcut.views.tables import decisions as tables
 MOST_ROWS = 2000
 
 chosen = state.open_page("Which samples are they?")
-comparison, names = chosen.comparison, chosen.entry.study.class_names
+comparison, names = chosen.comparison, chosen.study_version.study.class_names
 samples = comparison.evidence.samples
 rows = filters.ask(samples, names).rows(comparison)
 if not len(rows):
@@ -23,7 +23,11 @@ st.caption(
     f"{words.counted(len(rows), 'sample')}. Click a row to open it."
     + (f" The first {MOST_ROWS:,} are listed; the downloads hold them all." if cut else "")
 )
-seeds = samples.groups["seed"].take(listed).values if len(chosen.entry.study.seeds) > 1 else None
+seeds = (
+    samples.groups["seed"].take(listed).values
+    if len(chosen.study_version.study.seeds) > 1
+    else None
+)
 options = [
     samples.ids[row] + (f", seed {seeds[i]}" if seeds else "")
     for i, row in enumerate(listed.tolist())

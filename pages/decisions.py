@@ -14,7 +14,7 @@ from streamcut.views.words import about_verdict
 chosen = state.open_page(
     "Which decisions change?", f"{words.DESCRIPTIVE} Click any count or mark to see its samples."
 )
-pair, names = chosen.comparison.pair, chosen.entry.study.class_names
+pair, names = chosen.comparison.pair, chosen.study_version.study.class_names
 counts = OutcomeCounts.of(pair)
 st.markdown(about_verdict.decisions(counts))
 

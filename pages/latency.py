@@ -33,7 +33,7 @@ chosen = state.open_page(
     "How much time is saved?",
     "Both systems run on the same clips, one clip at a time, in alternating order.",
 )
-comparison, study = chosen.comparison, chosen.entry.study
+comparison, study = chosen.comparison, chosen.study_version.study
 evidence, plan = comparison.evidence, comparison.evidence.protocol.latency
 streams = [study.streams[name] for name in study.streams_of(chosen.reference, chosen.candidate)]
 
@@ -73,7 +73,7 @@ with st.container(border=True):
         }
         start = st.container(width="content")
     status = actions.job_status("timing", study.name)
-    outdated = chosen.entry is not chosen.versions[0]
+    outdated = chosen.study_version is not chosen.versions[0]
     missing = missing_libraries()
     if start.button(
         "Start a timing",

@@ -15,7 +15,7 @@ chosen = state.open_page(
     "Which setups pay?", f"{words.DESCRIPTIVE} Click a bar or a row to see its samples."
 )
 comparison = chosen.comparison
-evidence, columns = comparison.evidence, list(chosen.entry.study.groups)
+evidence, columns = comparison.evidence, list(chosen.study_version.study.groups)
 if not columns:
     st.info(
         "These samples have no groups. Add a column such as setup or subject to the label table, "
@@ -45,5 +45,5 @@ if point or row is not None:
             group=(column, picked["name"]),
             outcome="changed" if picked["lost"] + picked["gained"] else "all",
         ),
-        chosen.entry.study.class_names,
+        chosen.study_version.study.class_names,
     )

@@ -64,7 +64,7 @@ running_jobs()
 with heading:
     chosen = state.open_page("What is in this workspace?")
     widgets.table(inventory.studies(state.studies()))
-result, study = chosen.study_result, chosen.entry.study
+result, study = chosen.study_result, chosen.study_version.study
 
 st.subheader(escaped(study.name), anchor=False)
 for text in study.notices:

@@ -13,7 +13,7 @@ from streamcut.views.tables import quality
 from streamcut.views.words import about_time, about_verdict
 
 chosen = state.open_page("Is the candidate good enough?")
-study, freeze = chosen.entry.study, chosen.entry.freeze
+study, frozen_protocol = chosen.study_version.study, chosen.study_version.frozen_protocol
 
 
 def reset_margins() -> None:
@@ -66,7 +66,7 @@ def judgement() -> None:
         what_if = "What-if" if result.is_what_if else ""
         widgets.verdict_box(str(result.verdict), about_verdict.answer(result), what_if)
         with st.container(horizontal=True, vertical_alignment="center"):
-            if freeze is None:
+            if frozen_protocol is None:
                 frozen_verdict_note = (
                     "The study has no protocol, so it has no verdict. Add [protocol] to its file."
                 )
@@ -75,7 +75,7 @@ def judgement() -> None:
                 frozen_verdict_note = (
                     f"The study's own verdict is: {frozen.lower()}. " if what_if else ""
                 )
-                frozen_verdict_note += about_verdict.status(freeze)
+                frozen_verdict_note += about_verdict.status(frozen_protocol)
             paper_rule = about_verdict.paper_rule(estimates, margins)
             st.caption(
                 escaped(f"{frozen_verdict_note} {paper_rule} {about_verdict.missed(comparison)}"),
@@ -111,9 +111,13 @@ st.subheader("What is saved, and who pays", anchor=False)
 hint = "" if chosen.result.timing else " The Latency page does that."
 st.markdown(escaped(about_time.saving(chosen.result) + hint))
 st.markdown(escaped(about_verdict.decisions(chosen.result.paired)))
-if len(study.systems) > 2 or freeze is None:
+if len(study.systems) > 2 or frozen_protocol is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
-if sum(entry.freeze is not None for entry in chosen.versions) > 1:
+if sum(study_version.frozen_protocol is not None for study_version in chosen.versions) > 1:
     st.subheader("This study's protocols", anchor=False)
     st.caption("Choose a version in the sidebar to see its evidence.")
-    widgets.table(quality.history([(entry, state.verdict_of(entry)) for entry in chosen.versions]))
+    widgets.table(
+        quality.history(
+            [(study_version, state.verdict_of(study_version)) for study_version in chosen.versions]
+        )
+    )

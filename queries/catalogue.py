@@ -48,7 +48,7 @@ def _fill(connection: Connection, name: str, key: str, matrix: NDArray[Any]) -> 
     return count
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FrozenProtocol:
     """When a protocol was stored, and what had been seen by then."""
 
@@ -59,7 +59,7 @@ class FrozenProtocol:
     frozen: datetime | None  # None if it came in a bundle that does not say
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StudyVersion:
     """One version of a study."""
 
@@ -68,7 +68,7 @@ class StudyVersion:
     version: int
     source: str
     created: datetime
-    freeze: FrozenProtocol | None
+    frozen_protocol: FrozenProtocol | None
 
 
 def list_studies(workspace: Workspace) -> dict[str, list[StudyVersion]]:
@@ -77,25 +77,32 @@ def list_studies(workspace: Workspace) -> dict[str, list[StudyVersion]]:
         return {}
     with workspace.read() as connection:
         studies, protocols = _rows(connection, "studies"), _rows(connection, "protocols")
-    freezes = {
-        key: FrozenProtocol(key, status, looks, name, at)
+    frozen_protocols = {
+        key: FrozenProtocol(
+            digest=key, status=status, earlier_looks=looks, first_study=name, frozen=at
+        )
         for key, name, status, looks, at in protocols
     }
-    entries: dict[str, list[StudyVersion]] = {}
+    versions_by_study: dict[str, list[StudyVersion]] = {}
     for name, version, record, source, created in studies:
         study = Study.model_validate_json(record)
-        entry = StudyVersion(
-            study, study.key, version, source, created, freezes.get(study.protocol_key)
+        study_version = StudyVersion(
+            study=study,
+            key=study.key,
+            version=version,
+            source=source,
+            created=created,
+            frozen_protocol=frozen_protocols.get(study.protocol_key),
         )
-        entries.setdefault(name, []).append(entry)
-    return entries
+        versions_by_study.setdefault(name, []).append(study_version)
+    return versions_by_study
 
 
 def find_study(workspace: Workspace, name: str) -> StudyVersion:
-    entries = list_studies(workspace)
-    if name not in entries:
-        raise InputError(f"{workspace.root}: {unknown('study', name, entries)}")
-    return entries[name][0]
+    versions_by_study = list_studies(workspace)
+    if name not in versions_by_study:
+        raise InputError(f"{workspace.root}: {unknown('study', name, versions_by_study)}")
+    return versions_by_study[name][0]
 
 
 def load_samples(workspace: Workspace, study: Study) -> Samples:

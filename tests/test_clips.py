@@ -174,7 +174,7 @@ def test_real_data_audits(cli, shared, tmp_path):
 
 def read(tmp_path, kind, path, **options):
     return stored_clips(
-        DatasetRequest(kind, (path,), **options), tmp_path / "clips", lambda _: None
+        DatasetRequest(format=kind, paths=(path,), **options), tmp_path / "clips", lambda _: None
     )
 
 

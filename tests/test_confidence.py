@@ -192,7 +192,7 @@ def pyskl_store(folder, clips, **options):
     ]
     (path := folder / "poses.pkl").write_bytes(pickle.dumps(records))
     return stored_clips(
-        DatasetRequest("pyskl", (path,), **options), folder / "store", lambda _: None
+        DatasetRequest(format="pyskl", paths=(path,), **options), folder / "store", lambda _: None
     )
 
 

@@ -10,7 +10,7 @@ from streamcut import load
 
 
 def frozen_at(workspace, name="scores"):
-    return load(name, workspace).stored.freeze.frozen
+    return load(name, workspace).stored.frozen_protocol.frozen
 
 
 def as_format_1(bundle, target):

@@ -70,10 +70,10 @@ def test_a_bundle_opened_earlier_loses_its_false_freeze_time(cli, scores, worksp
     cli("run", scores)
     cli("bundle", "scores", "--out", tmp_path / "a.zip")
     cli("open", tmp_path / "a.zip", "--workspace", reviewer := tmp_path / "reviewer")
-    frozen = load("scores", workspace).stored.freeze.frozen
+    frozen = load("scores", workspace).stored.frozen_protocol.frozen
     for place, expected in ((workspace, frozen), (reviewer, None)):
         back_to_format_1(place)
-        assert load("scores", place).stored.freeze.frozen == expected
+        assert load("scores", place).stored.frozen_protocol.frozen == expected
 
 
 def test_a_read_only_workspace_is_read_and_left_as_it_is(released, workspace, tmp_path):

@@ -22,7 +22,9 @@ def download_utd_mhad(target: Path, url: str | None = None) -> Path:
         try:
             pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
             clip_count = len(
-                index_clips(DatasetRequest("utd-mhad", (partial,)), lambda _: None).samples
+                index_clips(
+                    DatasetRequest(format="utd-mhad", paths=(partial,)), lambda _: None
+                ).samples
             )
         except (OSError, InputError) as error:
             cause = str(error).replace(str(partial), "the download")

@@ -46,7 +46,7 @@ def _judge(chosen: Selection, candidate: System) -> None:
     )
     st.download_button(
         "Save as a new study file",
-        lambda: new_study_text(chosen.entry.source, comparison, candidate),
+        lambda: new_study_text(chosen.study_version.source, comparison, candidate),
         f"{comparison.study.name}-explored.toml",
         icon=":material/save:",
         on_click="ignore",
@@ -90,7 +90,7 @@ def subsets(chosen: Selection) -> None:
 
 @link.fragment
 def weights(chosen: Selection) -> None:
-    study, start = chosen.entry.study, chosen.comparison.candidate
+    study, start = chosen.study_version.study, chosen.comparison.candidate
     names, values = study.streams_of(chosen.reference, chosen.candidate), {}
     top = max(1.0, *start.weights.values())
     with st.container(horizontal=True, gap="medium"):

@@ -82,7 +82,7 @@ def show_unsaved() -> None:
             if failure:
                 _show_unsaved(draft, failure)
             elif topic.study_created not in (
-                entry.created for entry in state.studies().get(topic.study, [])
+                study_version.created for study_version in state.studies().get(topic.study, [])
             ):
                 _show_unsaved(draft, f"the study {topic.study} has been removed.")
 
@@ -122,7 +122,7 @@ def notes_on(sample_id: str | None) -> None:
     """Of the selected study. With None, the notes on all its samples are listed too."""
     chosen = state.selection()
     assert chosen is not None
-    study = chosen.entry.study.name
+    study = chosen.study_version.study.name
     _editor(Topic(study, chosen.versions[-1].created, sample_id))
     for note in reversed(catalogue.load_notes(state.workspace(), study)):
         if sample_id in (None, note.sample_id):

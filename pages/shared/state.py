@@ -25,14 +25,14 @@ class Selection:
     """It holds no scores, so an idle session keeps none alive."""
 
     versions: list[StudyVersion]
-    entry: StudyVersion
+    study_version: StudyVersion
     reference: str
     candidate: str
 
     @property
     def study_result(self) -> Result:
         """The study's own, whichever pair is selected."""
-        return Result.of_version(workspace(), self.entry, evidence_of(self.entry))
+        return Result.of_version(workspace(), self.study_version, evidence_of(self.study_version))
 
     @property
     def result(self) -> Result:
@@ -54,34 +54,34 @@ def _studies(root: str, revision: tuple[int, ...]) -> dict[str, list[StudyVersio
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _evidence(root: str, key: str, _entry: StudyVersion) -> Evidence:
-    return stored_evidence(workspace(), _entry.study)
+def _evidence(root: str, key: str, _study_version: StudyVersion) -> Evidence:
+    return stored_evidence(workspace(), _study_version.study)
 
 
 def studies() -> dict[str, list[StudyVersion]]:
     return _studies(str(workspace().root), workspace().revision)
 
 
-def evidence_of(entry: StudyVersion) -> Evidence:
-    return _evidence(str(workspace().root), entry.key, entry)
+def evidence_of(study_version: StudyVersion) -> Evidence:
+    return _evidence(str(workspace().root), study_version.key, study_version)
 
 
-def verdict_of(entry: StudyVersion) -> Verdict | None:
+def verdict_of(study_version: StudyVersion) -> Verdict | None:
     """Of any version, without pushing the selected one's scores out of the cache."""
-    if entry.freeze is None:
+    if study_version.frozen_protocol is None:
         return None
-    return _verdict(str(workspace().root), entry.key, workspace().revision, entry)
+    return _verdict(str(workspace().root), study_version.key, workspace().revision, study_version)
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
 def _verdict(
-    root: str, key: str, revision: tuple[int, ...], _entry: StudyVersion
+    root: str, key: str, revision: tuple[int, ...], _study_version: StudyVersion
 ) -> Verdict | None:
-    return Result.of_version(workspace(), _entry).verdict
+    return Result.of_version(workspace(), _study_version).verdict
 
 
 def _pick_version(versions: list[StudyVersion]) -> StudyVersion:
-    by_number = {str(entry.version): entry for entry in versions}
+    by_number = {str(study_version.version): study_version for study_version in versions}
     newest = str(versions[0].version)
     if len(versions) > 1:
         number = controls.select("Version", "version", by_number)
@@ -91,9 +91,9 @@ def _pick_version(versions: list[StudyVersion]) -> StudyVersion:
     return by_number[number]
 
 
-def _check_content(entry: StudyVersion) -> None:
+def _check_content(study_version: StudyVersion) -> None:
     """A study that is removed and made again counts its versions from 1 again."""
-    content = entry.key[:8]
+    content = study_version.key[:8]
 
     def check(texts: list[str]) -> None:
         if texts != [content]:
@@ -103,8 +103,8 @@ def _check_content(entry: StudyVersion) -> None:
     link.pin("content", content)
 
 
-def _pick_system(role: str, entry: StudyVersion) -> str:
-    systems, usual = entry.study.systems, getattr(evidence_of(entry).protocol, role)
+def _pick_system(role: str, study_version: StudyVersion) -> str:
+    systems, usual = study_version.study.systems, getattr(evidence_of(study_version).protocol, role)
     name = controls.select(role.title(), role, systems, usual, help=GLOSSARY[role.title()])
     st.caption(widgets.escaped(about_study.system(systems[name])))
     return name
@@ -116,9 +116,11 @@ def sidebar() -> None:
         return
     with st.sidebar.container(gap="xsmall"):
         link.pin("study", name := controls.select("Study", "study", by_name))
-        _check_content(entry := _pick_version(by_name[name]))
-        reference, candidate = (_pick_system(role, entry) for role in ("reference", "candidate"))
-    st.session_state[_SELECTION] = Selection(by_name[name], entry, reference, candidate)
+        _check_content(study_version := _pick_version(by_name[name]))
+        reference, candidate = (
+            _pick_system(role, study_version) for role in ("reference", "candidate")
+        )
+    st.session_state[_SELECTION] = Selection(by_name[name], study_version, reference, candidate)
 
 
 def heading(title: str) -> None:
@@ -148,7 +150,7 @@ def open_page(title: str, caption: str = "") -> Selection:
             st.code("streamcut demo --no-serve\nstreamcut run STUDY.toml", language="bash")
             st.page_link(navigation.script("upload"), label="Or upload saved score files")
         link.stop()
-    study = chosen.entry.study
+    study = chosen.study_version.study
     with st.container(horizontal=True):
         if study.simulated:
             st.badge(
@@ -156,10 +158,10 @@ def open_page(title: str, caption: str = "") -> Selection:
             )
         about = study.description or words.counted(study.size, "sample")
         st.caption(widgets.escaped(f"{study.name}: {about}"), width="stretch")
-    if (newest := chosen.versions[0].version) != chosen.entry.version:
+    if (newest := chosen.versions[0].version) != chosen.study_version.version:
         st.info(
-            f"This is version {chosen.entry.version} of the study. The newest is {newest}: choose "
-            "it in the sidebar."
+            f"This is version {chosen.study_version.version} of the study. "
+            f"The newest is {newest}: choose it in the sidebar."
         )
     widgets.mark_page(about_verdict.departure(chosen.comparison), simulated=study.simulated)
     if caption:

@@ -54,8 +54,8 @@ def open_clips(
     assert dataset is not None
     names = load_class_names(file.samples.class_names, folder, None)
     request = DatasetRequest(
-        dataset.format,
-        tuple((folder / path).resolve() for path in dataset.paths),
+        format=dataset.format,
+        paths=tuple((folder / path).resolve() for path in dataset.paths),
         layout=dataset.layout,
         table=folder / dataset.table if dataset.table else None,
         label_base=file.samples.label_base,

@@ -51,8 +51,8 @@ def check(
         refuse_without("--format arrays", **{"id-column": id_column, "label-column": label_column})
     shape = Layout.parse(layout) if layout else None
     request = DatasetRequest(
-        format,
-        tuple(paths),
+        format=format,
+        paths=tuple(paths),
         layout=shape,
         table=table,
         label_base=label_base,

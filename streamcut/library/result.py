@@ -95,7 +95,7 @@ class Result:
 
     @property
     def frozen_protocol(self) -> FrozenProtocol | None:
-        return self.stored.freeze if self.stored else None
+        return self.stored.frozen_protocol if self.stored else None
 
     @property
     def margins(self) -> list[float]:

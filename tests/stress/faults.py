@@ -44,8 +44,8 @@ def check_whole(folder: Path) -> None:
             union all select timing from timings anti join traces using (timing)
         """).fetchall()
     assert not partial, partial
-    for entry, *_ in catalogue.list_studies(workspace).values():
-        stored_evidence(workspace, entry.study).scores(list(entry.study.streams))
+    for study_version, *_ in catalogue.list_studies(workspace).values():
+        stored_evidence(workspace, study_version.study).scores(list(study_version.study.streams))
 
 
 def stored_scores(folder: Path) -> str:

@@ -12,20 +12,22 @@ from streamcut.views.tables import Table
 from streamcut.views.words import about_study
 
 
-def studies(entries: Mapping[str, list[StudyVersion]]) -> Table:
+def studies(versions_by_study: Mapping[str, list[StudyVersion]]) -> Table:
     rows = [
         {
             "Study": name,
-            "Version": entry.version,
-            "Samples": entry.study.size,
-            "Classes": len(entry.study.class_names),
-            "Streams": len(entry.study.streams),
-            "Scores": ("imported" if entry.study.imported else "made from clips")
-            + (", simulated" if entry.study.simulated else ""),
-            "Status": words.STATUSES[entry.freeze.status] if entry.freeze else "No protocol",
-            "Changed (UTC)": f"{entry.created:%Y-%m-%d %H:%M}",
+            "Version": study_version.version,
+            "Samples": study_version.study.size,
+            "Classes": len(study_version.study.class_names),
+            "Streams": len(study_version.study.streams),
+            "Scores": ("imported" if study_version.study.imported else "made from clips")
+            + (", simulated" if study_version.study.simulated else ""),
+            "Status": words.STATUSES[study_version.frozen_protocol.status]
+            if study_version.frozen_protocol
+            else "No protocol",
+            "Changed (UTC)": f"{study_version.created:%Y-%m-%d %H:%M}",
         }
-        for name, (entry, *_) in entries.items()
+        for name, (study_version, *_) in versions_by_study.items()
     ]
     return Table(name="studies", title="Studies", frame=pd.DataFrame(rows), lists_studies=True)
 

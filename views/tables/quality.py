@@ -118,22 +118,22 @@ def streams(evidence: Evidence) -> Table:
 
 def history(versions: Sequence[tuple[StudyVersion, Verdict | None]]) -> Table:
     rows = []
-    for entry, verdict in versions:
-        protocol, freeze = entry.study.protocol, entry.freeze
-        if protocol and freeze:
+    for study_version, verdict in versions:
+        protocol, frozen_protocol = study_version.study.protocol, study_version.frozen_protocol
+        if protocol and frozen_protocol:
             rows.append(
                 {
-                    "Version": entry.version,
+                    "Version": study_version.version,
                     "Verdict": verdict and words.VERDICTS[verdict],
-                    "Status": words.STATUSES[freeze.status],
+                    "Status": words.STATUSES[frozen_protocol.status],
                     "Pair": f"{protocol.reference} → {protocol.candidate}",
                     "Margins (pp)": ", ".join(
                         f"{e.name} {e.margin_pp:g}" for e in protocol.endpoints
                     ),
-                    "Frozen (UTC)": f"{freeze.frozen:%Y-%m-%d %H:%M}"
-                    if freeze.frozen
+                    "Frozen (UTC)": f"{frozen_protocol.frozen:%Y-%m-%d %H:%M}"
+                    if frozen_protocol.frozen
                     else "Not recorded",
-                    "Digest": freeze.digest[:12],
+                    "Digest": frozen_protocol.digest[:12],
                 }
             )
     return Table(name="protocol-history", title="Protocol history", frame=pd.DataFrame(rows))

@@ -136,13 +136,13 @@ def missed(comparison: Comparison) -> str:
     )
 
 
-def status(freeze: FrozenProtocol) -> str:
+def status(frozen_protocol: FrozenProtocol) -> str:
     text = {
         "prespecified": "Prespecified: the protocol was stored before these scores existed.",
         "imported": "Imported: the first look at these samples, whose scores came from elsewhere.",
         "post_hoc": "Post hoc: the protocol was stored after results on these samples were known.",
-    }[freeze.status]
-    if looks := freeze.earlier_looks:
+    }[frozen_protocol.status]
+    if looks := frozen_protocol.earlier_looks:
         return f"{text} {counted(looks, 'earlier look')} used some or all of these samples."
     return text
 

@@ -21,7 +21,7 @@ _NAMED_LIKE = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DatasetRequest:
     format: str
     paths: tuple[Path, ...]
