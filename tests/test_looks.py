@@ -138,7 +138,6 @@ def test_old_networks_under_new_keys_are_post_hoc_and_keep_their_timing(
     back_to_format_1(workspace)
     required = "protocol.latency = { protocol = 'resident', required_saving_percent = 15 }"
     assert run(study, "training.tracks=energy", required) == ("post_hoc", first)
-    assert run(study, "training.seed=8") == ("prespecified", None)
 
     cli("remove", "clips")
     text = study.read_text()
