@@ -1,5 +1,7 @@
 """Which group is resampled. docs/statistics.md gives the rule."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from streamcut.data.errors import InputError, examples
@@ -72,6 +74,17 @@ def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = No
                 "Fill it in for each, as merged cells do not."
             )
     return protocol.replace(cluster=cluster)
+
+
+def require_used(protocol: Protocol, samples: Samples, given: Collection[str]) -> None:
+    """A group that the user took the trouble to give is never passed over in silence."""
+    for name in given if protocol.cluster is None and not default_clusters(samples) else ():
+        if 1 < len(samples.groups[name].levels) < len(samples):
+            raise InputError(
+                f"the group {name} does not look like a cluster, so the samples would count as "
+                f"independent. Say which is meant: name it, or {INDEPENDENT!r}, as the cluster "
+                "(--cluster)."
+            )
 
 
 def _chosen(stated: str | None, samples: Samples, held_out: str | None) -> str | None:

@@ -37,6 +37,9 @@ class Evidence:
         # A study without a protocol is explored under the default one, and has no verdict.
         self.protocol = study.protocol or Protocol(reference=first, candidate=last, cluster=usual)
 
+    def __reduce__(self) -> tuple[type["Evidence"], tuple[Study, Samples, ScoreSource]]:
+        return Evidence, (self.study, self.samples, self.source)
+
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
             result: T = self._results.pop(key) if key in self._results else compute()

@@ -80,6 +80,9 @@ def test_autsl_equals_the_command_s_json(cli, shared):
 
 
 LEFT_OVER = SHUFFLED * 3 + 5  # the index of rows that were split from a larger table
+TWO_LEVELS = pd.MultiIndex.from_arrays(
+    [np.arange(COUNT) % 2, pd.date_range("2020", periods=COUNT, freq="ms")]
+)
 FRAME = TABLE.set_index("id")
 HELD = {
     "tensors": lambda: {
@@ -114,6 +117,21 @@ HELD = {
         "labels": None,
         "groups": None,
     },
+    "batches of one size, or with a squeezed last one": lambda: {
+        "a": [A[:-1], A[-1]],
+        "labels": np.split(LABELS, 2),
+        "groups": {"subject": list(torch.tensor(SUBJECTS).split(60))},
+    },
+    "an index of two levels": lambda: {
+        "a": pd.DataFrame(A, TWO_LEVELS).iloc[::-1],
+        "b": pd.DataFrame(B, TWO_LEVELS),
+        "labels": pd.Series(LABELS, TWO_LEVELS).iloc[SHUFFLED],
+        "groups": {"subject": pd.Series(SUBJECTS, TWO_LEVELS)},
+    },
+    "scikit-learn's classes": lambda: {
+        "labels": LABELS * 2 + 1,
+        "class_names": np.arange(6) * 2 + 1,
+    },
     "an Arrow table": lambda: {"labels": pa.table(TABLE), "groups": None},
     "one-hot labels": lambda: {"labels": np.eye(6)[LABELS]},
     "names": lambda: {"labels": np.array(NAMES)[LABELS], "class_names": np.array(NAMES)},
@@ -135,6 +153,16 @@ MISTAKES = {
     r"groups\['subject'\]: has shape \(599,\)": {"groups": {"subject": SUBJECTS[1:]}},
     "has ids that the scores and labels lack": {"groups": FRAME[["subject"]]},
     "several groups could be": {"groups": {"subject": SUBJECTS, "room": SHUFFLED % 3}},
+    "could belong to the samples in two ways": {
+        "groups": {"subject": pd.Series(SUBJECTS)[SHUFFLED]}
+    },
+    "in two ways, since the inputs": {
+        "a": pd.DataFrame(A, IDS),
+        "b": pd.DataFrame(B, IDS).assign(label=LABELS).iloc[SHUFFLED],
+        "labels": None,
+    },
+    "the group time does not look like a cluster": {"groups": {"time": SUBJECTS}},
+    "has no order": {"class_names": set(NAMES)},
     "a weight for each": {"weights": {"a": 1}},
     "margin": {"margin": "much"},
     "masked": {"a": np.ma.masked_greater(A, 4)},
@@ -146,6 +174,14 @@ MISTAKES = {
 def test_bad_input_raises_input_error(cause):
     with pytest.raises(streamcut.InputError, match=cause):
         compare(**MISTAKES[cause])
+
+
+def test_weights_and_class_names_go_by_their_keys():
+    backwards = {name: number for number, name in reversed([*enumerate(NAMES)])}
+    result = compare(weights=pd.Series({"b": 3, "a": 1}), class_names=backwards)
+    assert result.endpoints["reference"][0] == ((A + 3 * B).argmax(1) == LABELS).mean()
+    assert result.by_class["name"].tolist() == NAMES
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
 def test_a_result_neither_changes_its_arrays_nor_follows_them(clean):

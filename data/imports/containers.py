@@ -35,6 +35,7 @@ def sheet_of(content: Any, samples: int | None = None, split: str | None = None)
     """`samples` and `split` choose among the splits of a pyskl annotation file."""
     if isinstance(content, np.ndarray) and content.dtype.hasobject:
         content = content.tolist()
+    content = unbatched(content, samples)
     if isinstance(content, Mapping):
         if "annotations" in content and "split" in content:
             return replace(_from_records(_pyskl_split(content, samples, split)), is_one_split=True)
@@ -52,6 +53,16 @@ def sheet_of(content: Any, samples: int | None = None, split: str | None = None)
     return _from_fields({None: content})
 
 
+def unbatched(content: Any, samples: int | None) -> Any:
+    """Batches of single values, known by their total length, as one array."""
+    is_batched = isinstance(content, list | tuple) and 0 < len(content) < (samples or 0)
+    if is_batched and _is_list(content[0]) and not isinstance(content[0], tuple):
+        batches = [np.atleast_1d(batch) for batch in content]
+        if all(batch.size == len(batch) for batch in batches) and sum(map(len, batches)) == samples:
+            return np.concatenate([batch.ravel() for batch in batches])
+    return content
+
+
 def sheet_of_table(table: pa.Table) -> Sheet:
     """A Parquet file's or a data frame's columns. A column of lists is a matrix."""
     columns, matrices, table = [], {}, table.flatten()
@@ -67,7 +78,7 @@ def sheet_of_table(table: pa.Table) -> Sheet:
         elif not pa.types.is_nested(values.type):
             text = pc.utf8_trim_whitespace(values.cast(pa.string()).fill_null(""))
             columns.append(Column(heading, place, text))
-    return Sheet(columns, matrices)
+    return Sheet(columns=columns, matrices=matrices)
 
 
 def annotation_id(record: Mapping[str, Any]) -> str:
@@ -96,6 +107,8 @@ def _is_list(value: Any) -> bool:
 def _are_fields(parts: Sequence[Any]) -> bool:
     """A pair such as (ids, labels) or (scores, labels), as against a few rows or batches."""
     if len(parts) > 4 or not all(_is_list(part) and len(part) for part in parts):
+        return False
+    if len({len(part) for part in parts}) > 1:
         return False
     firsts = [np.asarray(part[0]) for part in parts]
     return len({(first.ndim, first.dtype.kind) for first in firsts}) > 1 or (
@@ -162,6 +175,12 @@ def _stacked(values: Any, *, in_batches: bool) -> NDArray[Any]:
         if not (values and _is_list(values[0])):
             return np.array(values, dtype=None if values and np.isscalar(values[0]) else object)
         limits.enforce("scores in one stream", len(values) * np.size(values[0]), limits.SCORES)
+        if (
+            in_batches
+            and np.ndim(values[0]) > 0
+            and np.shape(values[-1]) == np.shape(values[0])[1:]
+        ):
+            values = [*values[:-1], np.asarray(values[-1])[None]]  # a batch of one, squeezed
         shapes = {np.shape(part) for part in values}
         if in_batches and len({shape[1:] for shape in shapes}) == 1 and np.ndim(values[0]) > 1:
             values = np.concatenate(values)
@@ -215,7 +234,7 @@ def _from_fields(fields: Mapping[Any, Any], *, in_batches: bool = True) -> Sheet
                 f"has {key} in a form that cannot be matched to its rows. Save it as a plain list, "
                 "with one value for each sample."
             )
-    return Sheet(columns, matrices, class_names)
+    return Sheet(columns=columns, matrices=matrices, class_names=class_names)
 
 
 def _heading(key: object) -> str | None:

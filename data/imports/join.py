@@ -11,6 +11,7 @@ from streamcut.data.ids import NTU, groups_in, ntu_class_names
 from streamcut.data.imports import class_order
 from streamcut.data.imports.alignment import Alignment, align
 from streamcut.data.imports.class_names import ListedNames, numbered_classes
+from streamcut.data.imports.given_groups import GivenGroup
 from streamcut.data.imports.judged_rows import judged_rows, require_no_repeats
 from streamcut.data.imports.label_sources import Classes, agreed_labels
 from streamcut.data.imports.labels import whole_number
@@ -37,7 +38,7 @@ def join(
     streams: dict[str, SavedStream],
     label_file: Roles | None = None,
     *,
-    group_files: Sequence[Roles] = (),
+    given_groups: Sequence[GivenGroup] = (),
     listed: ListedNames | None = None,
     label_base: int | None = None,
     split: str | None = None,
@@ -47,14 +48,8 @@ def join(
     saved = list(streams.values())
     count = class_order.class_count(saved)
     given = listed.for_classes(count) if listed else None
-    files = [*(stream.roles for stream in saved), *filter(None, [label_file]), *group_files]
-    matching = match_rows(files)
-    for file in group_files:
-        if not matching.is_keyed(file):
-            raise InputError(
-                f"{file.source}: has ids that the scores and labels lack. Give it as a plain "
-                "array, in the order of the labels."
-            )
+    files = [*(stream.roles for stream in saved), *filter(None, [label_file])]
+    matching = match_rows([*files, *filter(None, (group.keyed for group in given_groups))])
 
     def under(order: list[str] | None) -> tuple[Alignment, list[str] | None]:
         ordered = {name: class_order.in_class_order(s, order) for name, s in streams.items()}
@@ -84,9 +79,9 @@ def join(
     patterns = group_patterns or {}
     from_ids = as_ntu[1] if as_ntu and not patterns else groups_in(ids, patterns)
     groups = from_ids | _shared_groups(from_files, ids) | {n: from_ids[n] for n in patterns}
-    for file in files:
-        groups |= {name: g.take(aligned.rows[file]) for name, g in file.given_groups.items()}
-    readings = [_reading(f, aligned, matching, groups) for f in files if f not in group_files]
+    leaders = [label_file] if label_file else files
+    groups |= {g.name: g.in_sample_order(matching, aligned.rows, leaders) for g in given_groups}
+    readings = [_reading(file, aligned, matching, groups) for file in files]
     notices = [*_notices(aligned, matching)]
     spaces = {name: stream.space for name, stream in streams.items()}
     samples = Samples(ids, labels, groups)

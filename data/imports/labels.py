@@ -42,7 +42,10 @@ def class_indices(
     numbers = [whole_number(text) for text in texts]
     position = {class_key(name): index for index, name in enumerate(names or ())}
     are_named_booleans = all(t.lower() in _BOOLEANS and t.lower() in position for t in texts)
-    if None in numbers or names_are_numbers or are_named_booleans:
+    # Names such as 1, 2, 5 and 7 are meant where the labels could not count the classes.
+    is_beyond = any(n is not None and not 0 <= n < len(position) for n in numbers)
+    by_value = base is None and is_beyond and all(str(n) in position for n in numbers)
+    if None in numbers or names_are_numbers or by_value or are_named_booleans:
         keys = [class_key(text) for text in texts]
         keys = [k if k in position else str(n) for k, n in zip(keys, numbers, strict=True)]
         if strays := [text for text, key in zip(texts, keys, strict=True) if key not in position]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from streamcut.data.errors import InputError, about
 from streamcut.data.imports.class_names import read_class_names
-from streamcut.data.imports.in_memory import InMemory, sheet_from, with_groups
+from streamcut.data.imports.given_groups import given_group
+from streamcut.data.imports.in_memory import InMemory, sheet_from
 from streamcut.data.imports.join import Joined, join
 from streamcut.data.imports.judged_rows import is_split, rows_of_split
 from streamcut.data.imports.reading import read_sheet
@@ -47,18 +48,13 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
     }
     if known := known_classes(streams.values()):
         streams |= {name: load(name, known) for name in streams if streams[name].columns.doubtful}
-    first = next(iter(streams))
-    label_file, split = _label_file(settings, folder, held, streams[first].roles.size)
+    size = next(iter(streams.values())).roles.size
+    label_file, split = _label_file(settings, folder, held, size)
     _require_found(settings, streams.values(), label_file)
-    if label_file:
-        label_file, group_files = with_groups(label_file, held.labels, held.groups)
-    else:
-        roles, group_files = with_groups(streams[first].roles, held.scores.get(first), held.groups)
-        streams[first] = replace(streams[first], roles=roles)
     return join(
         streams,
         label_file,
-        group_files=group_files,
+        given_groups=[given_group(*entry, held.labels, size) for entry in held.groups.items()],
         listed=listed,
         label_base=settings.label_base,
         split=split,
@@ -74,7 +70,7 @@ def _label_file(
         source = str(folder / settings.labels)
         sheet = read_sheet(Path(source), size, settings.split)
     elif held.labels is not None:
-        source, sheet = "labels", sheet_from("labels", held.labels, "label")
+        source, sheet = "labels", sheet_from("labels", held.labels, "label", size)
     else:
         return None, settings.split
     with about(source):

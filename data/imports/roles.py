@@ -1,7 +1,7 @@
 """Narrows down which columns may be the id and the label. Other files then settle the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -60,7 +60,6 @@ class Roles:
     labels: Sequence[Column] = ()  # each of them could be the label
     label_is_stated: bool = False
     id_is_stated: bool = False
-    given_groups: Mapping[str, Grouping] = field(default_factory=dict)  # by a Python caller
 
     @property
     def numbering(self) -> IdColumn | None:

@@ -82,7 +82,7 @@ class Column:
         return wanted.strip() == self.heading or column_name(wanted) == self.name
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Sheet:
     """Every column and matrix has one row for each sample."""
 

@@ -41,7 +41,8 @@ def read_text_sheet(path: Path, samples: int | None = None) -> Sheet:
     ]
     lists = {c.heading or "": c for c in columns if _holds_lists(c.values)}
     matrices = {heading: _matrix(column.values) for heading, column in lists.items()}
-    return Sheet([c for c in columns if c not in lists.values()], matrices, lines=body.lines)
+    others = [column for column in columns if column not in lists.values()]
+    return Sheet(columns=others, matrices=matrices, lines=body.lines)
 
 
 def _holds_lists(cells: pa.Array) -> bool:

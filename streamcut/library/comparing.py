@@ -6,9 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from streamcut.data.clusters import require_used
 from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import CompareOptions, default_name, named_files
-from streamcut.data.imports.in_memory import InMemory, as_list, named_groups
+from streamcut.data.imports.in_memory import (
+    InMemory,
+    as_list,
+    by_stream,
+    in_class_order,
+    named_groups,
+)
 from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.study_file import StudyFile
 from streamcut.data.systems import Space
@@ -27,14 +34,14 @@ def compare(
     cluster: str | None = None,
     margin: float | None = None,
     weights: Mapping[str, float] | Sequence[float] | None = None,
-    class_names: Sequence[str] | FilePath | None = None,
+    class_names: Any = None,
     label_base: int | None = None,
     id_column: str | int | None = None,
     label_column: str | int | None = None,
     score_columns: str | Sequence[str] | None = None,
     split: str | None = None,
     space: Space | None = None,
-    allow_chance: str | Sequence[str] = (),
+    allow_chance: bool | str | Sequence[str] = (),
     name: str | None = None,
     simulated: bool = False,
     verbose: bool = False,
@@ -60,8 +67,8 @@ def compare(
         macro-F1.
     weights : dict of str to float, or list of float, optional
         The reference's. By default equal, or the paper's for joint, bone and their motions.
-    class_names : list of str or path, optional
-        In class order.
+    class_names : list of str, dict or path, optional
+        In class order, or a dict between the classes' numbers and their names.
     label_base : {0, 1}, optional
         What the labels count from.
     id_column, label_column : str or int, optional
@@ -72,8 +79,8 @@ def compare(
         The split to judge, of a table with a split column or of a pyskl annotation file.
     space : {"logits", "probabilities"}, optional
         What to fuse in. It is needed only if the streams hold both.
-    allow_chance : str or list of str, optional
-        Streams to accept although they are at chance level.
+    allow_chance : bool, str or list of str, optional
+        Streams to accept although they are at chance level. True accepts them all.
     name : str, optional
         The study's name, for its report and for `Result.save`.
     simulated : bool, default False
@@ -110,17 +117,17 @@ def compare(
         groups={group: values for group, values in groups.items() if group not in patterns},
     )
     dropped = [str(stream) for stream in as_list(drop)]
-    listed = _path(class_names) or [str(text) for text in as_list(class_names)]
+    listed = _path(class_names) or in_class_order(class_names)
     options = CompareOptions.parse(
         {
             "name": name or default_name(files, dropped),
             "files": files,
             "drop": dropped,
-            "weights": weights if isinstance(weights, Mapping | None) else as_list(weights),
+            "weights": by_stream(weights),
             "cluster": cluster,
             "margin": margin,
             "space": space,
-            "allow_chance": as_list(allow_chance),
+            "allow_chance": list(files) if allow_chance is True else as_list(allow_chance or None),
             "simulated": simulated,
             "samples": {
                 "labels": _path(labels) or None,
@@ -145,6 +152,8 @@ def prepare(
     file, in_memory = StudyFile.parse(options.study_table()), in_memory or InMemory()
     joined = load_saved_scores(file, folder, in_memory)
     voice.tell("\n".join(about_reading.saved_scores(joined)))
+    assert file.protocol is not None
+    require_used(file.protocol, joined.samples, [*in_memory.groups, *file.samples.groups])
     unsaved = UnsavedImport.of(file, folder, joined)
     # A study file can only name files.
     return replace(unsaved, composed=options if in_memory.is_empty else None)

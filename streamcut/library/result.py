@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -203,6 +204,8 @@ class Result:
         Result
         """
         comparison, study = self.comparison, self.study
+        if not isinstance(reference, str | None):
+            raise InputError(f"reference must name one of {', '.join(study.systems)}.")
         for name in (reference, candidate):
             if isinstance(name, str) and name not in study.systems:
                 raise InputError(unknown("system", name, study.systems))
@@ -218,7 +221,7 @@ class Result:
             for name, loss in losses.items():
                 if name not in margins:
                     raise InputError(unknown("endpoint", name, margins))
-                if isinstance(loss, str) or not abs(loss) <= 100:
+                if not isinstance(loss, Real) or not -100 <= float(loss) <= 100:
                     raise InputError(f"margin is {loss!r}. Give percentage points up to 100.")
                 margins[name] = -abs(float(loss)) / 100
         return replace(self, comparison=comparison, tried_margins=tuple(margins.values()))

@@ -61,6 +61,7 @@ def nested_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`{"training.epochs": 5}` as a table within a table."""
     table: dict[str, Any] = {}
     for key, value in settings.items():
+        value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
         for part in reversed(key.split(".")):
             value = {part: value}
         table = _merged(table, value)
