@@ -38,8 +38,10 @@ lint: .venv/installed-dev
 	cd .installed && ../$(BIN)/lint-imports --no-logo --no-cache ../pyproject.toml
 	cd .installed && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache streamcut
 
-# Tests run side by side, so idle threads must sleep rather than spin.
+# Tests run side by side, so idle threads must sleep rather than spin. They start hundreds of
+# processes, which would each compile the source where Python is told to keep no bytecode.
 test: lint
+	$(BIN)/python -m compileall -q streamcut $(BESIDE)
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 bench: .venv/installed-dev

@@ -59,13 +59,19 @@ def scratch_server(scratch_workspace):
         yield running
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """Its tabs share a cache, so the dashboard's scripts load once. Each is a new session."""
+    return browser.new_context(viewport={"width": 1440, "height": 1400})
+
+
 @pytest.fixture
-def visit(browser):
-    """Opens an address in a new browser context. No page may fail or contact another host."""
+def visit(window):
+    """Opens an address in a new tab. No page may fail or contact another host."""
     pages, requested = [], []
 
     def open_page(url):
-        page = browser.new_context(viewport={"width": 1440, "height": 1400}).new_page()
+        page = window.new_page()
         page.on("request", lambda request: requested.append(request.url))
         page.goto(url)
         pages.append(page)
@@ -74,9 +80,10 @@ def visit(browser):
         return page
 
     yield open_page
-    for page in pages:
-        assert errors_on(page) == []
-        page.context.close()
+    errors = [error for page in pages for error in errors_on(page)]
+    for page in window.pages:
+        page.close()
+    assert errors == []
     assert {
         url
         for url in requested
