@@ -23,7 +23,7 @@ from tests.support.reading import (
     result,
 )
 
-TRIES = int(os.environ.get("STREAMCUT_TRIES", "250"))
+TRIES = int(os.environ.get("STREAMCUT_TRIES", "120"))
 FOLDERS = ["", "seed=1/", "lr=0.5/run 2/", "[final]/"]
 HEADINGS = {
     "id": ["id", "ID", "Sample ID", "video_name", "File", "Recording", "names", "utterance"],

@@ -38,6 +38,8 @@ def stage(tmp_path_factory):
             *options,
             "--engine",
             "eager",
+            "--workers",
+            1,
             "--json",
         ).json
 

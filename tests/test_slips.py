@@ -6,7 +6,6 @@ import stat
 import pytest
 
 from streamcut.data import VERSION
-from streamcut.data.store import removal
 from tests.conftest import edited, query
 
 
@@ -160,7 +159,7 @@ def test_a_removal_that_cannot_shrink_the_database_says_how_to_finish(
 
     cli(*pair, "--name", "a")
     with monkeypatch.context() as patch:
-        patch.setattr(removal, "copy_afresh", no_room)
+        patch.setattr("streamcut.data.store.database.staged", no_room)
         assert "remove --unused" in refused("remove", "a")
     assert cli("list", "--json").json == [] == list(workspace.glob(".partial-*"))
     assert cli("remove", "--unused").code == 0

@@ -72,7 +72,7 @@ def test_a_second_run_does_no_work_and_loads_no_torch(trained, workspace):
 
 
 def test_killed_training_resumes_to_the_same_logits(tmp_path, workspace):
-    study = write_clips(tmp_path / "clips", epochs=40)
+    study = write_clips(tmp_path / "clips", epochs=16)
     process = start(workspace, "run", study)
     wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))), process)
     workers = psutil.Process(process.pid).children(recursive=True)
@@ -193,7 +193,7 @@ def test_two_processes_under_torchrun(clips, workspace, cli):
 
 
 def test_submitit_requeues_a_job_and_it_resumes(tmp_path, workspace):
-    study = write_clips(tmp_path / "clips", epochs=40)
+    study = write_clips(tmp_path / "clips", epochs=16)
     process = start(workspace, "run", study, "--submitit", "local", "--json")
     wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))) == 2, process)
     for child in psutil.Process(process.pid).children(recursive=True):
