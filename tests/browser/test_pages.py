@@ -149,7 +149,7 @@ def test_a_timing_can_be_cancelled_and_survives_a_reload(visit, server, stocked)
 @pytest.mark.parametrize("study", ["clips", "awkward"])
 def test_every_page_shows_and_text_stays_text(visit, server, study):
     page = visit(f"{server.url}/?study={study}")
-    for path in PAGES + VIEWS:
+    for path in PAGES + (VIEWS if study == "awkward" else ()):  # the views read scores alone
         page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}study={study}")
         settle(page)
         assert errors_on(page) == [], path
