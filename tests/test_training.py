@@ -142,38 +142,33 @@ def test_folds_and_seeds(cli, clips, workspace):
     assert query(workspace, per_clip) == [(1,)]
 
 
-def test_two_processes_under_torchrun(clips, workspace, cli):
-    edited(
-        clips, "frames = 8", "frames = 128"
-    )  # three scoring batches, which two cannot share evenly
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        "2",
-        "--master-addr",
-        "127.0.0.1",
-    ]
-    line = [
-        *launcher,
-        "--master-port",
-        str(driving.free_port()),
-        "-m",
-        "streamcut",
-        "run",
-        clips,
-        "--device",
-        "cpu",
-        "--json",
-    ]
+COMMAND_THEN_THREADS = """
+import os, pathlib, runpy
+try:
+    runpy.run_module("streamcut", run_name="__main__")
+finally:
+    names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+    pathlib.Path(f"threads{os.environ['RANK']}").write_text("".join(names))
+"""
+
+
+def test_two_processes_under_torchrun(clips, workspace, cli, tmp_path):
+    # Three scoring batches, which two cannot share evenly.
+    edited(clips, "frames = 8", "frames = 128")
+    (script := tmp_path / "member.py").write_text(COMMAND_THEN_THREADS)
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     finished = subprocess.run(
-        line,
+        [*launcher, *meeting, script, "run", clips, "--device", "cpu", "--json"],
         env=driving.environment(workspace) | {"GLOO_SOCKET_IFNAME": "lo"},
+        cwd=tmp_path,
         capture_output=True,
         text=True,
     )
     assert finished.returncode == 0, finished.stderr
+    for rank in (0, 1):  # a thread of the group that outlives the command can abort its exit
+        threads = (tmp_path / f"threads{rank}").read_text()
+        assert threads and "gloo" not in threads
     assert driving.Finished(0, finished.stdout, "").json["samples"] == 48
     assert provenance(workspace, "training_processes") == ["2", "2"]
     ids = [
