@@ -72,10 +72,8 @@ def score_distances(
     pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask, alpha: float
 ) -> tuple[float, float]:
     """How far the score bounds lie below and above the estimate."""
-    by_class = pair.by_class
-    samples, lost, gained = (
-        by_class[name].to_numpy()[classes] for name in ("samples", "lost", "gained")
-    )
+    outcomes = pair.class_outcomes[classes]
+    samples, (_, lost, gained, *_) = outcomes.sum(axis=1), outcomes.T
     if endpoint.metric == "accuracy":
         n, down, up = (float(column.sum()) for column in (samples, lost, gained))
     else:

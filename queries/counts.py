@@ -1,16 +1,19 @@
 """Endpoints as functions of counts. A resample is then a weighted sum of its clusters' counts."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from streamcut.data.protocol import Endpoint
 from streamcut.data.samples import Grouping
+from streamcut.data.systems import Integers
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.rules import TODAY, Rules
 
 Floats = NDArray[np.float64]
-Counts = sparse.csr_array  # (clusters, columns)
 ClassMask = NDArray[np.bool_]  # (classes,)
 
 
@@ -19,59 +22,127 @@ def counted_classes(pair: PairedDecisions, endpoint: Endpoint, rules: Rules = TO
     covered = endpoint.covered(pair.classes)
     if rules.averages_classes_without_samples:
         return covered
-    return covered & (np.bincount(pair.labels, minlength=pair.classes) > 0)
+    return covered & pair.class_outcomes.any(axis=1)
+
+
+class AccuracyCounts:
+    """Three columns: the samples that count, and each system's correct ones."""
+
+    def __init__(self, pair: PairedDecisions, classes: ClassMask, clusters: Grouping) -> None:
+        self.classes = classes
+        counted = classes[pair.labels]
+        masks = counted, counted & pair.reference_right, counted & pair.candidate_right
+        self._table = np.stack(
+            [np.bincount(clusters.codes, m, len(clusters.levels)) for m in masks]
+        )
+        self.total: Floats = self._table.sum(axis=1)
+        self.support: NDArray[np.bool_] = self._table[0] > 0
+
+    @cached_property
+    def by_cluster(self) -> sparse.csr_array:
+        return sparse.csr_array(self._table.T)
+
+    def values(self, totals: Floats) -> tuple[Floats, Floats]:
+        """The reference's and the candidate's value. The first axis of `totals` is the column."""
+        return totals[1] / totals[0], totals[2] / totals[0]
+
+    def differences(self, totals: Floats) -> Floats:
+        # Whole numbers first, so that equal losses compare equal.
+        return np.asarray((totals[2] - totals[1]) / totals[0])
+
+    def left_out(self) -> Floats:
+        """The difference without each cluster; NaN for one that does not support the endpoint."""
+        if np.count_nonzero(self.support) < 2:
+            return np.full(len(self.support), np.nan)
+        return np.where(self.support, self.differences(self.total[:, None] - self._table), np.nan)
+
+
+def _half_f1(hits: NDArray[np.number], mentions: NDArray[np.number]) -> Floats:
+    return np.asarray(hits / np.maximum(mentions, 1))  # an empty term is 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """One system's counts, for the classes that occur in each cluster."""
+
+    cluster: Integers
+    label: Integers
+    hits: NDArray[np.integer]  # true positives
+    mentions: NDArray[np.integer]  # true plus predicted
+
+    @classmethod
+    def of(cls, pair: PairedDecisions, decisions: Integers, clusters: Grouping) -> "_Cells":
+        """A right decision mentions its class twice, and a wrong one two classes once."""
+        right, count = decisions == pair.labels, len(clusters.levels)
+        wrong = np.flatnonzero(~right)
+        cluster = np.concatenate([clusters.codes, clusters.codes[wrong]])
+        label = np.concatenate([pair.labels, decisions[wrong]])
+        hit = np.concatenate([right, right[wrong]], dtype=np.int8)
+        if count == len(right):  # each cluster is one sample, so no cell occurs twice
+            return cls(cluster, label, hit, hit + 1)
+        cell = np.add(label, np.multiply(cluster, pair.classes, out=cluster), out=label)
+        if count * pair.classes <= len(cell):
+            cells = np.arange(count * pair.classes)
+        else:
+            cells, cell = np.unique(cell, return_inverse=True)
+        occurrences = np.bincount(cell, minlength=len(cells))
+        hits = occurrences - np.bincount(cell[hit == 0], minlength=len(cells))
+        return cls(*np.divmod(cells, pair.classes), hits, hits + occurrences)
+
+
+class MacroF1Counts:
+    """Four columns for each of `classes`: each system's hits, then each system's mentions.
+
+    To predict any other class is only to miss the true one.
+    """
+
+    def __init__(self, pair: PairedDecisions, classes: ClassMask, clusters: Grouping) -> None:
+        self.classes = classes
+        self._cells = [_Cells.of(pair, said, clusters) for said in (pair.reference, pair.candidate)]
+        self._hits = [np.bincount(c.label, c.hits, pair.classes) for c in self._cells]
+        self._mentions = [np.bincount(c.label, c.mentions, pair.classes) for c in self._cells]
+        self.total: Floats = np.concatenate([sums[classes] for sums in self._hits + self._mentions])
+        self.support: NDArray[np.bool_] = np.ones(len(clusters.levels), bool)
+
+    @cached_property
+    def by_cluster(self) -> sparse.csr_array:
+        shape = len(self.support), len(self.classes)
+        parts = [
+            sparse.csr_array((getattr(cells, name), (cells.cluster, cells.label)), shape=shape)
+            for name in ("hits", "mentions")
+            for cells in self._cells
+        ]
+        together = sparse.hstack(parts, format="csr")[:, np.flatnonzero(np.tile(self.classes, 4))]
+        together.eliminate_zeros()
+        return together.astype(np.float64)
+
+    def values(self, totals: Floats) -> tuple[Floats, Floats]:
+        """The reference's and the candidate's value. The first axis of `totals` is the column."""
+        hits, mentions = totals.reshape(2, 2, -1, *totals.shape[1:])
+        reference, candidate = 2 * _half_f1(hits, mentions).mean(axis=1)
+        return reference, candidate
+
+    def differences(self, totals: Floats) -> Floats:
+        reference, candidate = self.values(totals)
+        return candidate - reference
+
+    def left_out(self) -> Floats:
+        """The difference without each cluster. Only the classes that it holds can change."""
+        if len(self.support) < 2:
+            return np.full(len(self.support), np.nan)
+        moves = []
+        for cells, hits, mentions in zip(self._cells, self._hits, self._mentions, strict=True):
+            move = _half_f1(hits[cells.label] - cells.hits, mentions[cells.label] - cells.mentions)
+            move -= _half_f1(hits, mentions)[cells.label]
+            moves.append(np.bincount(cells.cluster, move, len(self.support)))
+        return self.differences(self.total) + (moves[1] - moves[0]) * (2 / int(self.classes.sum()))
+
+
+Counts = AccuracyCounts | MacroF1Counts
 
 
 def cluster_counts(
-    pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask, clusters: Grouping
+    pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping, rules: Rules = TODAY
 ) -> Counts:
-    """Accuracy has three columns: samples, and each system's correct ones.
-
-    Macro-F1 has four for each of `classes`: each system's true positives, then its true plus
-    predicted. To predict any other class is only to miss the true one.
-    """
-    labels, codes = pair.labels, clusters.codes
-    if endpoint.metric == "accuracy":
-        counted = classes[labels]
-        masks = (counted, counted & pair.reference_right, counted & pair.candidate_right)
-        columns = [np.bincount(codes[mask], minlength=len(clusters.levels)) for mask in masks]
-        return sparse.csr_array(np.stack(columns, axis=1).astype(np.float64))
-    k, column = int(classes.sum()), np.cumsum(classes) - 1
-    cells = codes * (4 * k)
-    true = cells + column[labels]
-    entries = np.concatenate(
-        [
-            true[pair.reference_right],
-            true[pair.candidate_right] + k,
-            true + 2 * k,
-            (cells + column[pair.reference])[classes[pair.reference]] + 2 * k,
-            true + 3 * k,
-            (cells + column[pair.candidate])[classes[pair.candidate]] + 3 * k,
-        ]
-    )
-    filled, times = np.unique(entries, return_counts=True)
-    shape = len(clusters.levels), 4 * k
-    return sparse.csr_array((times.astype(np.float64), np.divmod(filled, 4 * k)), shape=shape)
-
-
-def values(endpoint: Endpoint, totals: Floats) -> tuple[Floats, Floats]:
-    """The reference's and the candidate's value, for each row of totals."""
-    if endpoint.metric == "accuracy":
-        return totals[:, 1] / totals[:, 0], totals[:, 2] / totals[:, 0]
-    split = totals.reshape(len(totals), 2, 2, -1)
-    f1 = 2 * (split[:, 0] / np.maximum(split[:, 1], 1)).mean(axis=-1)  # an empty term is 0
-    return f1[:, 0], f1[:, 1]
-
-
-def differences(endpoint: Endpoint, totals: Floats) -> Floats:
-    if endpoint.metric == "accuracy":  # whole numbers first, so that equal losses compare equal
-        return (totals[:, 2] - totals[:, 1]) / totals[:, 0]
-    reference, candidate = values(endpoint, totals)
-    return candidate - reference
-
-
-def support(endpoint: Endpoint, counts: Counts) -> NDArray[np.bool_]:
-    """Which clusters hold a sample that counts."""
-    if endpoint.metric == "accuracy":
-        return np.asarray(counts[:, [0]].toarray().ravel() > 0)
-    return np.ones(counts.shape[0], bool)
+    kind = AccuracyCounts if endpoint.metric == "accuracy" else MacroF1Counts
+    return kind(pair, counted_classes(pair, endpoint, rules), clusters)

@@ -34,17 +34,25 @@ class PairedDecisions:
     def outcomes(self) -> Integers:
         """Each sample's place in OUTCOMES."""
         right, still = self.reference_right, self.candidate_right
-        cases = [right & still, right, still, self.reference == self.candidate]
-        return np.select(cases, range(4), 4)
+        places = 2 * ~right + ~still + ~(right | still | (self.reference == self.candidate))
+        return np.asarray(places, np.int64)
+
+    @cached_property
+    def class_outcomes(self) -> Integers:
+        """(classes, outcomes): how many samples of each class have each outcome."""
+        return self._outcomes_by(self.labels, self.classes)
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
         return self.tally(self.labels, self.classes)
 
+    def _outcomes_by(self, codes: Integers, levels: int) -> Integers:
+        cells = np.bincount(codes * len(OUTCOMES) + self.outcomes, minlength=levels * len(OUTCOMES))
+        return cells.reshape(levels, len(OUTCOMES))
+
     def tally(self, codes: Integers, levels: int) -> pd.DataFrame:
         """For each level: its samples, and how many each system got right, lost and gained."""
-        cells = np.bincount(codes * len(OUTCOMES) + self.outcomes, minlength=levels * len(OUTCOMES))
-        table = cells.reshape(levels, len(OUTCOMES))
+        table = self._outcomes_by(codes, levels)
         both, lost, gained = table[:, :3].T
         counts = {
             "reference": both + lost,

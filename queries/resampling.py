@@ -1,13 +1,13 @@
-"""The cluster bootstrap and the jackknife, from counts alone."""
+"""The cluster bootstrap, from counts alone."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
-from streamcut.data.protocol import Draws, Endpoint, require_progress
+from streamcut.data.protocol import Draws, require_progress
 from streamcut.data.systems import Integers
-from streamcut.queries.counts import Counts, Floats, differences, support
+from streamcut.queries.counts import Counts, Floats
 
 _BLOCK_VALUES = 131_072
 _COMMON = 16  # clusters of one kind from which a multinomial draw is cheaper than one by one
@@ -25,16 +25,16 @@ def _blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def bootstrap(endpoint: Endpoint, counts: Counts, multiplicities: Floats) -> Floats:
+def bootstrap(counts: Counts, multiplicities: Floats) -> Floats:
     """The difference in each replicate."""
-    dense = counts.toarray()
+    dense = counts.by_cluster.toarray()
     blocks = _blocks(len(multiplicities), dense.shape[1])
-    return np.concatenate([differences(endpoint, multiplicities[rows] @ dense) for rows in blocks])
+    return np.concatenate([counts.differences((multiplicities[rows] @ dense).T) for rows in blocks])
 
 
 def _kinds(counts: Sequence[Counts]) -> tuple[Integers, Integers, Integers]:
     """Clusters with the same counts are one kind: an example of each, each cluster's, and sizes."""
-    together = sparse.hstack(counts, format="csr").astype(np.int64)
+    together = sparse.hstack([each.by_cluster for each in counts], format="csr").astype(np.int64)
     salt = np.random.RandomState(0).randint(2**62, size=together.shape[1], dtype=np.int64)
     _, first, kind, sizes = np.unique(
         together @ salt, return_index=True, return_inverse=True, return_counts=True
@@ -42,24 +42,16 @@ def _kinds(counts: Sequence[Counts]) -> tuple[Integers, Integers, Integers]:
     return first, kind, sizes
 
 
-def bootstrap_many(
-    endpoints: Sequence[Endpoint], counts: Sequence[Counts], replicates: int, seed: int
-) -> list[Floats]:
+def bootstrap_many(counts: Sequence[Counts], replicates: int, seed: int) -> list[Floats]:
     """The same distribution for very many clusters, drawn by kind. No draws need be stored."""
     first, kind, sizes = _kinds(counts)
-    examples = [endpoint_counts[first] for endpoint_counts in counts]
-    supports = np.stack(
-        [
-            support(*endpoint_and_counts)
-            for endpoint_and_counts in zip(endpoints, examples, strict=True)
-        ],
-        axis=1,
-    )
+    examples = [each.by_cluster[first] for each in counts]
+    supports = np.stack([each.support[first] for each in counts], axis=1)
     common, rare = np.flatnonzero(sizes >= _COMMON), kind[sizes[kind] < _COMMON]
     shares = np.append(sizes[common], len(rare)) / len(kind)
     rng = np.random.RandomState(seed)  # NumPy promises this generator's stream for ever
     step = int(np.clip(8 * _BLOCK_VALUES // len(sizes), 1, 1000))
-    batches_by_endpoint: list[list[Floats]] = [[] for _ in endpoints]
+    batches_by_endpoint: list[list[Floats]] = [[] for _ in counts]
     kept = tried = 0
     while kept < replicates:
         require_progress(tried, replicates)
@@ -71,25 +63,7 @@ def bootstrap_many(
         multiplicities[:, common] = drawn[:, :-1]
         multiplicities = multiplicities[(multiplicities @ supports > 0).all(axis=1)]
         if len(multiplicities):
-            for batches, endpoint, example in zip(
-                batches_by_endpoint, endpoints, examples, strict=True
-            ):
-                batches.append(differences(endpoint, multiplicities @ example))
+            for batches, each, example in zip(batches_by_endpoint, counts, examples, strict=True):
+                batches.append(each.differences((multiplicities @ example).T))
         kept, tried = kept + len(multiplicities), tried + step
     return [np.concatenate(batches)[:replicates] for batches in batches_by_endpoint]
-
-
-def leave_one_out(endpoint: Endpoint, counts: Counts) -> Floats:
-    """The difference without each cluster; NaN for one that does not support the endpoint."""
-    supporting = support(endpoint, counts)
-    result = np.full(len(supporting), np.nan)
-    if supporting.sum() > 1:
-        total, supporting_counts = counts.sum(axis=0), counts[np.flatnonzero(supporting)]
-        first, kind, _ = _kinds([supporting_counts])
-        blocks = _blocks(len(first), len(total))
-        left = [
-            differences(endpoint, total - supporting_counts[first[rows]].toarray())
-            for rows in blocks
-        ]
-        result[supporting] = np.concatenate(left)[kind]
-    return result

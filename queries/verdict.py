@@ -10,7 +10,7 @@ from streamcut.data.protocol import Endpoint, Protocol
 from streamcut.data.samples import Grouping
 from streamcut.data.store.judgement import Verdict as Verdict
 from streamcut.queries import bounds, counts, resampling
-from streamcut.queries.counts import ClassMask, Floats
+from streamcut.queries.counts import ClassMask, Counts, Floats
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.rules import TODAY, Rules
 
@@ -18,8 +18,23 @@ _BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Estimate:
-    """Candidate minus reference on one endpoint. Nothing here depends on the margin."""
+class CautiousEstimate:
+    """Candidate minus reference on one endpoint, with the bounds that need no bootstrap."""
+
+    delta: float
+    left_out: Floats
+    skew_bound: float | None  # the jackknife bound with the allowance for skew
+    score_bound: float
+    cautious_upper_bound: float | None
+
+    @property
+    def cautious_bound(self) -> float | None:
+        return None if self.skew_bound is None else min(self.skew_bound, self.score_bound)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Estimate(CautiousEstimate):
+    """The same with the bootstrap. Nothing here depends on the margin."""
 
     endpoint: Endpoint
     endpoints: int
@@ -29,18 +44,10 @@ class Estimate:
     missed_share: float  # a kind of cluster that is rarer may not have been sampled
     reference: float
     candidate: float
-    delta: float
     replicates: Floats
-    left_out: Floats
     bootstrap_bound: float
     jackknife_bound: float | None
-    skew_bound: float | None  # the jackknife bound with the allowance for skew
-    score_bound: float
     upper_bound: float | None  # the higher of the bootstrap and cautious bounds from above
-
-    @property
-    def cautious_bound(self) -> float | None:
-        return None if self.skew_bound is None else min(self.skew_bound, self.score_bound)
 
     @property
     def classes_left_out(self) -> list[int]:
@@ -66,6 +73,22 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=_BEST_TO_WORST.index)
 
 
+def _cautious(
+    pair: PairedDecisions, endpoint: Endpoint, tally: Counts, alpha: float, rules: Rules = TODAY
+) -> CautiousEstimate:
+    delta, left_out = float(tally.differences(tally.total)), tally.left_out()
+    skewed = bounds.jackknife_distance(delta, left_out, alpha, for_skew=rules.allows_for_skew)
+    below, above = bounds.score_distances(pair, endpoint, tally.classes, alpha)
+    return CautiousEstimate(
+        delta=delta,
+        left_out=left_out,
+        skew_bound=None if skewed is None else delta - skewed,
+        score_bound=delta - below,
+        # A gain can sit in few clusters as a loss can, so the allowance holds above too.
+        cautious_upper_bound=None if skewed is None else delta + max(skewed, above),
+    )
+
+
 def estimate(
     pair: PairedDecisions,
     clusters: Grouping,
@@ -77,52 +100,34 @@ def estimate(
 ) -> list[Estimate]:
     """`multiplicities` are those of the draws, or None where there are too many clusters."""
     endpoints, alpha = only or protocol.endpoints, protocol.endpoint_alpha
-    masks = [counts.counted_classes(pair, endpoint, rules) for endpoint in endpoints]
-    tallies = [
-        counts.cluster_counts(pair, endpoint, classes, clusters)
-        for endpoint, classes in zip(endpoints, masks, strict=True)
-    ]
+    tallies = [counts.cluster_counts(pair, endpoint, clusters, rules) for endpoint in endpoints]
     if multiplicities is None:
-        resampled = resampling.bootstrap_many(
-            endpoints, tallies, protocol.replicates, protocol.seed
-        )
+        resampled = resampling.bootstrap_many(tallies, protocol.replicates, protocol.seed)
     else:
-        resampled = [
-            resampling.bootstrap(endpoint, tally, multiplicities)
-            for endpoint, tally in zip(endpoints, tallies, strict=True)
-        ]
+        resampled = [resampling.bootstrap(tally, multiplicities) for tally in tallies]
     estimates = []
-    for endpoint, classes, tally, replicates in zip(
-        endpoints, masks, tallies, resampled, strict=True
-    ):
-        total = tally.sum(axis=0)[None]
-        delta = float(counts.differences(endpoint, total)[0])
-        reference, candidate = counts.values(endpoint, total)
-        left_out = resampling.leave_one_out(endpoint, tally)
-        jackknife = bounds.jackknife_distance(delta, left_out, alpha)
-        skewed = bounds.jackknife_distance(delta, left_out, alpha, for_skew=rules.allows_for_skew)
-        below, above = bounds.score_distances(pair, endpoint, classes, alpha)
+    for endpoint, tally, replicates in zip(endpoints, tallies, resampled, strict=True):
+        cautious = _cautious(pair, endpoint, tally, alpha, rules)
+        delta, cautious_upper = cautious.delta, cautious.cautious_upper_bound
+        reference, candidate = tally.values(tally.total)
+        jackknife = bounds.jackknife_distance(delta, cautious.left_out, alpha)
         upper = -bounds.bootstrap_bound(-delta, -replicates, alpha)
-        supporting = int(counts.support(endpoint, tally).sum())
+        supporting = int(tally.support.sum())
         estimates.append(
             Estimate(
+                **vars(cautious),
                 endpoint=endpoint,
                 endpoints=len(protocol.endpoints),
-                samples=int(pair.by_class["samples"].to_numpy()[classes].sum()),
-                classes=classes,
+                samples=int(pair.class_outcomes[tally.classes].sum()),
+                classes=tally.classes,
                 clusters=supporting,
                 missed_share=bounds.missed_share(supporting, alpha),
-                reference=float(reference[0]),
-                candidate=float(candidate[0]),
-                delta=delta,
+                reference=float(reference),
+                candidate=float(candidate),
                 replicates=replicates,
-                left_out=left_out,
                 bootstrap_bound=bounds.bootstrap_bound(delta, replicates, alpha),
                 jackknife_bound=None if jackknife is None else delta - jackknife,
-                skew_bound=None if skewed is None else delta - skewed,
-                score_bound=delta - below,
-                # A gain can sit in few clusters as a loss can, so the allowance holds above too.
-                upper_bound=None if skewed is None else max(upper, delta + max(skewed, above)),
+                upper_bound=None if cautious_upper is None else max(upper, cautious_upper),
             )
         )
     return estimates
@@ -132,11 +137,16 @@ def skew_bound(
     pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping, alpha: float
 ) -> float | None:
     """An estimate's bound of that name, at none of the bootstrap's cost."""
-    tally = counts.cluster_counts(pair, endpoint, counts.counted_classes(pair, endpoint), clusters)
-    delta = float(counts.differences(endpoint, tally.sum(axis=0)[None])[0])
-    left_out = resampling.leave_one_out(endpoint, tally)
-    distance = bounds.jackknife_distance(delta, left_out, alpha, for_skew=True)
-    return None if distance is None else delta - distance
+    tally = counts.cluster_counts(pair, endpoint, clusters)
+    return _cautious(pair, endpoint, tally, alpha).skew_bound
+
+
+def cautious_bound(
+    pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping, alpha: float
+) -> float | None:
+    """An estimate's bound of that name, at none of the bootstrap's cost."""
+    tally = counts.cluster_counts(pair, endpoint, clusters)
+    return _cautious(pair, endpoint, tally, alpha).cautious_bound
 
 
 def samples_needed(margin: float, alpha: float) -> int | None:

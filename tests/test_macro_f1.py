@@ -35,9 +35,8 @@ def test_classes_without_samples_change_no_value_and_no_bound(stored):
 
 def test_classes_without_samples_take_no_room():
     pair = replace(random_pair(2, 300, 6), classes=10_000)
-    classes = counts.counted_classes(pair, MACRO_F1)
-    tally = counts.cluster_counts(pair, MACRO_F1, classes, Grouping.of(np.arange(300) % 9))
-    assert tally.shape == (9, 4 * 5)
+    tally = counts.cluster_counts(pair, MACRO_F1, Grouping.of(np.arange(300) % 9))
+    assert tally.by_cluster.shape == (9, 4 * 5)
 
 
 def test_unused_outputs_do_not_dilute_a_loss(cli, tmp_path):

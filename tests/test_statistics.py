@@ -18,7 +18,7 @@ from streamcut.queries import bounds
 from streamcut.queries.pairs import PairedDecisions, confusion_difference, transitions
 from streamcut.queries.resampling import multiplicities_in
 from streamcut.queries.slices import chance_band
-from streamcut.queries.verdict import estimate, samples_needed
+from streamcut.queries.verdict import cautious_bound, estimate, samples_needed
 
 ENDPOINTS = [
     {"name": "top1", "metric": "accuracy", "margin_pp": -5},
@@ -86,6 +86,19 @@ def test_fast_bootstrap_equals_literal_resampling(seed, samples, classes, count)
             assert estimated.cautious_bound == approx(min(for_skew, estimated.score_bound))
         else:
             assert (estimated.cautious_bound, estimated.verdict(-0.9)) == (None, "inconclusive")
+
+
+@pytest.mark.parametrize("size", [1, 2, 20])
+def test_cautious_bound_needs_no_bootstrap_whatever_the_clusters_size(size):
+    pair = random_pair(4, 40, 6)
+    codes = np.random.default_rng(0).permutation(40) // size
+    rest = [np.flatnonzero(codes != cluster) for cluster in range(40 // size)]
+    without = np.array([literal_differences(pair, rows) for rows in rest])
+    without[np.bincount(codes, pair.labels == 0) == 0, 1] = np.nan
+    for expected, estimated in zip(without.T, estimates(pair, codes), strict=True):
+        assert estimated.left_out == approx(expected, abs=1e-12, nan_ok=True)
+        alone = cautious_bound(pair, estimated.endpoint, Grouping.of(codes), 0.05 / 3)
+        assert alone == estimated.cautious_bound
 
 
 def test_drawing_by_kind_has_the_same_distribution():
