@@ -114,7 +114,7 @@ class MacroF1Counts:
         ]
         together = sparse.hstack(parts, format="csr")[:, np.flatnonzero(np.tile(self.classes, 4))]
         together.eliminate_zeros()
-        return together.astype(np.float64)
+        return sparse.csr_array(together.astype(np.float64))
 
     def values(self, totals: Floats) -> tuple[Floats, Floats]:
         """The reference's and the candidate's value. The first axis of `totals` is the column."""
