@@ -1,7 +1,7 @@
 """How a network is built, fed and trained."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
@@ -151,6 +151,16 @@ class Signature(Validated):
         """(C, T, V, M) of a prepared clip, before its form is taken."""
         return len(self.channels), self.preprocessing.frames, self.layout.joints, self.people
 
+    @property
+    def signature(self) -> "Signature":
+        """Of a card that takes clips. Not every card does."""
+        return self
+
+    @property
+    def input_in_words(self) -> str:
+        people = "one person" if self.people == 1 else "two people"
+        return f"{self.preprocessing.frames} frames of {self.layout.joints} joints and {people}"
+
 
 class _WithArchitecture(Validated):
     architecture: Architecture
@@ -159,3 +169,22 @@ class _WithArchitecture(Validated):
 # The last base's fields come first, and stored digests depend on their order.
 class ModelCard(Signature, _WithArchitecture):
     """All that is needed to use a checkpoint of one of our networks."""
+
+    space: ClassVar[Literal["logits"]] = "logits"
+    cpu_only: ClassVar[bool] = False
+
+    @property
+    def kind(self) -> str:
+        return self.architecture.network
+
+    @property
+    def in_words(self) -> str:
+        return (
+            f"{self.kind} with {len(self.architecture.channels)} blocks, on {self.input_in_words}"
+        )
+
+    @property
+    def workload(self) -> tuple[object, ...]:
+        """All that the time of a forward pass depends on."""
+        sampling = self.preprocessing.frames, self.preprocessing.sampling
+        return self.architecture, self.form, sampling

@@ -40,9 +40,11 @@ def mean_reads(evidence: Evidence, system: System) -> float | None:
     reads: dict[object, float] = {}
     for stream in (study.streams[name] for name in system.streams):
         counts: list[Any] = [provenance[run].get("mean_reads") for run in stream.runs]
-        if stream.card is None or None in counts:
+        if stream.signature is None or None in counts:
             return None
-        reads[stream.card.preprocessing] = np.average(counts, weights=[p.size for p in study.parts])
+        reads[stream.signature.preprocessing] = np.average(
+            counts, weights=[p.size for p in study.parts]
+        )
     return float(sum(reads.values()))
 
 
@@ -55,7 +57,7 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
     rows = []
     for name, system in study.systems.items():
         comparison, system_reads = Comparison(evidence, reference, name), reads[name]
-        cards = [card for stream in system.streams if (card := study.streams[stream].card)]
+        cards = [card for stream in system.streams if (card := study.streams[stream].signature)]
         frames = dict.fromkeys(
             f"{c.preprocessing.frames} {c.preprocessing.sampling}" for c in cards
         )

@@ -26,8 +26,7 @@ def add_networks(connection: Connection, study: Study) -> None:
         if card is None or not stream.checkpoints or network in first_networks(connection, study):
             continue
         # A cheaper network may give almost the same scores, and has a timing of its own.
-        sampling = card.preprocessing.frames, card.preprocessing.sampling
-        shape = digest(card.architecture, card.form, sampling, stream.precision)
+        shape = digest(*card.workload, stream.precision)
         identity = {"test_set": study.test_set, "network": network, "shape": shape}
         runs = sorted(runs_with_same_scores(connection, study, run))
         earlier = connection.execute(_FIRST_OF_ITS_KIND, identity | {"runs": runs}).fetchone()

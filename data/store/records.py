@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from streamcut.data import limits
+from streamcut.data.cards import Card
 from streamcut.data.files import digest
 from streamcut.data.protocol import Protocol, TimingSettings
-from streamcut.data.recipes import ModelCard, Precision
+from streamcut.data.recipes import Precision, Signature
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Digest, Name, Validated
 
@@ -30,7 +31,7 @@ class Stream(Validated):
 
     runs: tuple[Digest, ...]  # one for each part
     space: Space = "logits"
-    card: ModelCard | None = None
+    card: Card | None = None
     # One for each part; none for imported scores. Stored JSON and its digests call them weights.
     checkpoints: tuple[Digest, ...] = Field(default=(), serialization_alias="weights")
     clips: Digest | None = None
@@ -41,6 +42,11 @@ class Stream(Validated):
         if not isinstance(value, Mapping):
             return value
         return {"checkpoints" if key == "weights" else key: item for key, item in value.items()}
+
+    @property
+    def signature(self) -> Signature | None:
+        """How its network takes clips, if it has one that does."""
+        return self.card.signature if self.card else None
 
     @property
     def network_key(self) -> str:

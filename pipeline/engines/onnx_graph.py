@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from streamcut.data.errors import InputError
 from streamcut.data.recipes import Precision
 
+OPSET = 18
+
 
 @contextmanager
 def tracing() -> Iterator[None]:
@@ -32,7 +34,7 @@ def to_onnx(module: nn.Module, inputs: Mapping[str, Tensor], *, any_batch: bool 
             tuple(inputs.values()),
             file,
             dynamo=False,
-            opset_version=18,
+            opset_version=OPSET,
             input_names=names[:-1],
             output_names=names[-1:],
             dynamic_axes={name: {0: "batch"} for name in names} if any_batch else None,

@@ -12,35 +12,40 @@ from streamcut.data.clips.people import crowding, is_crowded, two_most_present
 from streamcut.data.errors import InputError, about, unknown
 from streamcut.data.processes import cores
 from streamcut.data.protocol import EngineName
-from streamcut.data.recipes import ModelCard, channel_names
+from streamcut.data.recipes import Signature, channel_names
 from streamcut.data.store.records import Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.dataset import ThirdChannel
 from streamcut.data.systems import Scores, System
-from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inference.recognisers import RawClip, Recogniser
 from streamcut.pipeline.inference.streams import LiveStream
 from streamcut.pipeline.inputs.batches import batch_size
 from streamcut.pipeline.inputs.preparation import require_fit
-from streamcut.pipeline.networks.base import Network
-from streamcut.pipeline.networks.checkpoints import load_network
+from streamcut.pipeline.models.base import ClipModel
+from streamcut.pipeline.models.stored import load_model
 
 
-def system_networks(workspace: Workspace, study: Study, system: str) -> dict[str, Network]:
+def system_models(workspace: Workspace, study: Study, system: str) -> dict[str, ClipModel]:
     """With folds or several seeds, those of the first."""
     if system not in study.systems:
         raise InputError(unknown("system", system, study.systems))
-    networks = {}
+    models = {}
     for name in study.systems[system].streams:
         if not (checkpoints := study.streams[name].checkpoints):
             raise InputError(f"{name} has scores but no checkpoint. Give it one under [scores].")
-        networks[name] = load_network(workspace.checkpoint(checkpoints[0]))[0]
-    return networks
+        model = load_model(workspace.checkpoint(checkpoints[0]))[0]
+        if not isinstance(model, ClipModel):
+            raise InputError(
+                f"{name} can only be timed, because the study does not say how its ONNX file takes "
+                "clips. State its checkpoint's form, preprocessing and layout."
+            )
+        models[name] = model
+    return models
 
 
 def _read(
-    path: Path, cards: Sequence[ModelCard], third_channel: ThirdChannel | None
+    path: Path, cards: Sequence[Signature], third_channel: ThirdChannel | None
 ) -> tuple[RawClip, bool]:
     """The clip under each track rule, and whether it had more than two people."""
     if third_channel is None and any(card.confidence for card in cards):
@@ -63,7 +68,7 @@ def _read(
 def predict(
     paths: Sequence[Path],
     system: System,
-    networks: Mapping[str, Network],
+    models: Mapping[str, ClipModel],
     streams: Mapping[str, Stream],
     *,
     engine: EngineName,
@@ -75,15 +80,15 @@ def predict(
     """Each clip's fused scores. `tell` is given what the user should know of them."""
     device = devices.pick_device(device_name)
     devices.claim(device, cores())
-    cards = [network.card for network in networks.values()]
+    cards = [model.card for model in models.values()]
     # A wrong kind of clip is refused before any engine is built.
     _read(paths[0], cards, third_channel)
     tell(devices.described(device_name))
     live = {}
-    for name, network in networks.items():
-        stream = streams.get(name, Stream(runs=()))
-        built = build_engine(network, network.card, engine, device, stream.precision, cache)
-        live[name] = LiveStream(built, network.card, device, stream.space)
+    for name, model in models.items():
+        stream = streams.get(name, Stream(runs=(), space=model.card.space))
+        built = model.engine(engine, device, stream.precision, cache)
+        live[name] = LiveStream(built, model.card, device, stream.space)
     recognise = Recogniser(system, live, device)
     size = min(batch_size(card, device) for card in cards)
     crowded_ids: list[str] = []

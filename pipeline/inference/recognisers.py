@@ -40,7 +40,9 @@ class Recogniser:
     def __call__(self, clips: Sequence[RawClip]) -> Recognition:
         """A cascade's later streams run on the whole batch, if any clip needs them."""
 
-        def prepare(signature: Signature) -> Tensor:
+        def prepare(signature: Signature | None) -> Tensor:
+            if signature is None:
+                return torch.empty(len(clips), 0)  # its engine needs only their number
             rule = signature.preprocessing.tracks
             return prepare_batch([(clip[rule], None) for clip in clips], signature)[0]
 

@@ -11,12 +11,12 @@ from streamcut.data.errors import InputError
 from streamcut.data.files import file_digest, staged
 from streamcut.data.protocol import EngineName
 from streamcut.data.store.workspace import Workspace
-from streamcut.pipeline.engines import build_engine
+from streamcut.data.systems import convert
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inference.streams import Batch, LiveStream
 from streamcut.pipeline.inputs.batches import ScoringBatches, batch_size, load
-from streamcut.pipeline.networks.checkpoints import load_network
+from streamcut.pipeline.models.stored import load_model
 from streamcut.pipeline.planning.tasks import ScoringJob
 
 
@@ -28,8 +28,9 @@ def score(
     torchrun: TorchrunGroup,
     progress: Callable[[float, str], None],
 ) -> None:
-    network, history = load_network(workspace.checkpoint(job.checkpoint))
-    engine = build_engine(network, job.card, engine_name, device, job.precision, workspace.engines)
+    model, history = load_model(workspace.checkpoint(job.checkpoint))
+    device = torch.device("cpu") if job.card.cpu_only else device
+    engine = model.engine(engine_name, device, job.precision, workspace.engines)
     streams = {job.run: LiveStream(engine, job.card, device)}
     batches = ScoringBatches(ClipStore(job.clips), job.ids, job.card, batch_size(job.card, device))
     assigned = range(torchrun.rank, len(batches.batches), torchrun.size)
@@ -57,4 +58,4 @@ def score(
     }
     details = json.dumps({"provenance": provenance, "curves": history.get("curves", [])})
     with staged(workspace.work / f"{job.run}.npz") as partial:
-        np.savez(partial, logits=logits, details=details)
+        np.savez(partial, logits=convert(logits, "logits", job.card.space), details=details)

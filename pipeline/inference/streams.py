@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from typing import Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from streamcut.data.recipes import Signature
 from streamcut.data.systems import Space
@@ -15,16 +15,22 @@ from streamcut.pipeline.inputs.forms import TakeForm
 
 
 class LiveStream:
-    """An engine, and how a clip becomes its input."""
+    """An engine, and how a clip becomes its input. Without a signature it makes its own input."""
 
     def __init__(
-        self, engine: Engine, signature: Signature, device: torch.device, space: Space = "logits"
+        self,
+        engine: Engine,
+        signature: Signature | None,
+        device: torch.device,
+        space: Space = "logits",
     ) -> None:
         self.engine, self.signature, self.space = engine, signature, space
-        self.form = TakeForm(signature).to(device)
+        self.form = TakeForm(signature).to(device) if signature else nn.Identity()
         self.lane = torch.cuda.Stream(device) if device.type == "cuda" else None
         # Streams with equal keys take their forms from one prepared batch.
-        self.input_key = repr((signature.preprocessing, signature.clip_shape, signature.layout))
+        self.input_key = repr(
+            signature and (signature.preprocessing, signature.clip_shape, signature.layout)
+        )
 
 
 class Batch:
@@ -35,7 +41,7 @@ class Batch:
 
     def __init__(
         self,
-        prepare: Callable[[Signature], Tensor],
+        prepare: Callable[[Signature | None], Tensor],
         device: torch.device,
         lap: Callable[[str], None] = lambda stage: None,
     ) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import socket
 import tempfile
+from collections.abc import Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -78,6 +79,10 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
         if stream.clips and not (workspace.clips / stream.clips).exists():
             stream = stream.replace(clips=None)
         if stream.checkpoints and not workspace.checkpoint(stream.checkpoints[0]).exists():
+            if not isinstance(stream.card, ModelCard):
+                raise InputError(
+                    f"the ONNX file of {name} is not in this workspace. Run its study file here."
+                )
             stream = stream.replace(checkpoints=())
         streams[name] = stream
     if not all(stream.clips for stream in streams.values()):
@@ -89,12 +94,12 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
     return streams
 
 
-def _described(card: ModelCard) -> str:
-    size = card.architecture
-    return (
-        f"{size.network} with {len(size.channels)} blocks, on {card.preprocessing.frames} frames "
-        f"of {card.layout.joints} joints and {'one person' if card.people == 1 else 'two people'}"
-    )
+def _device(streams: Mapping[str, Stream], asked: str) -> str:
+    """A pair that is timed across two devices would show a saving of neither."""
+    on_cpu = [name for name, stream in streams.items() if stream.card and stream.card.cpu_only]
+    if on_cpu and asked not in ("auto", "cpu"):
+        raise InputError(f"{on_cpu[0]} is an ONNX file, which runs on the CPU. Use --device cpu.")
+    return "cpu" if on_cpu else asked
 
 
 def _in_fresh_process(
@@ -139,7 +144,7 @@ def time_pair(
             streams=streams,
             clips=[name for name, _ in clips],
             settings=request.settings,
-            device=request.device,
+            device=_device(streams, request.device),
             regime=design.regimes[0],
             warm_ups=design.warm_ups,
             progress=Path(scratch, "progress"),
@@ -158,7 +163,7 @@ def time_pair(
                 single, f"memory of the {role}", step * share, share, on_progress
             )
             memory |= {role + place: size for place, size in measured.memory_mb.items()}
-    networks = dict.fromkeys(_described(s.card) for s in streams.values() if s.card)
+    networks = dict.fromkeys(s.card.in_words for s in streams.values() if s.card)
     timing = Timing(
         study=study.name,
         reference=request.reference,

@@ -13,7 +13,7 @@ from streamcut.data.clips.clip import Frames
 from streamcut.data.clips.store import ClipStore
 from streamcut.data.processes import cores
 from streamcut.data.protocol import TimingSettings
-from streamcut.data.recipes import ModelCard, TrackRule
+from streamcut.data.recipes import ModelCard, Signature, TrackRule
 from streamcut.data.store.records import Stream
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.systems import System
@@ -48,7 +48,7 @@ class TrialMeasurements:
     memory_mb: dict[str, float]
 
 
-def _random_clip(card: ModelCard, number: int) -> Frames:
+def _random_clip(card: Signature, number: int) -> Frames:
     two = int((number + 1) * TWO_PERSON_SHARE) > int(number * TWO_PERSON_SHARE)
     shape = (card.preprocessing.frames * 5 // 4, card.people if two else 1, card.layout.joints)
     clip = np.random.default_rng(number).standard_normal((*shape, len(card.channels)), np.float32)
@@ -60,7 +60,9 @@ class _Clips:
     def __init__(self, trial: TimingTrial) -> None:
         self.trial = trial
         cards = {
-            s.card.preprocessing.tracks: (s.card, s.clips) for s in trial.streams.values() if s.card
+            card.preprocessing.tracks: (card, stream.clips)
+            for stream in trial.streams.values()
+            if (card := stream.signature)
         }
         self.stores = {
             r: ClipStore(trial.workspace.clips / key) for r, (_, key) in cards.items() if key
@@ -89,28 +91,26 @@ class _Clips:
 def _recognisers(trial: TimingTrial) -> Iterator[tuple[str, "Recogniser"]]:
     import torch
 
-    from streamcut.pipeline.engines import build_engine
     from streamcut.pipeline.hardware import devices
     from streamcut.pipeline.inference.recognisers import Recogniser
     from streamcut.pipeline.inference.streams import LiveStream
+    from streamcut.pipeline.models.our_network import OurNetwork
+    from streamcut.pipeline.models.stored import load_model
     from streamcut.pipeline.networks import build_network
-    from streamcut.pipeline.networks.checkpoints import load_network
 
     device, settings = devices.pick_device(trial.device), trial.settings
     devices.claim(device, 1)
     live = {}
     for name in dict.fromkeys(s for system in trial.systems.values() for s in system.streams):
         stream = trial.streams[name]
-        assert stream.card is not None
         torch.manual_seed(0)
         if stream.checkpoints:
-            network = load_network(trial.workspace.checkpoint(stream.checkpoints[0]))[0]
+            model = load_model(trial.workspace.checkpoint(stream.checkpoints[0]))[0]
         else:
-            network = build_network(stream.card).eval()
-        engine = build_engine(
-            network, stream.card, settings.engine, device, stream.precision, trial.workspace.engines
-        )
-        live[name] = LiveStream(engine, stream.card, device, stream.space)
+            assert isinstance(stream.card, ModelCard)
+            model = OurNetwork(build_network(stream.card).eval())
+        engine = model.engine(settings.engine, device, stream.precision, trial.workspace.engines)
+        live[name] = LiveStream(engine, stream.signature, device, stream.space)
     for role, system in trial.systems.items():
         yield role, Recogniser(system, live, device, side_by_side=settings.side_by_side)
 
@@ -155,7 +155,7 @@ def run_trial(trial: TimingTrial) -> TrialMeasurements:
     in_parallel = trial.settings.side_by_side and device.type == "cpu"
     facts = {
         "device": device_name(device),
-        "runtime": next(iter(streams.values())).engine.name,
+        "runtime": " and ".join(dict.fromkeys(s.engine.name for s in streams.values())),
         "threads": min(len(streams), cores()) if in_parallel else 1,
     }
     memory_mb = {"": memory / 2**20}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamcut.data.cards import ClipCard
 from streamcut.data.protocol import EngineName
 from streamcut.data.recipes import ModelCard, Precision, Recipe
 from streamcut.data.study_file.training import Acfl
@@ -44,7 +45,7 @@ class TrainingJob:
 class ScoringJob:
     run: str
     checkpoint: str
-    card: ModelCard
+    card: ClipCard
     clips: Path
     ids: list[str]
     sample_set: str

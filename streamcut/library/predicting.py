@@ -17,9 +17,10 @@ from streamcut.data.study_file.scores import Checkpoint
 from streamcut.data.systems import System
 from streamcut.library.stored import load
 from streamcut.library.voice import Voice
-from streamcut.pipeline.inference.predict import predict, system_networks
+from streamcut.pipeline.inference.predict import predict, system_models
+from streamcut.pipeline.models.base import ClipModel
+from streamcut.pipeline.models.our_network import OurNetwork
 from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
-from streamcut.pipeline.networks.base import Network
 from streamcut.queries.catalogue import StudyVersion, find_study
 from streamcut.views.words import about_study
 
@@ -29,7 +30,7 @@ _CLIPS_INSPECTED = 200
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoadedSystem:
     system: System
-    networks: Mapping[str, Network]
+    models: Mapping[str, ClipModel]
     streams: Mapping[str, Stream] = field(default_factory=dict)
     class_names: Sequence[str] = ()
     third_channel: ThirdChannel | None = None  # where the study settles it
@@ -52,10 +53,10 @@ def of_study(workspace: Workspace, study_name: str, system: str | None) -> Loade
     """By default the candidate."""
     result = load(study_name, workspace.root)
     study, system = result.study, system or result.comparison.candidate_name
-    networks = system_networks(workspace, study, system)
+    models = system_models(workspace, study, system)
     return LoadedSystem(
         system=study.systems[system],
-        networks=networks,
+        models=models,
         streams=study.streams,
         class_names=study.class_names,
         third_channel=_third_channel_of(workspace, find_study(workspace, study_name)),
@@ -65,7 +66,9 @@ def of_study(workspace: Workspace, study_name: str, system: str | None) -> Loade
 def of_checkpoint(checkpoint: Checkpoint, voice: Voice) -> LoadedSystem:
     network = load_checkpoint(checkpoint, Path())
     voice.tell(f"{Path(checkpoint.path).name} is read as {about_study.card(network.card)}.")
-    return LoadedSystem(system=System(weights={"checkpoint": 1}), networks={"checkpoint": network})
+    return LoadedSystem(
+        system=System(weights={"checkpoint": 1}), models={"checkpoint": OurNetwork(network)}
+    )
 
 
 def label_clips(
@@ -82,7 +85,7 @@ def label_clips(
     fused = predict(
         clips,
         loaded.system,
-        loaded.networks,
+        loaded.models,
         loaded.streams,
         engine=engine,
         device_name=device,
@@ -104,5 +107,5 @@ def export(
 
     result = load(study_name, workspace.root)
     system = system or result.comparison.candidate_name
-    networks = system_networks(workspace, result.study, system)
-    return system, export_system(result.study, system, networks, out)
+    models = system_models(workspace, result.study, system)
+    return system, export_system(result.study, system, models, out)

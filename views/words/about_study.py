@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from streamcut.data.recipes import ModelCard
+from streamcut.data.cards import ClipCard
 from streamcut.data.store.records import Study
 from streamcut.data.systems import System
 from streamcut.views.words import SIMULATED
@@ -36,10 +36,10 @@ def choices(study: Study) -> list[str]:
     ]
 
 
-def card(model_card: ModelCard) -> str:
+def card(model_card: ClipCard) -> str:
     settings = model_card.preprocessing
     return (
-        f"{model_card.architecture.network} on the {model_card.form} form, "
+        f"{model_card.kind} on the {model_card.form} form, "
         f"{model_card.classes} classes, layout {model_card.layout.name}, "
         f"{settings.frames} frames ({settings.sampling}), normalisation "
         f"{settings.normalise}, track rule {settings.tracks}"

@@ -1,0 +1,54 @@
+"""What a study records of each stream's network: one of ours, or an ONNX file."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from streamcut.data import limits
+from streamcut.data.recipes import ModelCard, Signature
+from streamcut.data.systems import Space
+from streamcut.data.validated import Digest, Validated
+
+
+class _OnnxFile(Validated):
+    kind: ClassVar[str] = "an ONNX graph"
+    cpu_only: ClassVar[bool] = True
+
+    content: Digest  # of the graph and its external data
+    operators: int
+    output: str  # the one that holds the scores
+
+    @property
+    def workload(self) -> tuple[object, ...]:
+        """Any change to a file or to its input may change its time."""
+        return (self,)
+
+
+class OnnxCard(Signature, _OnnxFile):
+    """An ONNX file that takes clips."""
+
+    axes: str  # of its input
+    space: Space = "logits"  # of its output
+    class_names: tuple[str, ...] = ()  # where the file records them
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.kind} of {self.operators:,} operators, on {self.input_in_words}"
+
+
+class TimedOnnxCard(_OnnxFile):
+    """An ONNX file beside imported scores. It is only timed, on input of its own shape."""
+
+    signature: ClassVar[None] = None
+
+    shapes: dict[str, tuple[int, ...]]  # by input
+    classes: int = Field(ge=2, le=limits.CLASSES)
+
+    @property
+    def in_words(self) -> str:
+        shapes = " and ".join("×".join(map(str, shape)) or "1" for shape in self.shapes.values())
+        return f"{self.kind} of {self.operators:,} operators, on input of {shapes}"
+
+
+ClipCard = ModelCard | OnnxCard
+Card = ClipCard | TimedOnnxCard
