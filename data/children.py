@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import IO
 
 from streamcut.data.installation import missing_libraries_explained
+from streamcut.data.processes import spare_collections
 
 
 def _take_over_pipes() -> tuple[IO[bytes], IO[bytes]]:
@@ -39,6 +40,7 @@ def _answer(call: bytes) -> bytes:
 
 
 def main() -> None:
+    spare_collections()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for everyone
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     pipe, replies = _take_over_pipes()

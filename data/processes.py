@@ -4,6 +4,8 @@
 working folder. `children.py` is the other side of the pipes.
 """
 
+import atexit
+import gc
 import os
 import pickle
 import subprocess
@@ -28,6 +30,13 @@ _FOR_A_PIPE = {"PYTHONIOENCODING": "utf-8", "TTY_COMPATIBLE": "0"}
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spare_collections() -> None:
+    """For a process of our own. What libraries load lasts, so it is not worth searching for
+    garbage again and again while they load, and at exit."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
 
 
 def python_command() -> list[str]:

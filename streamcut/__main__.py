@@ -12,6 +12,7 @@ from streamcut.commands import clips, compare, networks, sharing, stored, studie
 from streamcut.data import VERSION
 from streamcut.data.errors import InputError, explain
 from streamcut.data.installation import missing_libraries_explained
+from streamcut.data.processes import spare_collections
 
 app = typer.Typer(
     help="Can a stream be dropped, what is saved, and who pays?",
@@ -52,6 +53,7 @@ def _join_weights(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
+    spare_collections()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character

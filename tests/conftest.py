@@ -1,11 +1,12 @@
+import json
 import os
 import shutil
-import subprocess
 import sys
 
 import duckdb
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests.support import driving, files
@@ -35,10 +36,26 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def twin(shared, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("twin")
-    subprocess.run([sys.executable, shared / "tools/paper_twin.py", folder], check=True)
-    return folder / "study.toml"
+def built_once(tmp_path_factory):
+    """The folder that `build(folder)` has filled, in whichever worker came first. Only read it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder_of(name, build):
+        folder, done = root / name, root / f"{name}.done"
+        with FileLock(root / f"{name}.lock"):
+            if not done.exists():
+                folder.mkdir(exist_ok=True)
+                build(folder)
+                done.touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def twin(shared, built_once):
+    return built_once("twin", files.paper_sized) / "study.toml"
 
 
 @pytest.fixture
@@ -84,10 +101,13 @@ def clips(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def trained_once(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained")
-    study = files.write_clips(folder)
-    return study, driving.command(folder / "workspace", "run", study, "--json").json
+def trained_once(built_once):
+    def train(folder):
+        finished = driving.command(folder / "workspace", "run", files.write_clips(folder), "--json")
+        (folder / "result.json").write_text(json.dumps(finished.json))
+
+    folder = built_once("trained", train)
+    return folder / "study.toml", json.loads((folder / "result.json").read_text())
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Training, resuming, and the places where jobs can run."""
 
+import copy
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from streamcut.data.study_file.training import Acfl
 from streamcut.pipeline.execution import jobs
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.planning.tasks import NetworkToTrain, TrainingJob
+from streamcut.pipeline.training.descent import Descent
 from streamcut.pipeline.training.learner import Learner
 from streamcut.pipeline.training.loop import learning_rate
 from streamcut.pipeline.training.steps import Stepper
@@ -49,6 +51,25 @@ def test_learning_rates():
     assert [learning_rate(small, step, 10) for step in (0, 90, 300)] == pytest.approx(
         [0.004, 0.1, 0]
     )
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_descent_equals_the_optimiser_of_torch(fused):
+    torch.manual_seed(0)
+    ours = [torch.nn.Parameter(values) for values in torch.randn(4, 5)]
+    theirs, decays = copy.deepcopy(ours), {0.1: slice(2), 0: slice(2, 3), 0.5: slice(3, 4)}
+    descent = Descent({decay: ours[part] for decay, part in decays.items()}, fused=fused)
+    groups = [{"params": theirs[part], "weight_decay": decay} for decay, part in decays.items()]
+    optimiser = torch.optim.SGD(groups, momentum=0.9, nesterov=True, fused=fused, foreach=not fused)
+    for rate in (0.5, 0.25, 0.125):
+        for parameters in (ours, theirs):
+            torch.stack(parameters[:3]).sin().sum().backward()  # the last gets no gradient
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        optimiser.step()
+        optimiser.zero_grad()
+        descent.step(torch.tensor(rate) if fused else rate)
+    assert torch.equal(torch.stack(ours), torch.stack(theirs))
 
 
 def test_every_bundled_study_is_valid():

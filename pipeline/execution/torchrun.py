@@ -31,8 +31,8 @@ class TorchrunGroup:
 
     def join(self, device: str) -> str:
         """Meet the other processes, and return this one's device."""
-        # Its functions take the current group as a default argument. Loaded later, as the optimiser
-        # or DDP would, it keeps the group's threads alive, and they can abort Python's shutdown.
+        # Its functions take the current group as a default argument. Loaded later, as DDP would,
+        # it keeps the group's threads alive, and they can abort Python's shutdown.
         import torch.distributed.nn  # noqa: F401
         from torch import cuda, distributed
 

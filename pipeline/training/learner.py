@@ -80,10 +80,10 @@ class Learner(nn.Module):
                 }
         return torch.stack(losses).sum(), metrics
 
-    def parameter_groups(self, decay: float, scale: Mapping[str, float]) -> list[dict[str, object]]:
+    def by_decay(self, decay: float, scale: Mapping[str, float]) -> dict[float, list[nn.Parameter]]:
         groups: dict[float, list[nn.Parameter]] = {}
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
                 factor = scale.get(name.rpartition(".")[2], 1.0)
                 groups.setdefault(decay * factor, []).append(parameter)
-        return [{"params": members, "weight_decay": value} for value, members in groups.items()]
+        return groups

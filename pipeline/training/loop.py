@@ -22,6 +22,7 @@ from streamcut.pipeline.networks.checkpoints import (
     save_tensors,
 )
 from streamcut.pipeline.planning.tasks import TrainingJob
+from streamcut.pipeline.training.descent import Descent
 from streamcut.pipeline.training.learner import Learner
 from streamcut.pipeline.training.steps import Stepper
 
@@ -58,9 +59,8 @@ def train(
     frozen = [load_network(workspace.checkpoint(s.checkpoint))[0].to(device) for s in job.sources]
     learner = Learner(job, frozen).to(device)
     stepper = Stepper(learner, settings, device, torchrun)
-    optimiser = stepper.optimiser
     state_path = workspace.work / f"{job.targets[0].checkpoint}.state"
-    curves = _restore(state_path, learner, optimiser) if state_path.exists() else []
+    curves = _restore(state_path, learner, stepper.descent) if state_path.exists() else []
 
     steps = range(len(curves) * per_epoch, settings.epochs * per_epoch)
     history: list[torch.Tensor] = []
@@ -85,7 +85,7 @@ def train(
             )
             history.clear()
             if torchrun.leads:
-                _save_state(state_path, learner, optimiser, curves)
+                _save_state(state_path, learner, stepper.descent, curves)
         progress(
             (step + 1) / steps.stop,
             note + (f", loss {curves[-1][0]['loss']:.3f}" if curves else ""),
@@ -112,20 +112,20 @@ def train(
         delete(state_path)
 
 
-def _save_state(path: Path, learner: Learner, optimiser: torch.optim.SGD, curves: Curves) -> None:
+def _save_state(path: Path, learner: Learner, descent: Descent, curves: Curves) -> None:
     momenta = {
-        f"momentum.{name}": optimiser.state[parameter]["momentum_buffer"]
+        f"momentum.{name}": momentum
         for name, parameter in learner.named_parameters()
-        if parameter in optimiser.state
+        if (momentum := descent.momenta.get(parameter)) is not None
     }
     save_tensors(path, learner.state_dict() | momenta, curves=curves)
 
 
-def _restore(path: Path, learner: Learner, optimiser: torch.optim.SGD) -> Curves:
+def _restore(path: Path, learner: Learner, descent: Descent) -> Curves:
     tensors, metadata = load_tensors(path)
     for name, parameter in learner.named_parameters():
         if (momentum := tensors.pop(f"momentum.{name}", None)) is not None:
-            optimiser.state[parameter]["momentum_buffer"] = momentum.to(parameter.device, copy=True)
+            descent.momenta[parameter] = momentum.to(parameter.device, copy=True)
     learner.load_state_dict(tensors)
     curves: Curves = metadata["curves"]
     return curves

@@ -14,6 +14,7 @@ from streamcut.data.recipes import Optimisation
 from streamcut.pipeline.execution.torchrun import TorchrunGroup
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.networks.sharing import Sharing, share_absent
+from streamcut.pipeline.training.descent import Descent
 from streamcut.pipeline.training.learner import Learner
 
 _ROW_MULTIPLE = 4
@@ -41,10 +42,8 @@ class Stepper:
         self.replays = (
             device.type == "cuda" and torchrun.size == 1 and all(n.fixed_shapes for n in networks)
         )
-        groups = learner.parameter_groups(settings.weight_decay, settings.decay_scale)
-        self.optimiser = torch.optim.SGD(
-            groups, momentum=0.9, nesterov=True, fused=self.replays, foreach=not self.replays
-        )
+        groups = learner.by_decay(settings.weight_decay, settings.decay_scale)
+        self.descent = Descent(groups, fused=self.replays)
         self.model: nn.Module = learner
         if torchrun.size > 1:
             self.model = nn.parallel.DistributedDataParallel(learner, find_unused_parameters=True)
@@ -57,19 +56,19 @@ class Stepper:
         """Takes tensors on the CPU, and returns (targets, metrics) on the device."""
         sharing = share_absent(clips[0], _ROW_MULTIPLE if self.replays else 1)
         inputs = [devices.send(x, self.device) for x in (labels, swaps, *clips, *(sharing or ()))]
-        for group in self.optimiser.param_groups:
-            group["lr"] = self._rate.fill_(rate) if self.replays else rate
-        return self._replay(inputs) if self.replays else self._descend(inputs)
+        if not self.replays:
+            return self._descend(inputs, rate)
+        self._rate.fill_(rate)
+        return self._replay(inputs)
 
-    def _descend(self, inputs: list[Tensor]) -> Tensor:
+    def _descend(self, inputs: list[Tensor], rate: float | Tensor) -> Tensor:
         labels, swaps, *rest = inputs
         clips, shared = rest[: self.batches], rest[self.batches :]
         with devices.computing_in(self.settings.training_precision, self.device):
             loss, metrics = self.model(clips, labels, swaps, Sharing(*shared) if shared else None)
         # Gradients are averaged over the processes, so unequal shares of a batch are weighted.
         (loss * (len(labels) * self.torchrun.size / self.settings.batch_size)).backward()
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        self.descent.step(rate)
         self.metric_names = list(metrics[0])
         return torch.stack([torch.stack(list(target.values())) for target in metrics])
 
@@ -79,7 +78,7 @@ class Stepper:
             self._captured[shapes] = None
             devices.synchronise(self.device)
             with torch.cuda.stream(self._stream):
-                metrics = self._descend(inputs)
+                metrics = self._descend(inputs, self._rate)
             devices.synchronise(self.device)
             return metrics
         if (captured := self._captured[shapes]) is None:
@@ -88,7 +87,8 @@ class Stepper:
             with torch.cuda.graph(
                 graph, self._pool, self._stream, capture_error_mode="thread_local"
             ):
-                captured = self._captured[shapes] = _Captured(graph, inputs, self._descend(inputs))
+                metrics = self._descend(inputs, self._rate)
+            captured = self._captured[shapes] = _Captured(graph, inputs, metrics)
         for fixed, new in zip(captured.inputs, inputs, strict=True):
             fixed.copy_(new)
         captured.graph.replay()

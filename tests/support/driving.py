@@ -106,11 +106,11 @@ def serving(
 
 
 @contextmanager
-def chromium() -> Iterator[Any]:
+def chromium(*more_flags: str) -> Iterator[Any]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader", *more_flags]
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
