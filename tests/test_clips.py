@@ -269,8 +269,8 @@ def test_download_then_a_few_steps_on_the_real_clips(cli, refused, shared, works
         assert "404" in refused(*run, f"{root}/gone.zip")
         assert "no .mat file" in refused(*run, f"{root}/nucla/all_sqe.zip")
         assert not list((workspace / "downloads").iterdir())
-        small = ("--set", "training = { epochs = 4, channels = [16, 32], strides = [2, 2] }")
-        small += ("--set", "training.frames = 16", "--engine", "eager", "--workers", 1)
+        small = ("--set", "training = { epochs = 3, channels = [16], strides = [2] }")
+        small += ("--set", "training.frames = 8", "--engine", "eager", "--workers", 1)
         result = cli(*run, f"{root}/utd-mhad/Skeleton.zip", *small, "--json").json
         server.shutdown()
     assert (result["samples"], result["endpoints"][0]["clusters"]) == (430, 4)

@@ -1,21 +1,24 @@
 """The stream paper's three bundled stages, at small scale, on NTU-format files."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from streamcut import load
 from streamcut.queries import systems
-from tests.support.driving import command
 from tests.support.files import FIRST_BODY_ID, ntu_clip, person, skeleton_text
 
 # Two steps of training learn nothing: this tests the stages, not their verdicts.
 TINY = "training={epochs = 1, batch_size = 8, channels = [8], strides = [2], allow_chance = true}"
 
 
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory):
-    root, rng = tmp_path_factory.mktemp("stages"), np.random.default_rng(0)
-    (folder := root / "ntu").mkdir()
+@pytest.fixture
+def run(cli, tmp_path, monkeypatch):
+    # Fifteen trials would each load torch. test_latency.py runs them in real processes.
+    monkeypatch.setattr("streamcut.pipeline.latency.protocols.process_pool", ThreadPoolExecutor)
+    (folder := tmp_path / "ntu").mkdir()
+    rng = np.random.default_rng(0)
     for setup in range(1, 33):
         for action in (1, 2) if setup <= 17 else (61, 62):
             name = f"S{setup:03}C001P001R001A{action:03}.skeleton"
@@ -29,25 +32,13 @@ def stage(tmp_path_factory):
 
     def run(name, *settings):
         options = [word for setting in (TINY, *settings) for word in ("--set", setting)]
-        return command(
-            root / "workspace",
-            "run",
-            name,
-            "--data",
-            folder,
-            *options,
-            "--engine",
-            "eager",
-            "--workers",
-            1,
-            "--json",
-        ).json
+        options += ["--data", folder, "--engine", "eager", "--workers", 1]
+        return cli("run", name, *options, "--json").json
 
-    return run, root / "workspace"
+    return run
 
 
-def test_the_three_stages(stage):
-    run, workspace = stage
+def test_the_three_stages(run, workspace):
     temporal = run("paper-temporal", "protocol.latency.also=[]")
     assert (temporal["samples"], len(temporal["streams"]), temporal["status"]) == (
         25,
