@@ -1,16 +1,18 @@
 """The protocol that judges a candidate against a reference, and its resampling draws."""
 
 import re
-from collections.abc import Sequence
-from typing import Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, StrictInt, model_validator
 
 from streamcut.data import limits
+from streamcut.data.costs import Basis
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.samples import Grouping, Samples
+from streamcut.data.search import SEARCHED, Search
 from streamcut.data.systems import Integers
 from streamcut.data.validated import Name, Validated
 
@@ -95,11 +97,32 @@ class Protocol(Validated):
         max_length=200,
     )
     latency: LatencyPlan | None = None
+    search: Search | None = None  # then `candidate` only names the answer
+    cost_basis: Basis | None = None  # by default declared, if the streams have costs
+    required_saving_percent: float | None = Field(default=None, ge=0, lt=100)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        """Measured costs need a timing, and a saving in them is that timing's to show."""
+        if not isinstance(value, Mapping):
+            return value
+        fields = dict(value)
+        if fields.get("search") is not None:
+            fields.setdefault("candidate", SEARCHED)
+        latency = fields.get("latency") or {"protocol": "resident"}
+        if fields.get("cost_basis") == "measured" and isinstance(latency, Mapping):
+            required = fields.pop("required_saving_percent", None)
+            fields["latency"] = dict(latency) | (
+                {} if required is None else {"required_saving_percent": required}
+            )
+        return fields
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len({endpoint.name for endpoint in self.endpoints}) < len(self.endpoints):
             raise ValueError("two endpoints have the same name. Rename one.")
+        if self.cost_basis == "measured" and self.required_saving_percent is not None:
+            raise ValueError("a saving in measured time is required under latency. Move it there.")
         return self
 
     @property

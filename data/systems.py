@@ -1,11 +1,12 @@
-"""Systems: which streams are fused, and how."""
+"""Systems: which streams are fused, and when a sample may stop early. fusion.py does the sums."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from streamcut.data.errors import InputError
 from streamcut.data.validated import Validated
@@ -13,46 +14,144 @@ from streamcut.data.validated import Validated
 Space = Literal["logits", "probabilities"]
 Scores = NDArray[np.float32]  # (samples, classes)
 Integers = NDArray[np.int64]
-_BLOCK_VALUES = 65_536  # a block's sums stay in the processor's cache
 SMALLEST_PROBABILITY = float(np.finfo(np.float32).tiny)
+
+
+def dotted(table: Any) -> Any:
+    """TOML reads `k32.joint = 1` as a nested table; here it is the stream of that name."""
+
+    def entries(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for key, value in table.items():
+            if isinstance(value, Mapping):
+                yield from entries(value, f"{prefix}{key}.")
+            else:
+                yield f"{prefix}{key}", value
+
+    return dict(entries(table, "")) if isinstance(table, Mapping) else table
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Weights = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], BeforeValidator(dotted)]
+StreamNames = Annotated[tuple[str, ...], BeforeValidator(_one_or_more)]
+
+
+class Exit(Validated):
+    """Once `after` has run, a sample stops if its top score is `lead` or more above the second."""
+
+    after: StreamNames = Field(min_length=1)
+    lead: float = Field(ge=0, le=1e38)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """Its scores are `carried` times the last stage's, plus its own weighted streams.
+
+    A sample stops here if they reach `lead`, or a top probability of `confidence`. The last stage
+    has neither, and takes all that are left.
+    """
+
+    runs: tuple[str, ...]  # the streams that no earlier stage has run
+    weights: dict[str, float]
+    carried: float = 0
+    lead: float | None = None
+    confidence: float | None = None
 
 
 class System(Validated):
     """A weighted sum of streams, added in float32 in the order listed.
 
-    A cascade names its `first` streams. Where their top probability reaches `threshold`, their
-    decision stands and the other streams are not run.
+    A cascade runs its streams in stages. At each of its `exits` it sums those that have run, with
+    their weights scaled up to the full total. A stream without a weight is a scout, which goes
+    first and decides alone. `first` and `threshold` are a single exit by the top probability.
     """
 
-    weights: dict[str, Annotated[float, Field(ge=0, le=1e6)]]
+    weights: Weights
     space: Space | None = None  # the streams' own, when left out
     first: tuple[str, ...] = ()
     threshold: float | None = Field(default=None, ge=0, le=1)
+    exits: tuple[Exit, ...] = ()
+    exit_weights: Weights = {}  # what the sums at the exits use in place of `weights`
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        if not isinstance(value, Mapping):
-            return value
-        if isinstance(value.get("weights"), Mapping):
-            return {**value, "weights": dict(_dotted(value["weights"]))}
-        return {"weights": dict(_dotted(value))}
+        is_short = isinstance(value, Mapping) and not isinstance(value.get("weights"), Mapping)
+        return {"weights": value} if is_short else value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.streams:
+        fused = self.fused_streams
+        if not fused:
             raise ValueError("a system needs a stream with a weight above 0.")
         if bool(self.first) != (self.threshold is not None):
             raise ValueError("a cascade needs both first and threshold.")
-        if self.first and not set(self.first) < set(self.streams):
+        if self.first and not set(self.first) < set(fused):
             raise ValueError("first must name some, but not all, of the system's streams.")
+        if self.first and self.exits:
+            raise ValueError("give exits, or first and threshold, but not both.")
+        early = [name for way_out in self.exits for name in way_out.after]
+        if len(set(early)) < len(early) or set(early) >= set(fused):
+            raise ValueError("exits must name each stream once at most, and leave one for the end.")
+        scouts = [(name,) for name in self.scouts]
+        if [way_out.after for way_out in self.exits[: len(scouts)]] != scouts:
+            raise ValueError("a stream without a weight is a scout: give it the first exit, alone.")
+        refitted = {name for name, weight in self.exit_weights.items() if weight > 0}
+        if self.exit_weights and (not self.exits or refitted != set(fused)):
+            raise ValueError("exit_weights needs exits, and a weight above 0 for each stream.")
         return self
 
     @property
-    def streams(self) -> list[str]:
-        """The streams that have to run."""
+    def fused_streams(self) -> list[str]:
+        """Those in the full sum."""
         return [name for name, weight in self.weights.items() if weight > 0]
 
-    def keeping(self, streams: list[str] | tuple[str, ...]) -> "System":
+    @property
+    def scouts(self) -> list[str]:
+        return [n for way_out in self.exits for n in way_out.after if not self.weights.get(n)]
+
+    @property
+    def streams(self) -> list[str]:
+        """All that may have to run."""
+        return [*self.scouts, *self.fused_streams]
+
+    @property
+    def named_streams(self) -> set[str]:
+        return {*self.weights, *self.exit_weights, *self.scouts}
+
+    @property
+    def is_cascade(self) -> bool:
+        return bool(self.first or self.exits)
+
+    @property
+    def stages(self) -> list[Stage]:
+        """A plain system has one."""
+        stages = list(self._exit_stages())
+        if self.first:
+            early = self.keeping(self.first).weights
+            stages = [Stage(runs=tuple(early), weights=early, confidence=self.threshold)]
+        full = {name: self.weights[name] for name in self.fused_streams}
+        have_run = {name for stage in stages for name in stage.runs}
+        return [*stages, Stage(runs=tuple(n for n in full if n not in have_run), weights=full)]
+
+    def _exit_stages(self) -> Iterator[Stage]:
+        total, weights, used = sum(self.weights.values()), self.exit_weights or self.weights, 0.0
+        for way_out in self.exits:
+            before, used = used, used + sum(weights.get(name, 0) for name in way_out.after)
+            scaled = {n: total * weights[n] / used if used else total for n in way_out.after}
+            carried = before / used if used else 0
+            yield Stage(runs=way_out.after, weights=scaled, carried=carried, lead=way_out.lead)
+
+    def weights_at(self, stop: int) -> dict[str, float]:
+        """Each stream's part in the scores of a sample that stops at this stage."""
+        weights: dict[str, float] = {}
+        for stage in self.stages[: stop + 1]:
+            carried = {name: w * stage.carried for name, w in weights.items() if stage.carried}
+            weights = carried | stage.weights
+        return weights
+
+    def keeping(self, streams: Sequence[str]) -> "System":
         """The plain system of just these streams, its weights scaled up to the same sum."""
         kept = {name: weight for name, weight in self.weights.items() if name in streams}
         scale = sum(self.weights.values()) / sum(kept.values())
@@ -62,15 +161,6 @@ class System(Validated):
     def as_toml(self) -> dict[str, Any]:
         fields = self.model_dump(exclude_defaults=True)
         return self.weights if len(fields) == 1 else fields
-
-
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads `k32.joint = 1` as a nested table; here it is the stream of that name."""
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def softmax(logits: Scores) -> Scores:
@@ -87,13 +177,20 @@ def convert(scores: Scores, source: Space, target: Space) -> Scores:
     return np.log(np.maximum(scores, SMALLEST_PROBABILITY))
 
 
+def as_probabilities(fused: Scores, space: Space) -> Scores:
+    if space == "logits":
+        return softmax(fused)
+    normalised: Scores = fused / fused.sum(axis=-1, keepdims=True)
+    return normalised
+
+
 def fusion_space(system: System, spaces: Mapping[str, Space]) -> Space:
-    return system.space or spaces[system.streams[0]]
+    return system.space or spaces[system.fused_streams[0]]
 
 
 def with_space(system: System, spaces: Mapping[str, Space], default: Space | None) -> System:
     """Settle the space of a system's fusion. Logits and probabilities are never mixed unasked."""
-    stream_by_space = {spaces[name]: name for name in system.streams}
+    stream_by_space = {spaces[name]: name for name in system.fused_streams}
     space = system.space or default
     if len(stream_by_space) > 1 and space is None:
         with_logits, with_probabilities = (
@@ -105,62 +202,3 @@ def with_space(system: System, spaces: Mapping[str, Space], default: Space | Non
             'which to fuse in: set space = "logits" or "probabilities" in the study (--space).'
         )
     return system.replace(space=None if list(stream_by_space) == [space] else space)
-
-
-def weighted_sum(
-    system: System, scores: Mapping[str, Scores], spaces: Mapping[str, Space]
-) -> Scores:
-    """All of the system's streams, fused. A cascade's early exit is not applied."""
-    space = fusion_space(system, spaces)
-    terms = (
-        convert(scores[name], spaces[name], space) * np.float32(system.weights[name])
-        for name in system.streams
-    )
-    total = next(terms)
-    for term in terms:
-        total += term
-    return total
-
-
-def as_probabilities(fused: Scores, space: Space) -> Scores:
-    if space == "logits":
-        return softmax(fused)
-    normalised: Scores = fused / fused.sum(axis=-1, keepdims=True)
-    return normalised
-
-
-def first_stage(
-    system: System, scores: Mapping[str, Scores], spaces: Mapping[str, Space]
-) -> tuple[Scores, NDArray[np.bool_]]:
-    """A cascade's early scores, and where they are sure enough to stand."""
-    early = weighted_sum(system.keeping(system.first), scores, spaces)
-    confidence = as_probabilities(early, fusion_space(system, spaces)).max(axis=-1)
-    return early, confidence >= np.float32(system.threshold)
-
-
-def fuse(system: System, scores: Mapping[str, Scores], spaces: Mapping[str, Space]) -> Scores:
-    """The scores that the system decides on."""
-    fused = weighted_sum(system, scores, spaces)
-    if system.first:
-        early, sure = first_stage(system, scores, spaces)
-        fused[sure] = early[sure]
-    return fused
-
-
-def blocks(scores: Mapping[str, Scores]) -> Iterator[tuple[slice, dict[str, Scores]]]:
-    """The streams a few rows at a time, so that no step needs a second full-size array."""
-    samples, classes = next(iter(scores.values())).shape
-    step = max(1, _BLOCK_VALUES // classes)
-    for start in range(0, samples, step):
-        rows = slice(start, start + step)
-        yield rows, {name: values[rows] for name, values in scores.items()}
-
-
-def decide(system: System, scores: Mapping[str, Scores], spaces: Mapping[str, Space]) -> Integers:
-    """Each sample's class. The lowest index wins a tie.
-
-    >>> scores = {"a": np.float32([[2, 0]]), "b": np.float32([[0, 3]])}
-    >>> decide(System.parse({"a": 1, "b": 1}), scores, {"a": "logits", "b": "logits"})
-    array([1])
-    """
-    return np.concatenate([fuse(system, part, spaces).argmax(axis=1) for _, part in blocks(scores)])

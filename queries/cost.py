@@ -1,11 +1,19 @@
-"""What the reference and the candidate cost for one sample."""
+"""What the reference and the candidate cost for one sample, and whether that saves enough."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from streamcut.queries.evidence import Comparison
-from streamcut.queries.explore import Costs, mean_cost
+import numpy as np
+from scipy.special import ndtri
+
+from streamcut.data.costs import COUNTED, Basis, Costs
+from streamcut.data.systems import System
+from streamcut.queries import bounds, timings
+from streamcut.queries.counts import Floats
+from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import TimingSummary
+from streamcut.queries.verdict import Verdict
+
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,16 +21,48 @@ class Cost:
     """`reference` and `candidate` are means, and `worst` is the candidate's most, in `unit`."""
 
     unit: str
-    basis: Literal["counted", "measured"]
+    basis: Basis
     reference: float
     candidate: float
     worst: float
     saving: float
 
 
-def cost_of(comparison: Comparison, timing: TimingSummary | None) -> Cost:
-    """Measured by the timing that counts, unless that is only indicative. Otherwise counted."""
-    if timing and timing.timing.settings.protocol != "quick":
+def mean_cost(evidence: Evidence, system: System, costs: Costs = COUNTED) -> float:
+    return costs.mean(system, evidence.stops(system))
+
+
+def cost_under(evidence: Evidence, reference: System, candidate: System, costs: Costs) -> Cost:
+    whole, cut = (mean_cost(evidence, system, costs) for system in (reference, candidate))
+    return Cost(
+        unit=costs.unit,
+        basis=costs.basis,
+        reference=whole,
+        candidate=cut,
+        worst=costs.of(candidate.streams),
+        saving=1 - cut / whole,
+    )
+
+
+def _known_costs(comparison: Comparison) -> Costs:
+    """Those that the study's search used, or else the declared or counted ones."""
+    plan, streams = comparison.study.search_plan, comparison.streams
+    return (
+        plan.costs
+        if plan and all(map(plan.costs.covers, streams))
+        else comparison.study.stated_costs
+    )
+
+
+def _measuring(comparison: Comparison) -> TimingSummary | None:
+    """The timing that counts, unless it is only indicative or the protocol has another basis."""
+    timing = timings.counting(comparison)
+    wanted = comparison.evidence.protocol.cost_basis in (None, "measured")
+    return timing if timing and wanted and timing.timing.settings.protocol != "quick" else None
+
+
+def cost_of(comparison: Comparison) -> Cost:
+    if timing := _measuring(comparison):
         regime, laps = timing.regime, timing.totals
         candidate_laps = laps[(laps["regime"] == regime.name) & (laps["role"] == "candidate")]
         return Cost(
@@ -33,15 +73,68 @@ def cost_of(comparison: Comparison, timing: TimingSummary | None) -> Cost:
             worst=float(candidate_laps["ms"].max()),
             saving=regime.saving,
         )
-    reference, candidate = (
-        mean_cost(comparison.evidence, system, Costs())
-        for system in (comparison.reference, comparison.candidate)
+    costs = _known_costs(comparison)
+    return cost_under(comparison.evidence, comparison.reference, comparison.candidate, costs)
+
+
+def stream_costs(comparison: Comparison) -> Costs:
+    """For exploring: measured, if a timing ran each of the reference's streams on every clip."""
+    settled = comparison.study.search_plan or comparison.reference.is_cascade
+    timing = None if settled else _measuring(comparison)
+    return (timing and timing.costs(comparison.reference.streams)) or _known_costs(comparison)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequiredSaving:
+    """On a counted or declared basis. `timings` judges one in measured time."""
+
+    basis: Basis
+    required: float
+    saving: float
+    bound: float | None  # the saving itself, if no sample can stop early
+    verdict: Verdict
+
+
+def required_saving(comparison: Comparison) -> RequiredSaving | None:
+    evidence, costs = comparison.evidence, comparison.study.stated_costs
+    if (percent := evidence.protocol.required_saving_percent) is None:
+        return None
+    reference, candidate, required = comparison.reference, comparison.candidate, percent / 100
+    saving = cost_under(evidence, reference, candidate, costs).saving
+    bound: float | None = saving
+    if reference.is_cascade or candidate.is_cascade:
+        bound = _saving_bound(comparison, costs, saving)
+    verdict: Verdict = "inconclusive"
+    if bound is not None:
+        verdict = "met" if bound >= required - _ROUNDING else "not_met"
+    return RequiredSaving(
+        basis=costs.basis, required=required, saving=saving, bound=bound, verdict=verdict
     )
-    return Cost(
-        unit="forward passes",
-        basis="counted",
-        reference=reference,
-        candidate=candidate,
-        worst=len(comparison.candidate.streams),
-        saving=1 - candidate / reference,
-    )
+
+
+def _saving_bound(comparison: Comparison, costs: Costs, saving: float) -> float | None:
+    """Other samples would stop elsewhere, so this has the two parts of a cautious bound."""
+    evidence, protocol = comparison.evidence, comparison.evidence.protocol
+    clusters, _ = evidence.clusters(protocol.cluster)
+    if len(clusters.levels) < 2:
+        return None
+    systems = comparison.reference, comparison.candidate
+    spent = [costs.by_stage(system)[evidence.stops(system)] for system in systems]
+    whole, cut = (values.sum() - np.bincount(clusters.codes, values) for values in spent)
+    alpha, clips = protocol.endpoint_alpha, len(spent[0]) / len(evidence.study.seeds)
+    distance = bounds.jackknife_distance(saving, 1 - cut / whole, alpha, for_skew=True)
+    assert distance is not None
+
+    def plausible_mean(side: int, z: float) -> float:
+        return _wilson(float(spent[side].mean()), costs.by_stage(systems[side]), clips, z)
+
+    z = float(ndtri(1 - alpha))
+    return min(saving - distance, 1 - plausible_mean(1, z) / plausible_mean(0, -z))
+
+
+def _wilson(mean: float, possible: Floats, samples: float, z: float) -> float:
+    """Wilson's bound on a mean, as if every value were the least or the greatest possible."""
+    least, span = float(possible.min()), float(np.ptp(possible))
+    share, pull = np.clip((mean - least) / span, 0, 1) if span else 0, z * z / samples
+    spread = z * np.sqrt((share * (1 - share) + pull / 4) / samples)
+    return least + span * float(share + pull / 2 + spread) / (1 + pull)

@@ -7,13 +7,12 @@ import pandas as pd
 
 from streamcut.data.clips.clip import Frames
 from streamcut.data.clips.store import ClipStore
+from streamcut.data.fusion import fuse
 from streamcut.data.layouts import Layout
 from streamcut.data.systems import (
     Integers,
     as_probabilities,
     convert,
-    first_stage,
-    fuse,
     fusion_space,
 )
 from streamcut.queries.evidence import Comparison, Evidence
@@ -73,22 +72,20 @@ def stream_votes(evidence: Evidence, streams: list[str], row: int, top: int = 3)
 def true_class_lead(comparison: Comparison, row: int) -> tuple[int, pd.DataFrame]:
     """The true class's rival, and what each stream adds to the lead over it in each system."""
     evidence, pair, spaces = comparison.evidence, comparison.pair, comparison.study.spaces
-    names = comparison.study.streams_of(comparison.reference_name, comparison.candidate_name)
+    names = comparison.streams
     scores = {name: values[row : row + 1] for name, values in evidence.scores(names).items()}
     true = pair.labels[row]
-    ranked = np.argsort(-fuse(comparison.reference, scores, spaces)[0], kind="stable")
+    ranked = np.argsort(-fuse(comparison.reference, scores, spaces).scores[0], kind="stable")
     rival = next(int(c) for c in (pair.candidate[row], pair.reference[row], *ranked) if c != true)
     leads = []
     for role, system in (("reference", comparison.reference), ("candidate", comparison.candidate)):
-        if system.first and first_stage(system, scores, spaces)[1][0]:
-            system = system.keeping(system.first)
-        for name in system.streams:
+        for name, weight in system.weights_at(int(evidence.stops(system)[row])).items():
             stream_scores = convert(scores[name], spaces[name], fusion_space(system, spaces))[0]
             leads.append(
                 (
                     role,
                     name,
-                    system.weights[name] * float(stream_scores[true] - stream_scores[rival]),
+                    weight * float(stream_scores[true] - stream_scores[rival]),
                 )
             )
     return rival, pd.DataFrame(leads, columns=["role", "stream", "lead"])

@@ -6,12 +6,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from streamcut.data.clusters import default_clusters
 from streamcut.data.errors import InputError, unknown
+from streamcut.data.fusion import decide_and_stop
 from streamcut.data.protocol import Endpoint, Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Study
-from streamcut.data.systems import Integers, Scores, System, decide, fusion_space, with_space
+from streamcut.data.systems import Integers, Scores, System, fusion_space, with_space
 from streamcut.queries.counts import Floats
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.resampling import multiplicities_in
@@ -55,11 +58,24 @@ class Evidence:
                     self._scores[name] = self.source.scores(name)
             return {name: self._scores[name] for name in streams}
 
-    def decisions(self, system: System) -> Integers:
+    def _decided(self, system: System) -> tuple[Integers, Integers]:
         return self.remember(
             ("decisions", repr(system)),
-            lambda: decide(system, self.scores(system.streams), self.study.spaces),
+            lambda: decide_and_stop(system, self.scores(system.streams), self.study.spaces),
         )
+
+    def decisions(self, system: System) -> Integers:
+        return self._decided(system)[0]
+
+    def stops(self, system: System) -> Integers:
+        """Each sample's last stage, from 0."""
+        return (
+            self._decided(system)[1] if system.is_cascade else np.zeros(len(self.samples), np.int64)
+        )
+
+    def streams_needed(self, system: System) -> Integers:
+        """How many run on each sample."""
+        return np.cumsum([len(stage.runs) for stage in system.stages])[self.stops(system)]
 
     def accuracy(self, system: System) -> float:
         return float((self.decisions(system) == self.samples.labels).mean())
@@ -125,9 +141,13 @@ class Comparison:
     def candidate(self) -> System:
         return self.explored or self.study.systems[self.candidate_name]
 
+    @property
+    def streams(self) -> list[str]:
+        return list(dict.fromkeys([*self.reference.streams, *self.candidate.streams]))
+
     def exploring(self, candidate: System | Mapping[str, float]) -> "Comparison":
         system = candidate if isinstance(candidate, System) else System.parse(candidate)
-        if strays := system.weights.keys() - self.study.streams.keys():
+        if strays := system.named_streams - self.study.streams.keys():
             raise InputError(unknown("stream", min(strays), self.study.streams))
         if not isinstance(candidate, System):
             system = with_space(system, self.study.spaces, self.reference.space)
@@ -158,7 +178,7 @@ class Comparison:
         """Whether the candidate is the reference less some streams, and the same in all else."""
         reference, candidate, spaces = self.reference, self.candidate, self.study.spaces
         kept = candidate.streams
-        if reference.first or candidate.first or not set(kept) < set(reference.streams):
+        if reference.is_cascade or candidate.is_cascade or not set(kept) < set(reference.streams):
             return False
         factors = [candidate.weights[name] / reference.weights[name] for name in kept]
         # A lone stream decides alike in either space.

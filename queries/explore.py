@@ -1,20 +1,18 @@
 """Other operating points, from the saved scores. All of it is exploratory."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from streamcut.data.costs import Costs
+from streamcut.data.fusion import blocks, decide, fuse
 from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import (
     SMALLEST_PROBABILITY,
     System,
     as_probabilities,
-    blocks,
-    decide,
-    fuse,
     fusion_space,
 )
 from streamcut.queries.counts import Floats
@@ -23,19 +21,6 @@ from streamcut.queries.verdict import estimate
 
 MOST_STREAMS_IN_FULL = 6
 _BINS = 15
-
-
-@dataclass(frozen=True)
-class Costs:
-    """What running some streams costs: measured milliseconds, or else a count of forward passes."""
-
-    by_stream: Mapping[str, float] | None = None
-    overhead: float = 0
-
-    def of(self, streams: list[str] | tuple[str, ...]) -> float:
-        if self.by_stream is None:
-            return len(streams)
-        return self.overhead + sum(self.by_stream[name] for name in streams)
 
 
 def pareto_front(cost: Floats, quality: Floats) -> list[bool]:
@@ -103,26 +88,13 @@ def confidences(evidence: Evidence, system: System) -> tuple[Floats, Floats]:
         top, true = np.empty((2, len(labels)))
         for rows, part in blocks(evidence.scores(system.streams)):
             probabilities = as_probabilities(
-                fuse(system, part, spaces), fusion_space(system, spaces)
+                fuse(system, part, spaces).scores, fusion_space(system, spaces)
             )
             top[rows] = probabilities.max(axis=1)
             true[rows] = probabilities[np.arange(len(probabilities)), labels[rows]]
         return top, true
 
     return evidence.remember(("confidences", repr(system)), build)
-
-
-def early_share(evidence: Evidence, system: System) -> float:
-    """The share of samples on which a cascade stops after its first streams."""
-    top, _ = confidences(evidence, system.keeping(system.first))
-    return float((top >= np.float32(system.threshold)).mean())
-
-
-def mean_cost(evidence: Evidence, system: System, costs: Costs) -> float:
-    if not system.first:
-        return costs.of(system.streams)
-    early = early_share(evidence, system)
-    return early * costs.of(system.first) + (1 - early) * costs.of(system.streams)
 
 
 def cascade_curve(
@@ -177,7 +149,11 @@ def normalisation_disagreements(
 
     None where the candidate is not a plain subset of the reference.
     """
-    if candidate.first or reference.first or not set(candidate.streams) < set(reference.streams):
+    if (
+        candidate.is_cascade
+        or reference.is_cascade
+        or not set(candidate.streams) < set(reference.streams)
+    ):
         return None
     weights = {name: w * (name in candidate.streams) for name, w in reference.weights.items()}
     unscaled = evidence.decisions(candidate.replace(weights=weights))

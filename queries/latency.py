@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from streamcut.data.costs import Costs
 from streamcut.data.protocol import draw_clusters
 from streamcut.data.samples import Grouping
 from streamcut.data.store.records import Timing
 from streamcut.queries.bounds import bootstrap_bound
-from streamcut.queries.explore import Costs
 from streamcut.queries.verdict import Verdict, worst
 
 ROLES = ("reference", "candidate")
@@ -81,7 +81,7 @@ class TimingSummary:
         if not all(forwards.values()):
             return None
         others = [ms for stage, ms in time.stages_ms.items() if not stage.startswith("forward")]
-        return Costs(forwards, sum(others))
+        return Costs(basis="measured", unit="ms", by_stream=forwards, overhead=sum(others))
 
 
 def saving_ceiling(candidate_inference: float, reference_total: float) -> float:

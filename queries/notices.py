@@ -47,9 +47,9 @@ def _scale(evidence: Evidence, stream: str, space: Space) -> float:
 
 def _unequal_scales(evidence: Evidence, systems: Sequence[System]) -> list[str]:
     def sentences() -> Iterator[str]:
-        for system in (system for system in systems if len(system.streams) > 1):
+        for system in (system for system in systems if len(system.fused_streams) > 1):
             space = fusion_space(system, evidence.study.spaces)
-            scales = {name: _scale(evidence, name, space) for name in system.streams}
+            scales = {name: _scale(evidence, name, space) for name in system.fused_streams}
             varying = sorted((name for name in scales if scales[name]), key=scales.__getitem__)
             if not varying:
                 continue

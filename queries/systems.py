@@ -7,8 +7,8 @@ import pandas as pd
 
 from streamcut.data.systems import System
 from streamcut.queries import timings
+from streamcut.queries.cost import mean_cost
 from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.queries.explore import Costs, mean_cost
 
 
 def accuracy_by_seed(evidence: Evidence, system: System) -> list[float]:
@@ -24,7 +24,7 @@ def overview(evidence: Evidence) -> pd.DataFrame:
             {
                 "name": name,
                 "streams": system.streams,
-                "forwards": mean_cost(evidence, system, Costs()),
+                "forwards": mean_cost(evidence, system),
                 "accuracy": evidence.accuracy(system),
                 "accuracy_by_seed": by_seed,
                 "seed_sd": float(np.std(by_seed, ddof=1)) if len(by_seed) > 1 else None,

@@ -2,7 +2,6 @@
 
 from streamcut.data.store.records import Timing
 from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.queries.explore import Costs
 from streamcut.queries.latency import TimingSummary, summarise
 from streamcut.queries.sources import TimingsByWork
 from streamcut.queries.verdict import Verdict
@@ -38,7 +37,7 @@ def planned(comparison: Comparison) -> str | None:
 def _deciding(comparison: Comparison) -> str | None:
     """The planned timing, unless it is Quick or ran a stand-in that the study does not name."""
     plan, study = comparison.evidence.protocol.latency, comparison.study
-    streams = [*comparison.reference.streams, *comparison.candidate.streams]
+    streams = comparison.streams
     if plan is None or plan.protocol == "quick" or not all(study.streams[s].card for s in streams):
         return None
     return planned(comparison)
@@ -76,9 +75,3 @@ def saving_verdict(comparison: Comparison) -> Verdict | None:
         return None
     key = _deciding(comparison)
     return summary_of(comparison.evidence, key).verdict(required) if key else "inconclusive"
-
-
-def stream_costs(comparison: Comparison) -> Costs:
-    """Measured, if the timing that counts ran each of the reference's streams on every clip."""
-    summary = None if comparison.reference.first else counting(comparison)
-    return (summary and summary.costs(comparison.reference.streams)) or Costs()

@@ -8,6 +8,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 
 from streamcut import load
+from streamcut.data.costs import COUNTED
 from streamcut.queries import drill, explore
 from streamcut.queries.evidence import Comparison
 from streamcut.views.study_export import new_study_text
@@ -32,7 +33,7 @@ def test_subsets_and_contributions(comparison, saved):
     z, labels = saved
     evidence, weights = comparison.evidence, comparison.reference.weights
     subsets = explore.subsets(
-        evidence, comparison.reference, evidence.protocol.endpoints[0], explore.Costs()
+        evidence, comparison.reference, evidence.protocol.endpoints[0], COUNTED
     )
     expected = {
         s: (sum(weights[n] * z[n] for n in s).argmax(1) == labels).mean()
@@ -55,7 +56,7 @@ def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, sco
     sure = softmax(early, axis=1).max(axis=1) >= 0.6
     accuracy = (np.where(sure, early.argmax(1), whole.argmax(1)) == labels).mean()
     curve = explore.cascade_curve(
-        comparison.evidence, comparison.reference, ("joint", "bone"), explore.Costs()
+        comparison.evidence, comparison.reference, ("joint", "bone"), COUNTED
     )
     assert curve.iloc[60].tolist() == approx([0.6, sure.mean(), 4 - 2 * sure.mean(), accuracy])
     assert curve["cost"].iloc[[0, -1]].tolist() == [2, 4]

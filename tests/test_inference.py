@@ -6,8 +6,9 @@ import torch
 from torch import nn
 
 from streamcut.data.errors import InputError
+from streamcut.data.fusion import fuse
 from streamcut.data.recipes import Signature
-from streamcut.data.systems import System, fuse
+from streamcut.data.systems import System
 from streamcut.pipeline.engines import build_engine
 from streamcut.pipeline.inference.recognisers import Recogniser
 from streamcut.pipeline.inference.streams import LiveStream
@@ -80,7 +81,7 @@ def test_a_cascade_gives_the_judged_scores_and_times_only_what_it_ran():
     threshold = float(np.median(confidence))
     system = System(weights=WEIGHTS, first=("joint",), threshold=threshold)
     recognise = Recogniser(system, streams, CPU)
-    judged = fuse(system, logits, dict.fromkeys(logits, "logits"))
+    judged = fuse(system, logits, dict.fromkeys(logits, "logits")).scores
     np.testing.assert_allclose(recognise(CLIPS).scores, judged, atol=1e-5)
     alone = [recognise([clip]) for clip in CLIPS]
     np.testing.assert_allclose([one.scores[0] for one in alone], judged, atol=1e-5)

@@ -11,13 +11,14 @@ import numpy as np
 import pytest
 
 from streamcut.data.files import digest
+from streamcut.data.fusion import decide
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store import decisions, writes
 from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import ScoredSet, Stream, Study
 from streamcut.data.store.workspace import Workspace
-from streamcut.data.systems import decide, softmax
+from streamcut.data.systems import softmax
 from streamcut.queries import slices
 from streamcut.queries.pairs import OUTCOMES, OutcomeCounts, PairedDecisions
 from tests.conftest import edited, query

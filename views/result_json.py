@@ -10,6 +10,7 @@ from streamcut.data.systems import System
 from streamcut.queries import explore, systems, timings
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.rules import TODAY
+from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.verdict import Estimate
 
 if TYPE_CHECKING:
@@ -32,6 +33,19 @@ def timing_result(comparison: Comparison, key: str) -> dict[str, Any]:
         "required_saving": timings.required_saving(comparison.evidence),
         "verdict": None if required is None else summary.verdict(required),
         "regimes": [asdict(regime) for regime in summary.regimes],
+    }
+
+
+def search_result(search: SearchAnswer) -> dict[str, Any]:
+    return {
+        "kind": search.kind,
+        "found": search.found,
+        "order": search.order,
+        "stops": search.stops,
+        "system": search.system.model_dump(mode="json", exclude_defaults=True),
+        "cost": asdict(search.cost),
+        "budget": search.settings.budget,
+        "validation_samples": search.walk.plan.validation_samples,
     }
 
 
@@ -81,6 +95,7 @@ def study_result(result: "Result") -> dict[str, Any]:
         "paired": None,
         "endpoints": endpoints(result),
         "cost": None,
+        "search": result.search and search_result(result.search),
     }
     if result.verdict is None:
         return described
@@ -98,6 +113,7 @@ def study_result(result: "Result") -> dict[str, Any]:
         "wrong_to_other_wrong": paired.other_wrong,
         "rates": {name: {"count": n, "of": of} for name, (n, of) in paired.rates.items()},
         "cost": asdict(result.cost),
+        "required_saving": result.required_saving and asdict(result.required_saving),
         "latency": timing and timing_result(comparison, timing),
         "normalisation_disagreements": explore.normalisation_disagreements(
             evidence, comparison.reference, comparison.candidate

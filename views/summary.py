@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from streamcut.views import words
-from streamcut.views.tables import Table, quality
-from streamcut.views.words import about_study, about_time, about_verdict
+from streamcut.views.tables import Table, quality, searches
+from streamcut.views.words import about_search, about_study, about_time, about_verdict
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -22,6 +22,12 @@ def _table_text(table: Table) -> str:
     return f"\n{table.as_text().to_string(index=False)}\n"
 
 
+def _search_lines(result: "Result") -> list[str]:
+    if (search := result.search) is None or not search.found:
+        return []
+    return [about_search.NO_FRESH_DATA, _table_text(searches.stages(search)).rstrip("\n")]
+
+
 def as_text(result: "Result") -> str:
     study, evidence = result.study, result.evidence
     version = f", version {result.stored.version}" if result.stored else ""
@@ -35,6 +41,7 @@ def as_text(result: "Result") -> str:
     if result.verdict is not None:
         lines += [
             about_verdict.standing(result),
+            *_search_lines(result),
             _table_text(quality.endpoints(result.comparison, result.margins)),
             about_verdict.missed(result.comparison),
             about_verdict.decisions(result.paired),

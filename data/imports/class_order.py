@@ -39,20 +39,26 @@ def class_orders(
     return list({tuple(_keys(names)): names for names in named}.values()) or [None]
 
 
-def in_class_order(stream: SavedStream, order: list[str] | None) -> SavedStream:
-    """Columns without names stay as they are."""
-    names = stream.columns.class_names
-    if not (names and order) or _keys(names) == _keys(order):
-        return stream
+def class_positions(names: Sequence[str], order: Sequence[str]) -> list[int]:
+    """Where among columns with these names each class of the order is."""
     position = {key: index for index, key in enumerate(_keys(names))}
     if position.keys() != set(_keys(order)):
         strays = [name for name in names if class_key(name) not in _keys(order)]
         missing = [name for name in order if class_key(name) not in position]
         raise InputError(
-            f"{stream.source}: has the class columns {examples(strays)}, but none for "
-            f"{examples(missing)}. Give each class one name in all files."
+            f"has the class columns {examples(strays)}, but none for {examples(missing)}. Give "
+            "each class one name in all files."
         )
-    values = stream.scores[:, [position[key] for key in _keys(order)]]
+    return [position[key] for key in _keys(order)]
+
+
+def in_class_order(stream: SavedStream, order: list[str] | None) -> SavedStream:
+    """Columns without names stay as they are."""
+    names = stream.columns.class_names
+    if not (names and order) or _keys(names) == _keys(order):
+        return stream
+    with about(stream.source):
+        values = stream.scores[:, class_positions(names, order)]
     return replace(stream, columns=replace(stream.columns, values=values, class_names=order))
 
 

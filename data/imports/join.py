@@ -18,6 +18,7 @@ from streamcut.data.imports.labels import whole_number
 from streamcut.data.imports.matching import Matching, match_rows
 from streamcut.data.imports.roles import FileReading, Roles
 from streamcut.data.imports.saved_streams import SavedStream
+from streamcut.data.imports.spaces import FROM_SIGMOIDS
 from streamcut.data.imports.vetting import vet
 from streamcut.data.samples import Grouping, Samples, natural_order, same_partition
 from streamcut.data.systems import Scores, Space
@@ -29,6 +30,7 @@ class Joined:
     class_names: list[str]
     scores: dict[str, Scores]
     spaces: dict[str, Space]
+    from_sigmoids: set[str]
     notices: list[str]
     readings: list[FileReading]
     accuracies: dict[str, float]
@@ -84,6 +86,7 @@ def join(
     readings = [_reading(file, aligned, matching, groups) for file in files]
     notices = [*_notices(aligned, matching)]
     spaces = {name: stream.space for name, stream in streams.items()}
+    from_sigmoids = {name for name, s in streams.items() if s.taken_for == FROM_SIGMOIDS}
     samples = Samples(ids, labels, groups)
     judged = judged_rows(samples, split)
     if not any(stream.allow_chance for stream in saved):
@@ -102,6 +105,7 @@ def join(
         class_names=class_names,
         scores={name: unordered.pop(name)[rows[name]] for name in rows},
         spaces=spaces,
+        from_sigmoids=from_sigmoids,
         notices=notices,
         readings=readings,
         accuracies=accuracies,

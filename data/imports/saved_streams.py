@@ -1,6 +1,6 @@
 """One stream's saved scores, with the ids, labels and groups beside them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +34,15 @@ class SavedStream:
         return self.roles.source
 
 
+def require_finite(scores: Scores, name_of: Callable[[int], str]) -> None:
+    if not -_LARGEST_SCORE < scores.min() <= scores.max() < _LARGEST_SCORE:
+        bad = np.flatnonzero(~(abs(scores) < _LARGEST_SCORE).all(axis=1))
+        raise InputError(
+            f"has NaN or infinite scores ({examples(map(name_of, bad.tolist()))}), in "
+            f"{len(bad):,} of its rows. Score them again."
+        )
+
+
 def saved_stream(
     source: str,
     sheet: Sheet,
@@ -54,12 +63,7 @@ def saved_stream(
             return real[0].ids[row] if real else f"row {sheet.line(row)}"
 
         scores = columns.values
-        if not -_LARGEST_SCORE < scores.min() <= scores.max() < _LARGEST_SCORE:
-            bad = np.flatnonzero(~(abs(scores) < _LARGEST_SCORE).all(axis=1))
-            raise InputError(
-                f"has NaN or infinite scores ({examples(map(name_of, bad.tolist()))}), in "
-                f"{len(bad):,} of its rows. Score them again."
-            )
+        require_finite(scores, name_of)
         if scores.shape[1] == 1:
             columns = replace(columns, description=f"{columns.description}, of class 1 of 2")
         scores, space, taken_for = in_space(

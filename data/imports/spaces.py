@@ -9,6 +9,7 @@ from streamcut.data.errors import InputError, examples
 from streamcut.data.systems import Scores, Space
 
 Kind = Literal["logits", "probabilities", "percentages", "values from 0 to 1"]
+FROM_SIGMOIDS = "sigmoids, turned back into logits"
 _SNIFFED_ROWS = 2000
 _NEAREST_TO_ONE = 1 - 2.0**-24
 
@@ -40,6 +41,11 @@ def kind_of(scores: Scores) -> Kind:
     return "values from 0 to 1" if (positive & (rows.max(axis=1) <= 1)).mean() > 0.9 else "logits"
 
 
+def from_sigmoids(scores: Scores) -> Scores:
+    clipped = scores.astype(np.float64).clip(1e-30, _NEAREST_TO_ONE)
+    return np.asarray(np.log(clipped) - np.log1p(-clipped), np.float32)
+
+
 def in_space(
     scores: Scores, stated: Space | None, fused_as: Space | None, name_of: Callable[[int], str]
 ) -> tuple[Scores, Space, str]:
@@ -59,9 +65,7 @@ def in_space(
         )
     if kind == "values from 0 to 1" and stated is None:
         if fused_as == "logits":
-            clipped = scores.astype(np.float64).clip(1e-30, _NEAREST_TO_ONE)
-            logits = (np.log(clipped) - np.log1p(-clipped)).astype(np.float32)
-            return logits, "logits", "sigmoids, turned back into logits"
+            return from_sigmoids(scores), "logits", FROM_SIGMOIDS
         return scores, "probabilities", f"{kind}, as probabilities"
     described = "percentages, as probabilities" if kind == "percentages" else "probabilities"
     return scores, "probabilities", described

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
+from streamcut.data.fusion import decide
 from streamcut.data.store.records import Study
 from streamcut.data.store.writes import append, has
-from streamcut.data.systems import Scores, decide
+from streamcut.data.systems import Scores
 
 _VALUES_AT_ONCE = 2**22  # of all streams together
 

@@ -119,15 +119,13 @@ def earlier_looks(connection: Connection, study: Study) -> int:
 
 def earned_status(connection: Connection, study: Study) -> Status:
     """Of a protocol that is about to be stored."""
-    assert study.protocol is not None
     if study.imported:
         return "post_hoc" if earlier_looks(connection, study) else "imported"
-    judged = study.streams_of(study.protocol.reference, study.protocol.candidate)
     # A test set that was removed under format 1 left no marks, so it may have been these samples.
     query = f"""
         select 1 from exposures where source in (select unnest($checkpoints))
         and ({_SAME_SAMPLES} or test_set not in (select test_set from marks))"""
-    checkpoints = [key for name in judged for key in study.streams[name].checkpoints]
+    checkpoints = [key for name in study.judged_streams for key in study.streams[name].checkpoints]
     seen = connection.execute(
         query, {"checkpoints": checkpoints, "test_set": study.test_set}
     ).fetchall()
@@ -140,8 +138,7 @@ def demote_if_scores_were_seen(connection: Connection, study: Study) -> None:
     frozen = connection.execute(query, [study.protocol_key]).fetchone()
     if frozen is None or study.protocol is None:
         return
-    judged = study.streams_of(study.protocol.reference, study.protocol.candidate)
-    runs = (run for name in judged for run in study.streams[name].runs)
+    runs = (run for name in study.judged_streams for run in study.streams[name].runs)
     if any(runs_with_same_scores(connection, study, run, before=frozen[0]) for run in runs):
         demote = "update protocols set status = 'post_hoc' where protocol = ?"
         connection.execute(demote, [study.protocol_key])

@@ -8,9 +8,12 @@ from pydantic import ConfigDict, Field, model_validator
 
 from streamcut.data import limits
 from streamcut.data.cards import Card
+from streamcut.data.costs import COUNTED, Basis, Costs
+from streamcut.data.errors import unknown
 from streamcut.data.files import digest
 from streamcut.data.protocol import Protocol, TimingSettings
 from streamcut.data.recipes import Precision, Signature
+from streamcut.data.search import Search, SearchPlan
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Digest, Name, Validated
 
@@ -36,6 +39,8 @@ class Stream(Validated):
     checkpoints: tuple[Digest, ...] = Field(default=(), serialization_alias="weights")
     clips: Digest | None = None
     precision: Precision = "float32"
+    # Of imported scores, where new ones could not be read rightly without it.
+    saved_as: Literal["stated", "sigmoids"] | None = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -67,11 +72,27 @@ class Study(Validated):
     systems: dict[Name, System]
     protocol: Protocol | None = None
     notices: tuple[str, ...] = ()
+    costs: Costs | None = None  # the declared ones
+    validation: Digest | None = None  # of the scores and labels that its search was fitted on
+    search_plan: SearchPlan | None = None  # it comes with the candidate, once there are scores
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if any(len(stream.runs) != len(self.parts) for stream in self.streams.values()):
             raise ValueError("each stream needs one run for each part.")
+        if self.costs and (missing := [s for s in self.streams if not self.costs.covers(s)]):
+            raise ValueError(f"{missing[0]} has no cost. Give one to every stream, or to none.")
+        if (protocol := self.protocol) is None:
+            return self
+        if protocol.cost_basis == "declared" and self.costs is None:
+            raise ValueError("the basis is declared, but no stream has a cost. Give each one.")
+        reference = self.systems.get(protocol.reference)
+        if (
+            protocol.search
+            and reference
+            and (why := self.why_not_searchable(reference, protocol.search))
+        ):
+            raise ValueError(why)
         return self
 
     @property
@@ -93,12 +114,64 @@ class Study(Validated):
     def streams_of(self, *systems: str) -> list[str]:
         return list(dict.fromkeys(s for name in systems for s in self.systems[name].streams))
 
+    @property
+    def stated_costs(self) -> Costs:
+        """Those that need no timing."""
+        is_counted = self.protocol is not None and self.protocol.cost_basis == "counted"
+        return COUNTED if is_counted or self.costs is None else self.costs
+
+    def scouts_of(self, reference: System, search: Search) -> list[str]:
+        allowed = self.streams if search.scouts is None else search.scouts
+        return sorted(set(allowed) - set(reference.streams))
+
+    def why_not_searchable(self, reference: System, search: Search) -> str | None:
+        if strays := set(search.scouts or ()) - self.streams.keys():
+            return f"scouts: {unknown('stream', min(strays), self.streams)}"
+        if reference.is_cascade:
+            return (
+                "a search starts from a plain sum, but the reference is a cascade. Choose another."
+            )
+        if len(reference.streams) + len(self.scouts_of(reference, search)) < 2:
+            return "there is one stream only, so nothing can be saved. Add others."
+        return None
+
+    @property
+    def judged_streams(self) -> list[str]:
+        """All whose scores can bear on the verdict."""
+        protocol = self.protocol
+        assert protocol is not None
+        if protocol.search is None:
+            return self.streams_of(protocol.reference, protocol.candidate)
+        reference = self.systems[protocol.reference]
+        return [*reference.streams, *self.scouts_of(reference, protocol.search)]
+
     def _fusion(self, system: System) -> object:
         """All that a system's decisions depend on, and no name."""
         terms = [
-            (self.streams[s].runs, system.weights[s], s in system.first) for s in system.streams
+            (self.streams[s].runs, system.weights[s], s in system.first)
+            for s in system.fused_streams
         ]
-        return terms, system.space, system.threshold
+        exits = [
+            (
+                [(self.streams[s].runs, w) for s, w in stage.weights.items()],
+                stage.carried,
+                stage.lead,
+            )
+            for stage in system.stages
+            if stage.lead is not None
+        ]
+        return terms, system.space, system.threshold, *exits
+
+    def plan_key(self, reference: System, search: Search, basis: Basis) -> str:
+        """Of all that a search's plan is made from, but for validation scores and timings."""
+        scouts = self.scouts_of(reference, search)
+        costs = self.costs if basis == "declared" and self.costs else COUNTED
+        priced = [(self.streams[s].runs, costs.of_stream(s)) for s in (*reference.streams, *scouts)]
+        return digest(self._fusion(reference), sorted(priced), search.kind, basis)
+
+    @property
+    def search_basis(self) -> Basis:
+        return (self.protocol and self.protocol.cost_basis) or self.stated_costs.basis
 
     def decisions_key(self, system: System) -> str:
         return digest(self._fusion(system), [self.streams[name].space for name in system.streams])
@@ -114,14 +187,21 @@ class Study(Validated):
         """Of all that the verdict depends on. No name enters it, so renaming changes nothing."""
         if (protocol := self.protocol) is None:
             return None
-        pair = [
-            self._fusion(self.systems[name]) for name in (protocol.reference, protocol.candidate)
-        ]
+        reference, search = self.systems[protocol.reference], protocol.search
+        if search:  # its answer follows from its settings, and is not known when they are frozen
+            candidate: object = self.plan_key(reference, search, self.search_basis), self.validation
+        else:
+            candidate = self._fusion(self.systems[protocol.candidate])
+        judged = [self._fusion(reference), candidate]
+        if protocol.required_saving_percent is not None:
+            judged.append([self.stated_costs.of_stream(name) for name in self.judged_streams])
         # No valid record has blank names, so these copies are not checked.
         endpoints = tuple(e.model_copy(update={"name": ""}) for e in protocol.endpoints)
         nameless = {"reference": "", "candidate": "", "cluster": None, "endpoints": endpoints}
-        rules = protocol.model_copy(update=nameless)
-        return digest(self.test_set, pair, rules, self.groups.get(protocol.cluster or ""))
+        rules = protocol.model_copy(
+            update=nameless | {"search": search and search.replace(scouts=None)}
+        )
+        return digest(self.test_set, judged, rules, self.groups.get(protocol.cluster or ""))
 
     def timed_pair(self, reference: str, candidate: str) -> str:
         """Of two named systems and their networks. It ties a timing's file to its study."""
@@ -137,7 +217,10 @@ class Study(Validated):
         def step(system: System, name: str) -> str:
             key = self.streams[name].network_key
             network = first_networks.get(key, key)
-            early_exit = name in system.first and (system.weights[name], system.threshold)
+            early_exit: object = name in system.first and (system.weights[name], system.threshold)
+            if system.exits:
+                place, stage = next(s for s in enumerate(system.stages) if name in s[1].runs)
+                early_exit = place, stage.lead and (stage.weights[name], stage.lead, system.space)
             return digest(network, early_exit, system.first and system.space)
 
         return digest([sorted(step(s, name) for name in s.streams) for s in (reference, candidate)])

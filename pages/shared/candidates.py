@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from streamcut.data.costs import Costs
 from streamcut.data.systems import Space, System, fusion_space
 from streamcut.pages.shared import controls, link, widgets
 from streamcut.pages.shared.state import Selection
 from streamcut.pages.shared.widgets import escaped
-from streamcut.queries import explore, timings
+from streamcut.queries import cost, explore
 from streamcut.views.figures import explore as figures
 from streamcut.views.study_export import new_study_text
 from streamcut.views.tables import explore as tables
@@ -17,9 +18,9 @@ from streamcut.views.words import about_study, about_time, about_verdict
 _EXPLORED = "Explored on the test samples."
 
 
-def _costs(chosen: Selection) -> tuple[explore.Costs, str]:
-    costs, summary = timings.stream_costs(chosen.comparison), chosen.result.timing
-    if summary is None or costs.by_stream is None:
+def _costs(chosen: Selection) -> tuple[Costs, str]:
+    costs, summary = cost.stream_costs(chosen.comparison), chosen.result.timing
+    if summary is None or costs.basis != "measured":
         st.caption(
             "Cost is the number of forward passes. After a timing on the Latency page it is "
             "measured time."

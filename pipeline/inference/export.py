@@ -11,8 +11,9 @@ from onnx import ModelProto
 
 from streamcut.data.errors import InputError, about
 from streamcut.data.files import write_whole
+from streamcut.data.fusion import fuse
 from streamcut.data.store.records import Study
-from streamcut.data.systems import convert, fuse, fusion_space
+from streamcut.data.systems import convert, fusion_space
 from streamcut.pipeline.engines import require_agreement
 from streamcut.pipeline.engines.assembly import Assembly, common_opset, floats
 from streamcut.pipeline.engines.onnx_graph import compile_onnx, to_onnx
@@ -42,7 +43,7 @@ def export_system(study: Study, name: str, models: Mapping[str, ClipModel], out:
     system, spaces = study.systems[name], study.spaces
     first = next(iter(models.values()))
     inputs = {(model.card.preprocessing, model.card.clip_shape) for model in models.values()}
-    if system.first or len(inputs) > 1:
+    if system.is_cascade or len(inputs) > 1:
         raise InputError(
             f"{name} is a cascade or has streams with different preprocessing, so one graph with "
             "one input cannot hold it. Export its parts as systems of their own."
@@ -80,7 +81,7 @@ def export_system(study: Study, name: str, models: Mapping[str, ClipModel], out:
     for stream, model in models.items():
         logits = model.engine("eager", _CPU)(TakeForm(model.card)(clips))
         scores[stream] = convert(logits.numpy(), "logits", spaces[stream])
-    expected = torch.from_numpy(fuse(system, scores, spaces))
+    expected = torch.from_numpy(fuse(system, scores, spaces).scores)
     actual = torch.from_numpy(compile_onnx(graph, 1)(clips.numpy())[0])
     error = require_agreement(actual, expected, "float32", "the exported graph")
     write_whole(out, graph)

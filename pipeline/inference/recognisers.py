@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from streamcut.data.clips.clip import Frames
+from streamcut.data.fusion import run_stages
 from streamcut.data.recipes import Signature, TrackRule
-from streamcut.data.systems import Integers, Scores, System, convert, first_stage, weighted_sum
+from streamcut.data.systems import Integers, Scores, System, convert
 from streamcut.pipeline.inference.stopwatch import Stopwatch
 from streamcut.pipeline.inference.streams import Batch, LiveStream
 from streamcut.pipeline.inputs.batches import prepare_batch
@@ -48,18 +49,16 @@ class Recogniser:
 
         system, watch = self.system, Stopwatch(self.device)
         batch = Batch(prepare, self.device, watch.lap)
-        scores = self._scores(system.first or system.streams, batch)
-        if system.first:
-            fused, sure = first_stage(system, scores, self._spaces)
-            if not sure.all():
+
+        def scores_for(names: Sequence[str], rows: Integers) -> dict[str, Scores]:
+            if watch.stages:
                 watch.lap("fusion")
-                scores |= self._scores([s for s in system.streams if s not in scores], batch)
-                fused[~sure] = weighted_sum(system, scores, self._spaces)[~sure]
-        else:
-            fused = weighted_sum(system, scores, self._spaces)
-        predictions = fused.argmax(axis=1)
+            return {name: values[rows] for name, values in self._scores(names, batch).items()}
+
+        fused = run_stages(system, self._spaces, len(clips), scores_for)
+        predictions = fused.decisions
         watch.lap("fusion")
-        return Recognition(fused, predictions, watch.stages)
+        return Recognition(fused.scores, predictions, watch.stages)
 
     def _scores(self, names: Sequence[str], batch: Batch) -> dict[str, Scores]:
         streams = {name: self.streams[name] for name in names}

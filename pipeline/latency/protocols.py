@@ -88,7 +88,7 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
     if not all(stream.clips for stream in streams.values()):
         if request.settings.protocol == "store":
             raise InputError("the store protocol needs the study's clips. Use resident or quick.")
-        if any(study.systems[name].first for name in (request.reference, request.candidate)):
+        if any(study.systems[name].is_cascade for name in (request.reference, request.candidate)):
             raise InputError("a cascade's time depends on real clips, and this study has none.")
         streams = {name: stream.replace(clips=None) for name, stream in streams.items()}
     return streams

@@ -1,6 +1,6 @@
 """The result of a study: the one place from which every interface takes its verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from streamcut.data import systems
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.files import require_replaceable, write_whole
+from streamcut.data.protocol import Protocol
+from streamcut.data.search import Search
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.workspace import Workspace
-from streamcut.data.systems import System
+from streamcut.library.applying import System
 from streamcut.queries import catalogue, slices, timings
 from streamcut.queries.catalogue import FrozenProtocol, StudyVersion
-from streamcut.queries.cost import Cost, cost_of
+from streamcut.queries.cost import Cost, RequiredSaving, cost_of, required_saving, stream_costs
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import TimingSummary
 from streamcut.queries.notices import result_notices
 from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.search.answer import SearchAnswer, explored_answer, stored_answer
 from streamcut.queries.stored_source import stored_evidence
 from streamcut.queries.verdict import Verdict, worst
 from streamcut.views import result_json, summary
@@ -33,7 +37,7 @@ FilePath = str | PathLike[str]
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Result:
-    """A candidate judged against its reference. `compare`, `run` and `load` return one.
+    """A candidate judged against its reference. Each of the package's functions returns one.
 
     Differences are candidate minus reference. All numbers are fractions, so 0.01 is one percentage
     point. In a notebook, a result shows its verdict and its bounds.
@@ -49,6 +53,10 @@ class Result:
         What a reader should know beside the verdict.
     cost : Cost
         `unit`, `basis`, `reference`, `candidate`, `worst` and `saving`, for one sample.
+    system : System
+        The candidate, ready for new samples.
+    search : SearchAnswer or None
+        `kind`, `found`, `order` and `stops`, if the candidate is a search's answer.
     timing : TimingSummary or None
         The timing that counts, if the pair has been timed.
     paired : OutcomeCounts
@@ -72,6 +80,7 @@ class Result:
     stored: StudyVersion | None = None
     unsaved: "UnsavedImport | None" = None
     tried_margins: tuple[float, ...] | None = None  # set by `what_if`
+    tried_search: SearchAnswer | None = None  # the same
 
     @classmethod
     def of_version(
@@ -116,6 +125,8 @@ class Result:
     def verdict(self) -> Verdict | None:
         if self.study.protocol is None and not self.is_what_if:
             return None
+        if (search := self.search) and not search.found:
+            return "not_met"  # the reference would pass against itself
         judged = zip(self.comparison.estimates, self.margins, strict=True)
         verdicts = [estimate.verdict(margin) for estimate, margin in judged]
         return worst([*verdicts, self.saving_verdict or "met"])
@@ -123,7 +134,26 @@ class Result:
     @property
     def saving_verdict(self) -> Verdict | None:
         """None unless the protocol requires a saving."""
-        return timings.saving_verdict(self.comparison)
+        untimed = self.required_saving
+        verdicts = [timings.saving_verdict(self.comparison), untimed.verdict if untimed else None]
+        return worst(filter(None, verdicts)) if any(verdicts) else None
+
+    @property
+    def required_saving(self) -> RequiredSaving | None:
+        """One that rests on counted or declared costs."""
+        return required_saving(self.comparison)
+
+    @property
+    def search(self) -> SearchAnswer | None:
+        """Under other margins alone, the stored answer is a system like any other."""
+        stored = stored_answer(self.evidence) if self.comparison.is_frozen else None
+        return self.tried_search or (
+            None if self.has_other_margins and stored and stored.found else stored
+        )
+
+    @property
+    def system(self) -> System:
+        return System(self.comparison.candidate, self.study)
 
     @property
     def status(self) -> Status | None:
@@ -145,7 +175,7 @@ class Result:
 
     @property
     def cost(self) -> Cost:
-        return cost_of(self.comparison, self.timing)
+        return cost_of(self.comparison)
 
     @property
     def paired(self) -> OutcomeCounts:
@@ -186,7 +216,8 @@ class Result:
         *,
         margin: float | Mapping[str, float] | None = None,
         reference: str | None = None,
-        candidate: str | Mapping[str, float] | System | None = None,
+        candidate: str | Mapping[str, float] | System | systems.System | None = None,
+        search: str | Mapping[str, Any] | Search | None = None,
     ) -> "Result":
         """The same samples under other margins or systems. It has no status, and is never stored.
 
@@ -198,6 +229,9 @@ class Result:
             Another of the study's systems.
         candidate : str or dict of str to float, optional
             Another of the study's systems, or weights for its streams.
+        search : {"cascade", "subset"} or dict, optional
+            Takes the answer of this search, at these margins, as the candidate. A dict has the
+            keys of `protocol.search`.
 
         Returns
         -------
@@ -206,6 +240,10 @@ class Result:
         comparison, study = self.comparison, self.study
         if not isinstance(reference, str | None):
             raise InputError(f"reference must name one of {', '.join(study.systems)}.")
+        if candidate is not None and search is not None:
+            raise InputError("a search finds its own candidate. Give one or the other.")
+        if isinstance(candidate, System):
+            candidate = candidate.definition
         for name in (reference, candidate):
             if isinstance(name, str) and name not in study.systems:
                 raise InputError(unknown("system", name, study.systems))
@@ -214,17 +252,23 @@ class Result:
             comparison = replace(comparison, candidate_name=candidate, explored=None)
         elif candidate is not None:
             comparison = comparison.exploring(candidate)
-        endpoints = self.evidence.protocol.endpoints
-        margins = dict(zip((endpoint.name for endpoint in endpoints), self.margins, strict=True))
-        if margin is not None:
-            losses = margin if isinstance(margin, Mapping) else dict.fromkeys(margins, margin)
-            for name, loss in losses.items():
-                if name not in margins:
-                    raise InputError(unknown("endpoint", name, margins))
-                if not isinstance(loss, Real) or not -100 <= float(loss) <= 100:
-                    raise InputError(f"margin is {loss!r}. Give percentage points up to 100.")
-                margins[name] = -abs(float(loss)) / 100
-        return replace(self, comparison=comparison, tried_margins=tuple(margins.values()))
+        margins = _changed_margins(self.evidence.protocol, self.margins, margin)
+        tried = replace(self, comparison=comparison, tried_margins=margins, tried_search=None)
+        if search is None and candidate is None and self.tried_search:
+            search = self.tried_search.settings
+        return tried if search is None else tried._searched(Search.parse(search))
+
+    def _searched(self, settings: Search) -> "Result":
+        evidence, protocol = self.evidence, self.evidence.protocol
+        named = replace(self.comparison, candidate_name=protocol.candidate, explored=None)
+        if named.is_frozen and protocol.search == settings and not self.has_other_margins:
+            return replace(self, comparison=named)
+        costs = stream_costs(named)
+        answer = explored_answer(evidence, named.reference, settings, costs, self.margins)
+        explored = replace(
+            named, candidate_name=f"(searched {answer.kind})", explored=answer.system
+        )
+        return replace(self, comparison=explored, tried_search=answer)
 
     def history(self) -> list[tuple[StudyVersion, Verdict | None]]:
         """Each stored version of the study with its verdict, the newest first."""
@@ -298,6 +342,20 @@ class Result:
         from streamcut.views.notebook import as_html
 
         return as_html(self)
+
+
+def _changed_margins(
+    protocol: Protocol, before: Sequence[float], margin: float | Mapping[str, float] | None
+) -> tuple[float, ...]:
+    margins = dict(zip((endpoint.name for endpoint in protocol.endpoints), before, strict=True))
+    losses = margin if isinstance(margin, Mapping) else dict.fromkeys(margins, margin)
+    for name, loss in losses.items() if margin is not None else ():
+        if name not in margins:
+            raise InputError(unknown("endpoint", name, margins))
+        if not isinstance(loss, Real) or not -100 <= float(loss) <= 100:
+            raise InputError(f"margin is {loss!r}. Give percentage points up to 100.")
+        margins[name] = -abs(float(loss)) / 100
+    return tuple(margins.values())
 
 
 def _named_first(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from streamcut.data.fusion import decide
 from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.study_file import StudyFile
-from streamcut.data.systems import decide
 from streamcut.library.importing import UnsavedImport
 
 NAMES = ["walk", "run", "sit down", "stand", "fall", "wave"]

@@ -1,11 +1,12 @@
 """Sentences on what a study is made of."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from streamcut.data.cards import ClipCard
 from streamcut.data.store.records import Study
 from streamcut.data.systems import System
-from streamcut.views.words import SIMULATED
+from streamcut.views.words import MOST_NAMED, SIMULATED, counted, listed
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -15,12 +16,32 @@ def notices(result: "Result") -> list[str]:
     return [SIMULATED] * result.study.simulated + result.notices
 
 
-def system(fusion: System) -> str:
-    text = " + ".join(f"{fusion.weights[name]:.4g} {name}" for name in fusion.streams)
+def some_of(kept: Sequence[str], every: Sequence[str]) -> str:
+    """A short label for a set of streams."""
+    left_out = [name for name in every if name not in kept]
+    if len(kept) <= 2 or (len(kept) == 3 and len(left_out) != 1):
+        return " + ".join(kept)
+    if not set(kept) <= set(every):
+        return f"{len(kept)} streams"
+    if len(left_out) > 2:
+        return f"{len(kept)} of {len(every)} streams"
+    return f"all but {listed(left_out)}" if left_out else f"all {len(every)} streams"
+
+
+def system(fusion: System, every: Sequence[str] = ()) -> str:
+    """With the study's streams as `every`, a long sum is put briefly."""
+    fused = fusion.fused_streams
+    text = " + ".join(f"{fusion.weights[name]:.4g} {name}" for name in fused)
+    if len(fused) > MOST_NAMED and every:
+        are_equal = len({fusion.weights[name] for name in fused}) == 1
+        text = f"{some_of(fused, every)}, with {'equal' if are_equal else 'unequal'} weights"
     text += f", as {fusion.space}" if fusion.space else ""
     if fusion.first:
-        first = " and ".join(fusion.first)
-        text += f"; only {first} where their confidence reaches {fusion.threshold:g}"
+        text += f"; only {listed(fusion.first)} where their confidence reaches {fusion.threshold:g}"
+    if fusion.exits:
+        first, *later = fusion.exits
+        text += f"; only {listed(first.after)} where the top score leads by {first.lead:.3g}"
+        text += f", with {counted(len(later), 'later exit')}" if later else ""
     return text
 
 
@@ -28,8 +49,8 @@ def choices(study: Study) -> list[str]:
     protocol = study.protocol
     assert protocol is not None
     return [
-        f"Reference: {system(study.systems[protocol.reference])}",
-        f"Candidate: {system(study.systems[protocol.candidate])}",
+        f"Reference: {system(study.systems[protocol.reference], list(study.streams))}",
+        f"Candidate: {system(study.systems[protocol.candidate], list(study.streams))}",
         f"Scores: {', '.join(sorted(set(study.spaces.values())))}",
         f"Margins: {', '.join(f'{e.name} at {e.margin_pp:g} pp' for e in protocol.endpoints)}",
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",

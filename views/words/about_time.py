@@ -6,7 +6,7 @@ from streamcut.data.store.records import Timing
 from streamcut.queries import timings
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.latency import TimingSummary
-from streamcut.views.words import REGIMES, VERDICTS, counted
+from streamcut.views.words import REGIMES, VERDICTS, about_cost, counted
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -23,34 +23,40 @@ def basis(summary: TimingSummary) -> str:
 
 
 def saving(result: "Result") -> str:
-    cost = result.cost
-    measured = (
-        f"Counted saving: {cost.saving:.1%}, from {cost.reference:.3g} forward passes a sample to "
-        f"{cost.candidate:.3g}. The time has not been measured."
-    )
-    if summary := result.timing:
+    cost, summary = result.cost, result.timing
+    parts = [about_cost.saving(cost)]
+    if summary:
         regime = summary.regime
         measured = (
             f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
             f"{regime.candidate.mean_ms:.2f} ms a clip ({basis(summary)})."
             f"{' It is indicative.' if summary.timing.settings.protocol == 'quick' else ''}"
         )
-    return " ".join(filter(None, [measured, requirement(result)]))
+        is_own = cost.basis == "measured" or not (result.search or result.study.costs)
+        parts = [measured] if is_own else [*parts, measured]
+    elif cost.basis == "measured":
+        parts.append("It is the sum of the streams' own times; the pair has not been timed.")
+    else:
+        parts.append("The time has not been measured.")
+    return " ".join(filter(None, [*parts, requirement(result)]))
 
 
 def requirement(result: "Result") -> str | None:
-    """Whether the required saving is shown, or what is missing for that."""
-    comparison, verdict = result.comparison, result.saving_verdict
-    plan = result.evidence.protocol.latency
+    """Whether each required saving is shown, or what is missing for that."""
+    untimed = about_cost.requirement(needed) if (needed := result.required_saving) else None
+    return " ".join(filter(None, [untimed, _timed_requirement(result.comparison)])) or None
+
+
+def _timed_requirement(comparison: Comparison) -> str | None:
+    verdict = timings.saving_verdict(comparison)
+    plan = comparison.evidence.protocol.latency
     if plan is None or verdict is None:
         return None
-    text = (
-        f"The required saving of {plan.required_saving_percent:g}% is {VERDICTS[verdict].lower()}"
-    )
-    streams = [*comparison.reference.streams, *comparison.candidate.streams]
+    percent = plan.required_saving_percent
+    text = f"In measured time, the required saving of {percent:g}% is {VERDICTS[verdict].lower()}"
     if plan.protocol == "quick":
         return f"{text}: a Quick timing decides nothing. Set protocol.latency to resident or store."
-    if not all(comparison.study.streams[name].card for name in streams):
+    if not all(comparison.study.streams[name].card for name in comparison.streams):
         return (
             f"{text}: a stand-in network decides nothing. Give each stream timing or checkpoint "
             "under [scores]."

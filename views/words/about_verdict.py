@@ -8,7 +8,8 @@ from streamcut.queries.catalogue import FrozenProtocol
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.verdict import Estimate, samples_needed
-from streamcut.views.words import counted, pp
+from streamcut.views.words import about_search, counted, listed, pp
+from streamcut.views.words.about_study import some_of
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 
 def change(comparison: Comparison) -> str:
     if comparison.only_drops_streams:
-        return f"Dropping {' and '.join(comparison.removed)}"
+        removed, kept = comparison.removed, comparison.candidate.streams
+        if len(removed) <= 3:
+            return f"Dropping {listed(removed)}"
+        return f"Keeping only {some_of(kept, comparison.reference.streams)}"
     return f"Replacing {comparison.reference_name} with {comparison.candidate_name}"
 
 
@@ -35,6 +39,8 @@ def departure(comparison: Comparison) -> str:
 def answer(result: "Result") -> str:
     """The verdict in one sentence."""
     comparison, verdict = result.comparison, result.verdict
+    if (search := result.search) and (verdict == "met" or not search.found):
+        return about_search.headline(search, result.margins)
     estimates = comparison.estimates
     judged = list(zip(estimates, result.margins, strict=True))
     deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
@@ -47,7 +53,7 @@ def answer(result: "Result") -> str:
     if worse:
         return f"{opening}, and is shown to lose more than the margin on {worse}."
     if not deciding:
-        return f"{opening}, but the required saving in time has not been shown."
+        return f"{opening}, but the required saving has not been shown."
     if verdict == "inconclusive":
         return (
             f"{opening}, but the evidence on {deciding} is too thin to rule out a loss "
@@ -149,6 +155,8 @@ def status(frozen_protocol: FrozenProtocol) -> str:
 
 def standing(result: "Result") -> str:
     """Its status, or why it has none."""
+    if result.is_what_if and result.search:
+        return "This search is not the study's own, so it has no status."
     if result.is_what_if:
         margins = "The margins are not the study's." if result.has_other_margins else ""
         return " ".join(filter(None, [departure(result.comparison), margins]))

@@ -1,0 +1,1 @@
+"""Finds the cheapest system that passes a protocol. docs/search.md explains the method."""
