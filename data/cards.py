@@ -16,7 +16,7 @@ class _OnnxFile(Validated):
 
     content: Digest  # of the graph and its external data
     operators: int
-    output: str  # the one that holds the scores
+    output: str | None = None  # the one that is used; a timing may compute them all
 
     @property
     def workload(self) -> tuple[object, ...]:
@@ -30,6 +30,20 @@ class OnnxCard(Signature, _OnnxFile):
     axes: str  # of its input
     space: Space = "logits"  # of its output
     class_names: tuple[str, ...] = ()  # where the file records them
+    self_described: bool = False  # as a file from `export` is
+
+    @property
+    def caveat(self) -> str | None:
+        """Nothing but the accuracy shows whether the user's word is right."""
+        if self.self_described:
+            return None
+        settings = self.preprocessing
+        return (
+            f"is an ONNX file that gives {self.space}. As stated, it gets the {self.form} form of "
+            f"{self.input_in_words}, as {self.axes} (sampling {settings.sampling}, test_crop "
+            f"{settings.test_crop:g}, normalise {settings.normalise}). Check that its accuracy is "
+            "the one you know."
+        )
 
     @property
     def in_words(self) -> str:

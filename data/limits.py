@@ -16,6 +16,9 @@ STUDY_BYTES = 4 * 2**20
 TABLE_BYTES = 2 * 2**30
 SCORE_FILE_BYTES = 8 * 2**30
 CLIP_BYTES = 256 * 2**20
+ONNX_BYTES = 2_000_000_000  # with external data; protobuf ends at 2 GiB
+ONNX_OPERATORS = 1_000_000
+ONNX_INPUT_VALUES = 500_000_000
 ARCHIVE_BYTES = 256 * 2**30  # unpacked
 
 

@@ -172,6 +172,8 @@ class ModelCard(Signature, _WithArchitecture):
 
     space: ClassVar[Literal["logits"]] = "logits"
     cpu_only: ClassVar[bool] = False
+    class_names: ClassVar[tuple[str, ...]] = ()
+    caveat: ClassVar[None] = None
 
     @property
     def kind(self) -> str:

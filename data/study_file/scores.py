@@ -1,17 +1,22 @@
 """The study file's sections on what was made elsewhere: saved scores and checkpoints."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError, field_validator
 
 from streamcut.data import limits
+from streamcut.data.axes import Axes
+from streamcut.data.errors import InputError, unknown
 from streamcut.data.form_names import form_named
 from streamcut.data.layouts import Layout
 from streamcut.data.network_names import NetworkName
 from streamcut.data.recipes import (
     Form,
     ModelCard,
+    Preprocessing,
     load_recipe,
+    preprocessing_presets,
 )
 from streamcut.data.study_file.columns import StatedColumns
 from streamcut.data.systems import Space
@@ -50,14 +55,61 @@ class ClipShape(Validated):
         )
 
 
+_Sizes = tuple[PositiveInt, ...]
+StatedShape = _Sizes | dict[str, _Sizes]  # of the only input, or by input
+_SHAPE: TypeAdapter[StatedShape | None] = TypeAdapter(
+    StatedShape | None, config={"defer_build": True}
+)
+ONNX_KEYS = ("axes", "shape", "output", "space")
+
+
 class Checkpoint(Validated):
     """A network that was trained elsewhere."""
 
     path: str
     network: NetworkName | None = None
     form: Form | None = None
-    preprocessing: str | None = None
+    preprocessing: Preprocessing | None = None
     layout: Layout | None = None
+    axes: Axes | None = None
+    shape: StatedShape | None = None
+    output: str | None = None
+    space: Space | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @field_validator("preprocessing", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        """Or, as the command line gives it, `frames=32,normalise=centre`."""
+        if not isinstance(value, str):
+            return value
+        if "=" in value:
+            return dict(pair.partition("=")[::2] for pair in value.replace(" ", "").split(","))
+        if value not in (presets := preprocessing_presets()):
+            raise ValueError(unknown("preprocessing", value, presets))
+        return presets[value]
+
+    @field_validator("shape", mode="plain")
+    @classmethod
+    def _sizes(cls, value: Any) -> StatedShape | None:
+        """The command line gives `1,3,224,224`."""
+        try:
+            return _SHAPE.validate_python(value.split(",") if isinstance(value, str) else value)
+        except ValidationError:
+            raise ValueError(
+                "give whole numbers, as in [1, 3, 224, 224], or a table of them by input."
+            ) from None
+
+    def require_as_recorded(self, recorded: Mapping[str, object]) -> None:
+        """Our own files say how they are used, so a different statement is a mistake."""
+        for key, value in recorded.items():
+            if getattr(self, key) not in (None, value):
+                raise InputError(
+                    f"was trained with another {key}, which it records. Leave {key} out."
+                )
 
 
 class ScoredCheckpoint(Checkpoint):

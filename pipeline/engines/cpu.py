@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from streamcut.data.recipes import Precision, Signature
 from streamcut.data.systems import Scores
-from streamcut.pipeline.engines.onnx_graph import compile_onnx, openvino, to_onnx
+from streamcut.pipeline.engines.onnx_graph import compile_onnx, openvino, runtime_name, to_onnx
 from streamcut.pipeline.networks.base import Network
 
 
@@ -43,7 +43,7 @@ class CpuEngine:
     """Runs any ONNX graph from one clip to its logits."""
 
     def __init__(self, graph: bytes, precision: Precision) -> None:
-        self.name = f"OpenVINO {openvino().__version__.partition('-')[0]}"
+        self.name = runtime_name()
         threads = torch.get_num_threads()
         compiled = compile_onnx(graph, threads, precision)
         self._request = request = compiled.create_infer_request()

@@ -50,6 +50,10 @@ def openvino() -> Any:
     return openvino
 
 
+def runtime_name() -> str:
+    return f"OpenVINO {openvino().__version__.partition('-')[0]}"
+
+
 def compile_onnx(graph: bytes, threads: int, precision: Precision = "float32") -> Any:
     """Each thread runs requests of its own, which is faster than splitting one between them."""
     core, wanted = openvino().Core(), "f32" if precision == "float32" else "bf16"

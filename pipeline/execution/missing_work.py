@@ -11,7 +11,6 @@ from safetensors import SafetensorError, safe_open
 from streamcut.data import limits
 from streamcut.data.arrays import read_npz
 from streamcut.data.files import delete, discard_partials
-from streamcut.data.recipes import ModelCard
 from streamcut.data.store import writes
 from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import Study
@@ -20,6 +19,7 @@ from streamcut.data.study_file import StudyFile
 from streamcut.pipeline.execution.executors import Placement, run_tasks
 from streamcut.pipeline.execution.progress import ProgressCallback
 from streamcut.pipeline.execution.run_checks import chance_notices, falsely_reduced_runs
+from streamcut.pipeline.models.expected import Expected
 from streamcut.pipeline.planning.datasets import open_clips
 from streamcut.pipeline.planning.plan import StudyPlan, plan_study
 from streamcut.pipeline.planning.tasks import ScoringJob, Task
@@ -28,16 +28,24 @@ from streamcut.pipeline.planning.tasks import ScoringJob, Task
 def make_plan(
     file: StudyFile, folder: Path, workspace: Workspace, on_progress: ProgressCallback
 ) -> StudyPlan:
-    adopted: dict[str, tuple[str, ModelCard]] = {}
-    if file.checkpoints:
-        from streamcut.pipeline.networks.bare_checkpoints import adopt
-
-        adopted = {name: adopt(workspace, c, folder, name) for name, c in file.checkpoints.items()}
     rules = [
         table.load_recipe().preprocessing.tracks for table, _ in file.trained_streams().values()
     ]
-    rules += [card.preprocessing.tracks for _, card in adopted.values()]
+    opened = {}
+    if file.checkpoints:  # only then does this process load torch
+        from streamcut.pipeline.models.adoption import OpenCheckpoint
+
+        opened = {name: OpenCheckpoint(c, folder, name) for name, c in file.checkpoints.items()}
+    rules += [checkpoint.tracks for checkpoint in opened.values()]
     clips = open_clips(file, folder, rules, workspace, on_progress)
+    summary = clips.main.index.summary
+    expected = Expected(
+        layout=clips.main.layout,
+        channels=summary.channels,
+        class_names=tuple(summary.description.class_names),
+    )
+    models = {name: checkpoint.on_clips(expected) for name, checkpoint in opened.items()}
+    adopted = {name: (opened[name].keep(m, workspace), m.card) for name, m in models.items()}
     return plan_study(file, clips, adopted, falsely_reduced_runs(workspace))
 
 

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from streamcut.data import limits
 from streamcut.data.errors import InputError, about, examples, reading
-from streamcut.data.files import digest, file_digest
 from streamcut.data.form_names import checkpoint_form
 from streamcut.data.layouts import Layout
 from streamcut.data.network_facts import network_facts
@@ -21,23 +20,15 @@ from streamcut.data.recipes import (
     named_preprocessing,
     preprocessing_presets,
 )
-from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.scores import Checkpoint
 from streamcut.pipeline.networks import build_network
 from streamcut.pipeline.networks.base import Network
-from streamcut.pipeline.networks.checkpoints import load_network, save_network
 
 # By people x joints.
 _LAYOUTS = {50: "ntu", 25: "ntu", 20: "kinect-v1", 34: "coco-17", 17: "coco-17"}
 
 
-def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> Network:
-    path = folder / checkpoint.path
-    if path.suffix == ".safetensors":
-        network = load_network(path)[0]
-        with about(path):
-            _require_as_stated(network.card, checkpoint)
-        return network
+def load_bare(path: Path, checkpoint: Checkpoint, stream: str) -> Network:
     with about(path), reading("a checkpoint"):
         state = _state_dict(path)
         network = build_network(_card(checkpoint, state, path, stream))
@@ -48,32 +39,6 @@ def load_checkpoint(checkpoint: Checkpoint, folder: Path, stream: str = "") -> N
         if wrong := [key for key in missing + unexpected if not key.endswith(optional)]:
             raise InputError(f"does not have the authors' layers; it differs at {examples(wrong)}.")
     return network.eval()
-
-
-def adopt(
-    workspace: Workspace, checkpoint: Checkpoint, folder: Path, stream: str
-) -> tuple[str, ModelCard]:
-    """Keep a checkpoint in the workspace, with its preprocessing."""
-    network = load_checkpoint(checkpoint, folder, stream)
-    path = folder / checkpoint.path
-    origin = {"kind": "checkpoint", "file": path.name, "file_sha256": file_digest(path)}
-    key = digest(origin["file_sha256"], network.card)
-    save_network(workspace.checkpoint(key), network, provenance=origin)
-    return key, network.card
-
-
-def _require_as_stated(card: ModelCard, stated: Checkpoint) -> None:
-    """Our own files say how they are used, so a different statement is a mistake."""
-    preprocessing = named_preprocessing(stated.preprocessing) if stated.preprocessing else None
-    pairs = {
-        "network": (stated.network, card.architecture.network),
-        "form": (stated.form, card.form),
-        "layout": (stated.layout, card.layout),
-        "preprocessing": (preprocessing, card.preprocessing),
-    }
-    for key, (said, stored) in pairs.items():
-        if said not in (None, stored):
-            raise InputError(f"was trained with another {key}, which it records. Leave {key} out.")
 
 
 def _state_dict(path: Path) -> dict[str, Tensor]:
@@ -105,9 +70,8 @@ def _card(checkpoint: Checkpoint, state: dict[str, Tensor], path: Path, stream: 
     if checkpoint.layout is None and nodes not in _LAYOUTS:
         raise InputError(f"takes {nodes} people x joints. Name its layout.")
     layout = checkpoint.layout or Layout.parse(_LAYOUTS[nodes])
-    preprocessing = checkpoint.preprocessing or authors.preprocessing(
-        hybrid=form == "hybrid", nodes=nodes, classes=classes
-    )
+    usual = authors.preprocessing(hybrid=form == "hybrid", nodes=nodes, classes=classes)
+    preprocessing = checkpoint.preprocessing or (named_preprocessing(usual) if usual else None)
     if preprocessing is None:
         raise InputError(
             "does not say how its clips were prepared, and a wrong guess gives wrong labels. Name "
@@ -116,7 +80,7 @@ def _card(checkpoint: Checkpoint, state: dict[str, Tensor], path: Path, stream: 
     return ModelCard.parse(
         {
             "architecture": load_recipe(network, "paper").architecture,
-            "preprocessing": named_preprocessing(preprocessing),
+            "preprocessing": preprocessing,
             "form": form,
             "layout": layout,
             "classes": classes,

@@ -36,6 +36,10 @@ def load_network(path: Path) -> tuple[Network, dict[str, Any]]:
     """The network in evaluation mode, and its history."""
     tensors, history = load_tensors(path)
     with about(path), reading("Streamcut's weights"):
-        network = build_network(ModelCard.parse(history.pop("card")))
-        network.load_state_dict(tensors)
-    return network.eval(), history
+        return network_of(history.pop("card"), tensors), history
+
+
+def network_of(card: object, tensors: Mapping[str, Tensor]) -> Network:
+    network = build_network(ModelCard.parse(card))
+    network.load_state_dict(tensors)
+    return network.eval()

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from streamcut.data.cards import ClipCard
 from streamcut.data.clips.splits import Partition
 from streamcut.data.clusters import with_cluster
-from streamcut.data.errors import InputError, about, unknown
+from streamcut.data.errors import InputError, unknown
 from streamcut.data.files import digest
 from streamcut.data.recipes import FORMS, Form, ModelCard, Precision
 from streamcut.data.samples import Grouping, Samples, natural_order
@@ -15,7 +16,6 @@ from streamcut.data.store.records import ScoredSet, Stream, Study
 from streamcut.data.study_file import StudyFile
 from streamcut.data.study_file.training import Training
 from streamcut.data.systems import with_space
-from streamcut.pipeline.inputs.preparation import require_fit
 from streamcut.pipeline.planning.datasets import StudyClips
 from streamcut.pipeline.planning.tasks import (
     FrozenSource,
@@ -46,7 +46,7 @@ class _PartPlanner:
 
     file: StudyFile
     clips: StudyClips
-    adopted: Mapping[str, tuple[str, ModelCard]]
+    adopted: Mapping[str, tuple[str, ClipCard]]
     seed: int | None
     partition: Partition
     tasks: dict[str, Task]  # by checkpoint; on-line targets share one
@@ -56,7 +56,7 @@ class _PartPlanner:
         self.train = self.clips.samples.take(self.partition.train)
         self.test = self.clips.samples.take(self.partition.test)
 
-    def checkpoint(self, stream: str, via: tuple[str, ...] = ()) -> tuple[str, ModelCard]:
+    def checkpoint(self, stream: str, via: tuple[str, ...] = ()) -> tuple[str, ClipCard]:
         if stream in via:
             raise InputError(f"{stream} would be its own ACFL source. Move ACFL to a variant.")
         if stream in self.adopted:
@@ -74,6 +74,12 @@ class _PartPlanner:
             self._planned[stream] = self._plan_training(stream, *trained[stream], (*via, stream))
         return self._planned[stream]
 
+    def _source(self, stream: str, via: tuple[str, ...]) -> tuple[str, ModelCard]:
+        key, card = self.checkpoint(stream, via)
+        if not isinstance(card, ModelCard):
+            raise InputError(f"acfl.sources: {stream} is an ONNX file, which gives no features.")
+        return key, card
+
     def _plan_training(
         self, stream: str, training: Training, form: Form, via: tuple[str, ...]
     ) -> tuple[str, ModelCard]:
@@ -83,9 +89,7 @@ class _PartPlanner:
         online = acfl is not None and acfl.mode == "online"
         if acfl and online and (stray := set(acfl.sources) - set(training.streams)):
             raise InputError(f"on-line ACFL trains its own sources. Add {min(stray)} to streams.")
-        frozen = (
-            [self.checkpoint(name, via) for name in acfl.sources] if acfl and not online else []
-        )
+        frozen = [self._source(name, via) for name in acfl.sources] if acfl and not online else []
         sources = tuple(
             FrozenSource(key, card, self.clips.stores[card.preprocessing.tracks].folder)
             for key, card in frozen
@@ -159,17 +163,12 @@ class _PartPlanner:
 def plan_study(
     file: StudyFile,
     clips: StudyClips,
-    adopted: Mapping[str, tuple[str, ModelCard]],
+    adopted: Mapping[str, tuple[str, ClipCard]],
     void_runs: frozenset[str],
 ) -> StudyPlan:
     """`void_runs` are stored, but must be made again."""
     summary = clips.main.index.summary
     class_names = summary.description.class_names
-    for name, (_, card) in adopted.items():
-        with about(f"checkpoints.{name}"):
-            require_fit(card, clips.main.layout.joints, summary.channels)
-            if card.classes != len(class_names):
-                raise InputError(f"has {card.classes} classes; the clips have {len(class_names)}.")
     tasks: dict[str, Task] = {}
     planners = [
         _PartPlanner(
@@ -186,6 +185,7 @@ def plan_study(
         streams[name] = Stream(
             runs=tuple(job.run for job in jobs),
             checkpoints=tuple(job.checkpoint for job in jobs),
+            space=jobs[0].card.space,
             card=jobs[0].card,
             clips=jobs[0].clips.name,
             precision=precision,
@@ -202,6 +202,7 @@ def plan_study(
         protocol.check_against(samples, len(class_names))
     distinct = clips.samples.take(np.concatenate([part.test for part in clips.partitions]))
     spaces = {name: stream.space for name, stream in streams.items()}
+    caveats = [f"{name} {card.caveat}" for name, (_, card) in adopted.items() if card.caveat]
     study = Study(
         name=file.name,
         description=file.description,
@@ -213,7 +214,7 @@ def plan_study(
         streams=streams,
         systems={n: with_space(system, spaces, file.space) for n, system in file.systems.items()},
         protocol=protocol,
-        notices=tuple(clips.notices),
+        notices=(*clips.notices, *caveats),
     )
     sample_sets = {planner.test.digest: planner.test for planner in planners}
     allowed = {name for name, (table, _) in file.trained_streams().items() if table.allow_chance}

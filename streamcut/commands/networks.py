@@ -99,11 +99,19 @@ def latency(
 @app.command()
 def predict(
     clips: Annotated[list[Path], Argument(metavar="CLIP...", help="Files, or folders of them.")],
-    checkpoint: Annotated[Path | None, Option(help="Our weights, or the authors'.")] = None,
+    checkpoint: Annotated[Path | None, Option(help="Our weights, the authors', or ONNX.")] = None,
     network: Network = None,
     form: Annotated[str | None, Option(help="Default: from its name or its folder's.")] = None,
-    preprocessing: Annotated[str | None, Option(help="What it was trained on.")] = None,
+    preprocessing: Annotated[
+        str | None, Option(help="A name, or keys: frames=32,normalise=centre.")
+    ] = None,
     layout: Annotated[str | None, Option(help="Default: from the checkpoint's size.")] = None,
+    axes: Annotated[str | None, Option(help="Of an ONNX file's input, as in NMTVC.")] = None,
+    shape: Annotated[str | None, Option(help="Of that input, as in 1,3,64,25,2.")] = None,
+    output: Annotated[str | None, Option(help="The ONNX output with the scores.")] = None,
+    space: Annotated[
+        Literal["logits", "probabilities"] | None, Option(help="What that output holds.")
+    ] = None,
     third_channel: ThirdChannel = None,
     study: Annotated[str | None, Option(help="In place of a checkpoint.")] = None,
     system: Annotated[str | None, Option(help="Default: the study's candidate.")] = None,
@@ -120,14 +128,23 @@ def predict(
     from streamcut.library.voice import ALOUD
 
     store = Workspace.locate(workspace)
-    stated = {"network": network, "form": form, "preprocessing": preprocessing, "layout": layout}
+    stated: dict[str, object] = {
+        "network": network,
+        "form": form,
+        "preprocessing": preprocessing,
+        "layout": layout,
+        "axes": axes,
+        "shape": shape,
+        "output": output,
+        "space": space,
+    }
     if study and not checkpoint:
         refuse_without("--checkpoint", **stated)
         loaded = predicting.of_study(store, study, system)
     elif checkpoint and not study:
         refuse_without("--study", system=system)
         loaded = predicting.of_checkpoint(
-            Checkpoint.parse({"path": str(checkpoint), **stated}), ALOUD
+            Checkpoint.parse({"path": str(checkpoint), **stated}), third_channel, ALOUD
         )
     else:
         raise InputError("give either --checkpoint or --study.")

@@ -7,7 +7,6 @@ from pathlib import Path
 import tomli_w
 
 from streamcut.data.clusters import with_cluster
-from streamcut.data.errors import InputError
 from streamcut.data.files import write_whole
 from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.imports.intake import describe_import, origins_of, take_in
@@ -75,16 +74,15 @@ def _write_beside_earlier(path: Path, text: str, voice: Voice) -> None:
 
 
 def _with_checkpoints(unsaved: UnsavedImport, workspace: Workspace) -> Study:
-    study = unsaved.study
-    streams = dict(study.streams)
+    study, fitted = unsaved.study, {}
     for name, saved in unsaved.file.scores.items():
         if saved.checkpoint:
-            from streamcut.pipeline.networks.bare_checkpoints import adopt
+            from streamcut.pipeline.models.adoption import OpenCheckpoint
 
-            key, card = adopt(workspace, saved.checkpoint, unsaved.folder, name)
-            if card.classes != len(study.class_names):
-                raise InputError(
-                    f"the checkpoint of {name} has {card.classes} classes. Use its own."
-                )
-            streams[name] = streams[name].replace(card=card, checkpoints=(key,))
+            opened = OpenCheckpoint(saved.checkpoint, unsaved.folder, name)
+            fitted[name] = opened, opened.beside_scores(study.class_names)
+    streams = dict(study.streams)
+    for name, (opened, model) in fitted.items():
+        key = opened.keep(model, workspace)
+        streams[name] = streams[name].replace(card=model.card, checkpoints=(key,))
     return study.replace(streams=streams)

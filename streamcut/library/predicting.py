@@ -10,6 +10,7 @@ from streamcut.data.clips.channels import looks_like_confidence
 from streamcut.data.clips.formats import find_clips
 from streamcut.data.clips.store import ClipStore
 from streamcut.data.protocol import EngineName
+from streamcut.data.recipes import channel_names
 from streamcut.data.store.records import Stream
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.dataset import ThirdChannel
@@ -19,8 +20,7 @@ from streamcut.library.stored import load
 from streamcut.library.voice import Voice
 from streamcut.pipeline.inference.predict import predict, system_models
 from streamcut.pipeline.models.base import ClipModel
-from streamcut.pipeline.models.our_network import OurNetwork
-from streamcut.pipeline.networks.bare_checkpoints import load_checkpoint
+from streamcut.pipeline.models.expected import Expected
 from streamcut.queries.catalogue import StudyVersion, find_study
 from streamcut.views.words import about_study
 
@@ -63,12 +63,15 @@ def of_study(workspace: Workspace, study_name: str, system: str | None) -> Loade
     )
 
 
-def of_checkpoint(checkpoint: Checkpoint, voice: Voice) -> LoadedSystem:
-    network = load_checkpoint(checkpoint, Path())
-    voice.tell(f"{Path(checkpoint.path).name} is read as {about_study.card(network.card)}.")
-    return LoadedSystem(
-        system=System(weights={"checkpoint": 1}), models={"checkpoint": OurNetwork(network)}
-    )
+def of_checkpoint(
+    checkpoint: Checkpoint, third_channel: ThirdChannel | None, voice: Voice
+) -> LoadedSystem:
+    from streamcut.pipeline.models.adoption import OpenCheckpoint
+
+    channels = channel_names(2, confidence=True) if third_channel == "confidence" else None
+    model = OpenCheckpoint(checkpoint, Path()).on_clips(Expected(channels=channels))
+    voice.tell(f"{Path(checkpoint.path).name} is read as {about_study.card(model.card)}.")
+    return LoadedSystem(system=System(weights={"checkpoint": 1}), models={"checkpoint": model})
 
 
 def label_clips(
