@@ -1,16 +1,21 @@
 """The timing protocols' arithmetic on made-up traces, and real timings' bookkeeping."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
-from pytest import approx
+from pytest import approx, raises
 
+from streamcut.data.errors import InputError
+from streamcut.data.protocol import TimingSettings
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Timing, Trace
 from streamcut.data.store.workspace import Workspace
-from streamcut.pipeline.latency.protocols import TIMING_DESIGNS, choose_clips
+from streamcut.pipeline.latency.designs import TIMING_DESIGNS, choose_clips
+from streamcut.pipeline.latency.stream_costs import measure_streams
+from streamcut.queries import catalogue
 from streamcut.queries.latency import summarise
 from streamcut.views.words import about_time
 from tests.conftest import query
@@ -117,3 +122,24 @@ def test_a_timing_waits_its_turn_and_travels_to_another_workspace(
     file["timing"]["pair"] = "0" * 32
     (tmp_path / "t.json").write_text(json.dumps(file))
     assert "other networks" in refused("latency", "clips", "--load", tmp_path / "t.json")
+
+
+def test_each_stream_is_measured_and_nothing_is_stored(trained, workspace, monkeypatch):
+    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
+    store = Workspace(workspace)
+    study = catalogue.find_study(store, "clips").study
+    samples = catalogue.load_samples(store, study)
+
+    def measure(study):
+        settings = TimingSettings(engine="eager", side_by_side=True)
+        return measure_streams(
+            store, study, samples, ["bone", "joint"], settings, "cpu", lambda *_: None
+        )
+
+    costs = measure(study.replace(systems={"both": study.systems["both"]}))
+    assert (costs.basis, costs.unit, list(costs.by_stream)) == ("measured", "ms", ["bone", "joint"])
+    assert costs.overhead > 0
+    assert query(workspace, "select count(*) from latency_traces") == [(0,)]
+    bare = study.streams | {"bone": study.streams["bone"].replace(card=None)}
+    with raises(InputError, match="bone has scores but no network"):
+        measure(study.replace(streams=bare))
