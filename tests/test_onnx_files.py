@@ -142,6 +142,23 @@ def test_probabilities_are_recognised(path):
     np.testing.assert_allclose(logits_of(model), torch.tensor(LOGITS).log_softmax(1), atol=1e-5)
 
 
+def test_weights_of_8_bits_meet_activations_of_32(path):
+    codes = np.random.default_rng(1).integers(0, 256, (256, 64), np.uint8)
+    nodes = [
+        node("Flatten", ["x"], ["flat"]),
+        node("Slice", ["flat", "start", "end", "second"], ["most"]),
+        node("DequantizeLinear", ["codes", "scale", "zero"], ["w"]),
+        node("MatMul", ["most", "w"], ["wide"]),
+        node("Slice", ["wide", "start", "four", "second"], ["y"]),
+    ]
+    # The runtime's own rounding needs sizes that its groups divide.
+    weights = {"codes": codes, "start": [0], "end": [256], "four": [4], "second": [1]}
+    weights |= {"scale": np.full(64, 0.001, np.float32), "zero": np.full(64, 128, np.uint8)}
+    model = model_of(nodes, [value("x", OURS)], [value("y", [1, 4])], weights)
+    expected = CLIPS.reshape(3, -1)[:, :256] @ (codes[:, :4] - 128.0) / 1000
+    np.testing.assert_allclose(logits_of(on_clips(saved(model, path))), expected, atol=1e-5)
+
+
 def test_a_file_is_known_by_its_content(path):
     model = on_clips(saved(linear(OURS, MATRIX), path.with_suffix(".bin")))
     np.testing.assert_allclose(logits_of(model), LOGITS, atol=1e-5)

@@ -60,6 +60,8 @@ def compile_onnx(graph: bytes, threads: int, precision: Precision = "float32") -
     settings = {
         # Left alone, OpenVINO picks a 16-bit type on processors that have one.
         "INFERENCE_PRECISION_HINT": wanted,
+        # And it would round the activations that meet a file's 8-bit weights to 8 bits too.
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         "NUM_STREAMS": threads,
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,

@@ -70,7 +70,8 @@ def of_checkpoint(
 
     channels = channel_names(2, confidence=True) if third_channel == "confidence" else None
     model = OpenCheckpoint(checkpoint, Path()).on_clips(Expected(channels=channels))
-    voice.tell(f"{Path(checkpoint.path).name} is read as {about_study.card(model.card)}.")
+    reading = model.card.caveat or f"is read as {about_study.card(model.card)}."
+    voice.tell(f"{Path(checkpoint.path).name} {reading}")
     return LoadedSystem(system=System(weights={"checkpoint": 1}), models={"checkpoint": model})
 
 

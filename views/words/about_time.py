@@ -94,7 +94,9 @@ def timing_caveats(summary: TimingSummary) -> list[str]:
     if timing.random_weights:
         caveats.append("Random weights: this times the architecture, not the trained networks.")
     if timing.random_clips:
-        caveats.append("Simulated clips: with two slots, 22% of them hold a second person.")
+        caveats.append(
+            "Simulated input. Of skeleton clips with two slots, 22% hold a second person."
+        )
     if summary.busy:
         caveats.append(
             f"The host was noisy: other programs used up to {timing.other_load:.0%} of it. "
