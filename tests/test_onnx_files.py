@@ -220,10 +220,12 @@ def test_a_file_that_does_not_fit_is_explained(path, model, stated, message):
         on_clips(saved(model, path), **stated)
 
 
-def test_a_cut_file_is_called_unreadable(path):
-    path.write_bytes(linear(OURS, MATRIX).SerializeToString()[:-4000])
-    with pytest.raises(InputError, match=r"net\.onnx: cannot be read as an ONNX file"):
-        on_clips(path)
+def test_a_damaged_file_is_called_unreadable(path):
+    content = linear(OURS, MATRIX).SerializeToString()
+    for damaged in (content[:-4000], content.replace(b"flat", b"fl\xfft")):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match=r"net\.onnx: cannot be read as"):
+            on_clips(path)
 
 
 def holding(place, inner):

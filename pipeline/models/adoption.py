@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from streamcut.data.errors import InputError, about, examples
+from streamcut.data.errors import InputError, about, examples, reading
 from streamcut.data.files import digest, file_digest
 from streamcut.data.recipes import TrackRule
 from streamcut.data.store.workspace import Workspace
@@ -23,7 +23,7 @@ class OpenCheckpoint:
     def __init__(self, stated: Checkpoint, folder: Path, stream: str = "") -> None:
         self.path = path = folder / stated.path
         self._source: OnnxSource | ClipModel
-        with about(path):
+        with about(path), reading("a checkpoint"):
             if path.suffix != ".safetensors" and is_onnx(path):
                 self._source = OnnxSource(path, stated)
                 return
@@ -42,7 +42,7 @@ class OpenCheckpoint:
 
     def on_clips(self, expected: Expected) -> ClipModel:
         source = self._source
-        with about(self.path):
+        with about(self.path), reading("a network"):
             model = source.on_clips(expected) if isinstance(source, OnnxSource) else source
             _require_fit(model, expected)
         return model
@@ -50,7 +50,7 @@ class OpenCheckpoint:
     def beside_scores(self, class_names: tuple[str, ...]) -> Model:
         """An ONNX file that is not said to take clips is only timed."""
         if isinstance(self._source, OnnxSource) and not self._source.takes_clips:
-            with about(self.path):
+            with about(self.path), reading("a network"):
                 return self._source.for_timing(len(class_names))
         return self.on_clips(Expected(class_names=class_names))
 
