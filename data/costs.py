@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
-from streamcut.data.systems import Integers, System
+from streamcut.data.systems import Integers, System, dotted
 from streamcut.data.validated import Validated
 
 Basis = Literal["counted", "declared", "measured"]
 StreamCost = Annotated[float, Field(gt=0, le=1e30)]
+CostsByStream = Annotated[dict[str, StreamCost], BeforeValidator(dotted)]
 Unit = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 DEFAULT_UNIT = "ms"
 

@@ -21,6 +21,9 @@ class Search(Validated):
     def expand(cls, value: Any) -> Any:
         return {} if value is True else {"kind": value} if isinstance(value, str) else value
 
+    def as_toml(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
 
 class SearchPlan(Validated):
     """It is made without the judged labels. Its steps run from the dearest to the cheapest."""

@@ -9,7 +9,8 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import CompareOptions, as_name, stream_name
+from streamcut.data.imports.compose import CompareOptions
+from streamcut.data.imports.naming import as_name, stream_name
 from streamcut.data.imports.reading import SUFFIXES
 from streamcut.data.store.workspace import UPLOADED_SCORES
 from streamcut.data.tables import TEXT_SUFFIXES

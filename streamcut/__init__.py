@@ -1,7 +1,8 @@
 """Can a stream be dropped, what is saved, and who pays?
 
-`compare` judges scores that you have, `run` runs a study file, and `load` opens a stored study.
-Each returns a `Result`. Bad input raises `InputError`.
+`search` finds the cheapest system that is good enough, and `compare` judges a cut of your own.
+`run` runs a study file, and `load` opens a stored study. Each returns a `Result`. Bad input raises
+`InputError`.
 """
 
 from importlib import import_module
@@ -14,11 +15,13 @@ ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 if ROOT != _PACKAGE:
     __path__.append(str(ROOT))
 
-__all__ = ["InputError", "Result", "compare", "load", "run"]
+__all__ = ["InputError", "Result", "System", "compare", "load", "run", "search"]
 
 if TYPE_CHECKING:
     from streamcut.data.errors import InputError
+    from streamcut.library.applying import System
     from streamcut.library.comparing import compare
+    from streamcut.library.finding import search
     from streamcut.library.result import Result
     from streamcut.library.running import run
     from streamcut.library.stored import load
@@ -29,6 +32,8 @@ else:
     _HOMES = {
         "InputError": ("data.errors", "InputError"),
         "Result": ("library.result", "Result"),
+        "System": ("library.applying", "System"),
+        "search": ("library.finding", "search"),
         "compare": ("library.comparing", "compare"),
         "load": ("library.stored", "load"),
         "run": ("library.running", "run"),

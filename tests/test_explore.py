@@ -47,7 +47,7 @@ def test_subsets_and_contributions(comparison, saved):
     )
 
 
-def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, scores):
+def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, scores, workspace):
     z, labels = saved
     early, whole = (
         (z["joint"] + z["bone"]) / 2,
@@ -62,7 +62,7 @@ def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, sco
     assert curve["cost"].iloc[[0, -1]].tolist() == [2, 4]
 
     cascade = comparison.reference.replace(first=("joint", "bone"), threshold=0.6)
-    scores.write_text(new_study_text(scores.read_text(), comparison, cascade))
+    scores.write_text(new_study_text(load("scores", workspace).what_if(candidate=cascade), None))
     result = cli("run", scores, "--json").json
     assert (result["study"], result["status"]) == ("scores-explored", "post_hoc")
     assert result["endpoints"][0]["candidate"] == approx(accuracy)

@@ -1,31 +1,96 @@
-"""Writes an explored candidate as a new study file, to be confirmed on other data."""
+"""Writes a new study file over a stored study's scores."""
 
-import tomllib
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from streamcut.data.systems import System
-from streamcut.queries.evidence import Comparison
+from streamcut.data.clusters import INDEPENDENT
+from streamcut.data.imports.compose import JudgingOptions, require_known, stated
+from streamcut.data.search import SEARCHED
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
 
 _HEADER = """\
-# This candidate was chosen by exploring {name}. Point the paths below at other data to confirm it.
-# On the same samples its verdict is post hoc. Relative paths start from this file's folder.
+# This was chosen by exploring {name}, whose stored scores it reads, so its verdict is post hoc.
+# To confirm it on other data, put [scores] or [training] in place of [stored].
 
 """
 
 
-def new_study_text(source: str, comparison: Comparison, candidate: System) -> str:
-    study = comparison.study
-    # A study that came in a bundle has no file, so its streams get placeholder paths.
-    table: dict[str, Any] = tomllib.loads(source) or {
-        "scores": {s: f"{s}.npz" for s in study.streams}
+def _over_stored(result: "Result", name: str, workspace: Path | None) -> dict[str, Any]:
+    """The study's reference and protocol, at the result's margins, with no candidate."""
+    comparison, protocol = result.comparison, result.evidence.protocol
+    endpoints = [
+        endpoint.replace(margin_pp=round(100 * margin, 10))
+        for endpoint, margin in zip(protocol.endpoints, result.margins, strict=True)
+    ]
+    protocol = protocol.replace(
+        reference=comparison.reference_name,
+        cluster=protocol.cluster or INDEPENDENT,
+        endpoints=endpoints,
+        latency=protocol.latency and protocol.latency.replace(also=()),
+    )
+    stored = {
+        "study": result.study.name,
+        "version": result.stored and result.stored.version,
+        "workspace": workspace and str(workspace.resolve()),
     }
-    protocol = comparison.evidence.protocol.replace(reference="reference", candidate="explored")
-    protocol = protocol.replace(latency=protocol.latency and protocol.latency.replace(also=()))
-    changes = {
-        "name": f"{study.name[:90]}-explored",
-        "systems": {"reference": comparison.reference.as_toml(), "explored": candidate.as_toml()},
-        "protocol": protocol.model_dump(mode="json", exclude_none=True),
+    return {
+        "name": name,
+        "stored": stated(stored),
+        "systems": {comparison.reference_name: comparison.reference.as_toml()},
+        "protocol": protocol.model_dump(
+            mode="json", exclude_none=True, exclude={"candidate", "search"}
+        ),
     }
-    return _HEADER.format(name=study.name) + tomli_w.dumps(table | changes)
+
+
+def _unused(name: str, table: dict[str, Any]) -> str:
+    return f"{name}_again" if name in table["systems"] else name
+
+
+def new_study_text(result: "Result", workspace: Path | None) -> str:
+    """Of a what-if. It runs from any folder; without `workspace`, in any that holds the study."""
+    search = result.search
+    table = _over_stored(result, f"{result.study.name[:90]}-explored", workspace)
+    candidate = table["protocol"]["candidate"] = _unused(SEARCHED if search else "explored", table)
+    if search is None:
+        table["systems"][candidate] = result.comparison.candidate.as_toml()
+    else:
+        table["protocol"]["search"], costs = search.settings.as_toml(), search.walk.plan.costs
+        if costs.basis == "measured" and table["protocol"].get("cost_basis") != "measured":
+            # The page's timing cannot be taken again, so its figures are declared.
+            table |= {"cost_unit": costs.unit}
+            table["stored"]["costs"] = costs.by_stream
+    return _HEADER.format(name=result.study.name) + tomli_w.dumps(table)
+
+
+def search_study_text(result: "Result", options: JudgingOptions, workspace: Path | None) -> str:
+    """A search under a stored study's own protocol, but for what the options change."""
+    study, search = result.study, options.search
+    assert search is not None
+    if len(options.reference) == 1 and options.reference[0] in study.systems:
+        result, options = (
+            result.what_if(reference=options.reference[0]),
+            options.replace(reference=()),
+        )
+    table = _over_stored(result, options.name or f"{study.name[:90]}-{search.kind}", workspace)
+    protocol, reference = table["protocol"], result.comparison.reference
+    require_known(list(options.costs), list(study.streams))
+    has_scouts_inside = not set(search.scouts or ()).isdisjoint(reference.streams)
+    if options.reference or options.weights or has_scouts_inside:
+        inherited = {
+            "reference": reference.streams,
+            "weights": options.weights or reference.weights,
+        }
+        options = options if options.reference else options.replace(**inherited)
+        chosen = options.reference_among(list(study.streams)).replace(space=reference.space)
+        table["systems"], protocol["reference"] = {"full": chosen.as_toml()}, "full"
+    if options.costs:
+        protocol.pop("cost_basis", None)
+    protocol |= options.protocol_changes(protocol["endpoints"])
+    protocol["candidate"] = _unused(SEARCHED, table)
+    table["stored"] |= stated({"costs": options.costs})
+    return tomli_w.dumps(table | stated({"cost_unit": options.cost_unit}))

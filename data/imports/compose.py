@@ -1,14 +1,15 @@
-"""The options of a comparison, and the study that they stand for."""
+"""The options of a comparison or a search, and the study that they stand for."""
 
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from streamcut.data.costs import Basis, CostsByStream, Unit
 from streamcut.data.errors import InputError, unknown
+from streamcut.data.imports.naming import as_name, cut_name, folder_name
 from streamcut.data.protocol import DEFAULT_ENDPOINTS
+from streamcut.data.search import Search
 from streamcut.data.study_file.scores import SampleSettings
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Name, Validated
@@ -16,95 +17,136 @@ from streamcut.data.validated import Name, Validated
 PAPER_WEIGHTS = {"joint": 0.3, "bone": 0.3, "joint_motion": 0.2, "bone_motion": 0.2}
 
 
-class CompareOptions(Validated):
-    """All streams against all but `drop`."""
+class JudgingOptions(Validated):
+    """Those that apply wherever the scores come from."""
 
-    name: Name
-    files: dict[Name, str]  # by stream; empty for one that is held in memory
-    drop: tuple[str, ...]
-    samples: SampleSettings = Field(default_factory=SampleSettings)
+    name: Name | None = None
+    reference: tuple[str, ...] = ()  # its streams; by default all but the scouts
     weights: dict[str, float] | tuple[float, ...] | None = None
     cluster: str | None = None
     margin: float | None = Field(default=None, gt=-100, lt=100)  # in pp, with either sign
+    search: Search | None = None
+    costs: CostsByStream = {}
+    cost_unit: Unit | None = None
+    cost_basis: Basis | None = None
+    required_saving: float | None = Field(default=None, ge=0, lt=100)  # in percent
+
+    def protocol_changes(self, endpoints: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        margin = {} if self.margin is None else {"margin_pp": -abs(self.margin)}
+        return stated(
+            {
+                "cluster": self.cluster,
+                "cost_basis": self.cost_basis,
+                "required_saving_percent": self.required_saving,
+                "search": self.search and self.search.as_toml(),
+                "endpoints": [{**endpoint, **margin} for endpoint in endpoints],
+            }
+        )
+
+    def reference_among(self, streams: Sequence[str]) -> System:
+        scouts = (self.search and self.search.scouts) or ()
+        require_known([*self.reference, *scouts], streams)
+        chosen = [s for s in streams if s in (self.reference or streams) and s not in scouts]
+        if not chosen:
+            raise InputError("every stream is a scout. Leave at least one for the reference.")
+        weights = self._weights(streams, chosen)
+        # Sums round by their order, which must not depend on how a search's files were listed.
+        if set(chosen) == PAPER_WEIGHTS.keys() and (self.search or self.weights is None):
+            chosen = list(PAPER_WEIGHTS)
+        elif self.search:
+            chosen.sort()
+        return System.parse({"weights": {stream: weights[stream] for stream in chosen}})
+
+    def _weights(self, streams: Sequence[str], chosen: Sequence[str]) -> Mapping[str, float]:
+        if isinstance(self.weights, dict):
+            if not set(chosen) <= self.weights.keys() <= set(streams):
+                raise InputError(f"give a weight for each of {', '.join(chosen)}, and no more.")
+            return self.weights
+        if self.weights is not None:
+            weighted = streams if len(self.weights) == len(streams) else chosen
+            if len(self.weights) != len(weighted):
+                raise InputError(f"give {len(chosen)} weights, one for each stream, in order.")
+            return dict(zip(weighted, self.weights, strict=True))
+        if set(chosen) == PAPER_WEIGHTS.keys():
+            return PAPER_WEIGHTS
+        return dict.fromkeys(chosen, 1 / len(chosen))
+
+
+class CompareOptions(JudgingOptions):
+    """Saved streams against all but `drop`, against `keep`, or against a search's answer."""
+
+    files: dict[Name, str]  # by stream; empty for one that is held in memory
+    validation: dict[Name, str] = {}  # the same
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    samples: SampleSettings = Field(default_factory=SampleSettings)
     space: Space | None = None
     allow_chance: tuple[str, ...] = ()
     simulated: bool = False
 
+    @property
+    def study_name(self) -> str:
+        return self.name or as_name(f"{folder_name(self.files)}-{self._change('-')}")
+
     def study_table(self) -> dict[str, Any]:
         """As a study file has it."""
-        for stream in (*self.drop, *self.allow_chance):
-            if stream not in self.files:
-                raise InputError(unknown("stream", stream, self.files))
-        reference = System.parse({"weights": self._weights()})
-        if idle := [stream for stream in self.drop if stream not in reference.streams]:
-            raise InputError(f"{idle[0]} has weight 0, so there is nothing to drop. Give it one.")
-        kept = [stream for stream in reference.streams if stream not in self.drop]
-        if not kept or not self.drop:
-            raise InputError("drop at least one stream, and keep at least one.")
-        candidate = f"without_{'_'.join(self.drop)}"[:100]
-        margin = {} if self.margin is None else {"margin_pp": -abs(self.margin)}
-        protocol = {"reference": "all_streams", "candidate": candidate, "cluster": self.cluster}
+        streams = list(self.files)
+        require_known([*self.allow_chance, *self.costs, *self.validation], streams)
+        reference = self.reference_among(streams)
+        names = {"reference": "all_streams" if len(reference.weights) == len(streams) else "full"}
+        systems = {names["reference"]: reference.weights}
+        if not self.search:
+            names["candidate"] = self._change("_")
+            systems[names["candidate"]] = reference.keeping(self._kept()).weights
         table = {
-            "name": self.name,
+            "name": self.study_name,
             "simulated": self.simulated or None,
             "space": self.space,
+            "cost_unit": self.cost_unit,
             "samples": self.samples.model_dump(mode="json", exclude_defaults=True),
-            "scores": {
-                stream: {"path": path, "allow_chance": True}
-                if stream in self.allow_chance
-                else path
-                for stream, path in self.files.items()
-            },
-            "systems": {
-                "all_streams": reference.weights,
-                candidate: reference.keeping(kept).weights,
-            },
-            "protocol": _stated(protocol) | {"endpoints": [e | margin for e in DEFAULT_ENDPOINTS]},
+            "scores": {stream: self._entry(stream) for stream in streams},
+            "systems": systems,
+            "protocol": names | self.protocol_changes(DEFAULT_ENDPOINTS),
         }
-        return _stated(table)
+        return stated(table)
 
-    def _weights(self) -> Mapping[str, float]:
-        if isinstance(self.weights, dict):
-            if self.weights.keys() != self.files.keys():
-                raise InputError(f"give a weight for each of {', '.join(self.files)}, and no more.")
-            return {stream: self.weights[stream] for stream in self.files}
-        if self.weights is not None:
-            if len(self.weights) != len(self.files):
-                raise InputError(f"give {len(self.files)} weights, one for each stream, in order.")
-            return dict(zip(self.files, self.weights, strict=True))
-        if self.files.keys() == PAPER_WEIGHTS.keys():
-            return PAPER_WEIGHTS
-        return dict.fromkeys(self.files, 1 / len(self.files))
+    def _entry(self, stream: str) -> str | dict[str, Any]:
+        more = {
+            "allow_chance": stream in self.allow_chance or None,
+            "cost": self.costs.get(stream),
+            "validation": self.validation.get(stream),
+        }
+        return {"path": self.files[stream], **stated(more)} if stated(more) else self.files[stream]
 
+    def _kept(self) -> list[str]:
+        if self.drop and self.keep:
+            raise InputError("give the streams to drop or those to keep, not both.")
+        require_known([*self.drop, *self.keep], list(self.files))
+        streams = self.reference_among(list(self.files)).streams
+        if idle := [stream for stream in (*self.drop, *self.keep) if stream not in streams]:
+            verb = "drop" if self.drop else "keep"
+            raise InputError(f"{idle[0]} has weight 0, so there is nothing to {verb}. Give it one.")
+        kept = [s for s in streams if s in (self.keep or streams) and s not in self.drop]
+        if not 0 < len(kept) < len(streams):
+            raise InputError("drop at least one stream, and keep at least one (--drop or --keep).")
+        return kept
 
-def default_name(files: Mapping[str, str], drop: Sequence[str]) -> str:
-    """After the first file's folder."""
-    folder = Path(next(iter(files.values()))).parent.name or "scores"
-    return as_name(f"{folder}-without-{'-'.join(drop)}")
-
-
-def as_name(text: str) -> str:
-    """The nearest valid name for a stream or a study."""
-    return re.sub(r"[^\w.+-]+", "_", text).lstrip(".+-")[:100] or "_"
-
-
-def stream_name(file: str) -> str:
-    """Of `joint.csv.gz` as of `joint.csv`."""
-    return as_name(Path(re.sub(r"(?i)\.gz$", "", file)).stem)
-
-
-def named_files(entries: Sequence[str]) -> dict[str, Path]:
-    """Each entry is a file, whose stem names its stream, or NAME=FILE."""
-    named: dict[str, Path] = {}
-    for entry in entries:
-        name, _, file = entry.partition("=")
-        if not file or Path(entry).exists():
-            name, file = stream_name(entry), entry
-        if name in named:
-            raise InputError(f"two streams would be named {name!r}. Name them, as in NAME={file}.")
-        named[name] = Path(file).resolve()
-    return named
+    def _change(self, joiner: str) -> str:
+        if self.search:
+            return self.search.kind
+        kept = self._kept()
+        streams = (
+            [*self.drop, *kept] if self.drop else self.reference_among(list(self.files)).streams
+        )
+        return cut_name(streams, kept, by_kept=bool(self.keep), joiner=joiner)
 
 
-def _stated(table: Mapping[str, Any]) -> dict[str, Any]:
+def require_known(named: Sequence[str], streams: Sequence[str]) -> None:
+    for stream in named:
+        if stream not in streams:
+            raise InputError(unknown("stream", stream, streams))
+
+
+def stated(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML has no null."""
     return {key: value for key, value in table.items() if value is not None and value != {}}

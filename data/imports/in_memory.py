@@ -21,10 +21,12 @@ class InMemory:
     scores: Mapping[str, Any] = field(default_factory=dict)
     labels: Any = None
     groups: Mapping[str, Any] = field(default_factory=dict)
+    validation: "InMemory | None" = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.scores or self.groups) and self.labels is None
+        holds_more = self.validation is not None and not self.validation.is_empty
+        return not (self.scores or self.groups or holds_more) and self.labels is None
 
 
 def as_list(given: Any) -> list[Any]:

@@ -6,16 +6,18 @@ from typing import Any
 
 from streamcut.data.files import digest
 from streamcut.data.imports.join import Joined
+from streamcut.data.imports.validation import validation_digest
 from streamcut.data.protocol import Protocol
 from streamcut.data.store import writes
 from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import ScoredSet, Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
-from streamcut.data.systems import with_space
 
 
-def describe_import(file: StudyFile, protocol: Protocol | None, joined: Joined) -> Study:
+def describe_import(
+    file: StudyFile, protocol: Protocol | None, joined: Joined, validation: Joined | None = None
+) -> Study:
     """The study's record. It raises all that is wrong with the file before anything is stored."""
     samples, classes = joined.samples, len(joined.class_names)
     if protocol:
@@ -25,21 +27,19 @@ def describe_import(file: StudyFile, protocol: Protocol | None, joined: Joined) 
             runs=(digest(samples.digest, joined.scores[name], joined.spaces[name]),),
             space=joined.spaces[name],
             card=saved.timing.card(name, classes) if saved.timing else None,
+            saved_as="sigmoids" if name in joined.from_sigmoids else saved.space and "stated",
         )
         for name, saved in file.scores.items()
     }
-    return Study(
-        name=file.name,
-        description=file.description,
-        simulated=file.simulated,
+    return file.describe(
+        protocol,
+        streams,
         imported=True,
         class_names=tuple(joined.class_names),
         test_set=samples.digest,
         parts=(ScoredSet(sample_set=samples.digest, size=len(samples)),),
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
-        streams=streams,
-        systems={n: with_space(s, joined.spaces, file.space) for n, s in file.systems.items()},
-        protocol=protocol,
+        validation=validation and validation_digest(validation),
         notices=(*joined.notices, *_repeats(streams)),
     )
 

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt, TypeAdapter, ValidationError, field_val
 
 from streamcut.data import limits
 from streamcut.data.axes import Axes
+from streamcut.data.costs import StreamCost
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.form_names import form_named
 from streamcut.data.layouts import Layout
@@ -29,6 +30,8 @@ class SampleSettings(StatedColumns):
     split: str | None = None  # of a pyskl annotation file
     groups: dict[Name, str] = {}  # regular expressions on the sample id
     class_names: str | tuple[str, ...] | None = None
+    validation_labels: str | None = None
+    validation_split: str | None = None
 
 
 class ClipShape(Validated):
@@ -116,12 +119,15 @@ class ScoredCheckpoint(Checkpoint):
     """An entry of [checkpoints]."""
 
     allow_chance: bool = False
+    cost: StreamCost | None = None
 
 
 class SavedScores(StatedColumns):
     path: str
     space: Space | None = None
     allow_chance: bool = False
+    cost: StreamCost | None = None
+    validation: str | None = None  # a second file, which only a search reads
     timing: ClipShape | None = None
     checkpoint: Checkpoint | None = None
 

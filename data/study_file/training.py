@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from streamcut.data.costs import StreamCost
 from streamcut.data.errors import unknown
 from streamcut.data.network_names import NetworkName
 from streamcut.data.recipes import (
@@ -35,6 +36,7 @@ class Training(Validated):
     precision: Precision = "float32"  # of inference
     acfl: Acfl | None = None
     allow_chance: bool = False
+    cost: StreamCost | dict[Form, StreamCost] | None = None  # of each stream, or by stream
     overrides: dict[str, Any] = {}
 
     @classmethod
@@ -57,6 +59,9 @@ class Training(Validated):
         if len(set(self.seeds)) < len(self.seeds) or len(set(self.streams)) < len(self.streams):
             raise ValueError("a seed or a stream is listed twice.")
         return self
+
+    def cost_of(self, form: Form) -> float | None:
+        return self.cost.get(form) if isinstance(self.cost, dict) else self.cost
 
     def load_recipe(self) -> Recipe:
         return load_recipe(self.network, self.recipe, self.overrides)

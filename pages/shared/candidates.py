@@ -47,7 +47,7 @@ def _judge(chosen: Selection, candidate: System) -> None:
     )
     st.download_button(
         "Save as a new study file",
-        lambda: new_study_text(chosen.study_version.source, comparison, candidate),
+        lambda: new_study_text(result, None),
         f"{comparison.study.name}-explored.toml",
         icon=":material/save:",
         on_click="ignore",

@@ -12,7 +12,6 @@ from streamcut.data import limits
 from streamcut.data.arrays import read_npz
 from streamcut.data.files import delete, discard_partials
 from streamcut.data.store import writes
-from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
@@ -85,13 +84,11 @@ def missing_tasks(plan: StudyPlan, workspace: Workspace) -> list[Task]:
 
 def carry_out(
     plan: StudyPlan,
-    source: str,
     workspace: Workspace,
     placement: Placement,
     on_progress: ProgressCallback,
 ) -> Study:
-    """Returns the study as it was published. The caller holds the compute lock."""
-    freeze(workspace, plan.study, plan.samples)
+    """Returns the study, ready to publish. The caller has frozen it, and holds the compute lock."""
     workspace.work.mkdir(exist_ok=True)
     for job in (job for task in plan.tasks for job in task.scoring):
         if zipfile.is_zipfile(workspace.work / f"{job.run}.npz"):  # its leader was stopped
@@ -107,9 +104,7 @@ def carry_out(
                 delete(leftover)
             on_progress(task.name, 1, "done")
     discard_partials(workspace.work, workspace.checkpoints)
-    study = plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
-    publish(workspace, study, plan.samples, source)
-    return study
+    return plan.study.replace(notices=plan.study.notices + chance_notices(plan, workspace))
 
 
 def _take_in(job: ScoringJob, plan: StudyPlan, workspace: Workspace) -> None:

@@ -15,7 +15,6 @@ from streamcut.data.samples import Grouping, Samples, natural_order
 from streamcut.data.store.records import ScoredSet, Stream, Study
 from streamcut.data.study_file import StudyFile
 from streamcut.data.study_file.training import Training
-from streamcut.data.systems import with_space
 from streamcut.pipeline.planning.datasets import StudyClips
 from streamcut.pipeline.planning.tasks import (
     FrozenSource,
@@ -201,19 +200,15 @@ def plan_study(
     if protocol:
         protocol.check_against(samples, len(class_names))
     distinct = clips.samples.take(np.concatenate([part.test for part in clips.partitions]))
-    spaces = {name: stream.space for name, stream in streams.items()}
     caveats = [f"{name} {card.caveat}" for name, (_, card) in adopted.items() if card.caveat]
-    study = Study(
-        name=file.name,
-        description=file.description,
-        simulated=file.simulated or summary.description.simulated,
+    study = file.describe(
+        protocol,
+        streams,
+        simulated=summary.description.simulated,
         class_names=class_names,
         test_set=distinct.take(natural_order(distinct.ids)).digest,
         parts=parts,
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
-        streams=streams,
-        systems={n: with_space(system, spaces, file.space) for n, system in file.systems.items()},
-        protocol=protocol,
         notices=(*clips.notices, *caveats),
     )
     sample_sets = {planner.test.digest: planner.test for planner in planners}

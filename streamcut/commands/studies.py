@@ -26,13 +26,19 @@ def demo(
     device: Device = "auto",
     workspace: WorkspaceDir = None,
 ) -> None:
-    """Train four streams on simulated clips, then open the dashboard."""
-    run("demo", device=device, workspace=workspace)
+    """Train four streams on simulated clips, search them, then open the dashboard."""
+    from streamcut.commands import printing
+    from streamcut.data.store.workspace import Workspace
+    from streamcut.library.demo import run_demo
+    from streamcut.library.voice import ALOUD
+
+    store = Workspace.locate(workspace)
+    for result in run_demo(store, device, ALOUD):
+        printing.print_result(result, as_json=False)
     if serve:
         from streamcut.commands import server
-        from streamcut.data.store.workspace import Workspace
 
-        server.serve(Workspace.locate(workspace), "127.0.0.1", port, None, [], browse=True)
+        server.serve(store, "127.0.0.1", port, None, [], browse=True)
 
 
 @app.command()

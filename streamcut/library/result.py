@@ -31,6 +31,7 @@ from streamcut.views import result_json, summary
 
 if TYPE_CHECKING:
     from streamcut.library.importing import UnsavedImport
+    from streamcut.library.restudying import UnsavedRestudy
 
 FilePath = str | PathLike[str]
 
@@ -78,7 +79,7 @@ class Result:
     comparison: Comparison
     workspace: Workspace | None = None
     stored: StudyVersion | None = None
-    unsaved: "UnsavedImport | None" = None
+    unsaved: "UnsavedImport | UnsavedRestudy | None" = None
     tried_margins: tuple[float, ...] | None = None  # set by `what_if`
     tried_search: SearchAnswer | None = None  # the same
 
@@ -159,7 +160,8 @@ class Result:
     def status(self) -> Status | None:
         if self.study.protocol is None or self.is_what_if:
             return None
-        return self.frozen_protocol.status if self.frozen_protocol else "imported"
+        known = self.frozen_protocol or self.unsaved
+        return known.status if known else "imported"
 
     @property
     def notices(self) -> list[str]:
@@ -321,13 +323,13 @@ class Result:
         Result
             The stored result, with its version and the status that it has earned there.
         """
-        from streamcut.library import bundles, importing
+        from streamcut.library import bundles
 
         if self.is_what_if:
             raise InputError("a what-if is never stored. Compare with its settings, and save that.")
         target, name = Workspace.locate(workspace), name or self.study.name
         if self.unsaved:
-            return importing.store(self.unsaved.named(name), target)
+            return self.unsaved.named(name).store(target)
         if target == self.workspace and name == self.study.name:
             return self
         return bundles.take_in(bundles.gather(self).renamed(name), target)

@@ -7,12 +7,14 @@ from typing import Any, Literal, get_args
 
 from streamcut.data.errors import InputError, about, unknown
 from streamcut.data.imports.in_memory import as_list
-from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.processes import cores, in_child
 from streamcut.data.protocol import EngineName
+from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.workspace import Workspace
-from streamcut.library import importing
+from streamcut.library.importing import UnsavedImport
+from streamcut.library.restudying import UnsavedRestudy
 from streamcut.library.result import FilePath, Result
+from streamcut.library.searching import SearchPlace, with_answer
 from streamcut.library.study_source import StudySource, find_source, nested_settings
 from streamcut.library.timing import take_planned_timings
 from streamcut.library.tracking import taking_turn
@@ -22,7 +24,7 @@ from streamcut.pipeline.execution.executors import Placement
 from streamcut.pipeline.planning.datasets import StudyClips
 from streamcut.pipeline.planning.tasks import Resources, Task
 from streamcut.queries.catalogue import StudyVersion
-from streamcut.queries.stored_source import stored_evidence
+from streamcut.queries.stored_source import StoredSource, stored_evidence
 from streamcut.views.words import about_clips, about_reading
 
 
@@ -108,7 +110,11 @@ def _only_reads_scores(source: StudySource) -> bool:
     """Any other study sets its process up for networks, or starts a job that may be killed."""
     saved, protocol = source.file.scores.values(), source.file.protocol
     timed = protocol is not None and protocol.latency is not None
-    return bool(saved) and not timed and not any(stream.checkpoint for stream in saved)
+    return (
+        bool(saved or source.file.stored)
+        and not timed
+        and not any(stream.checkpoint for stream in saved)
+    )
 
 
 def _run_to_version(
@@ -142,27 +148,34 @@ def with_clips(
 
 
 def run_source(
-    source: StudySource, workspace: Workspace, placement: Placement, voice: Voice
+    source: StudySource,
+    workspace: Workspace,
+    placement: Placement,
+    voice: Voice,
+    also_frozen: StudySource | None = None,
 ) -> Result:
+    """`also_frozen` is a second study of the same networks, whose protocol must precede them."""
+    place = SearchPlace(workspace=workspace, device=placement.resources.device, voice=voice)
     if source.file.scores:
-        result = _import_scores(source, workspace, voice)
+        unsaved = UnsavedImport.read(source.file, source.folder, voice, named=source.path)
+        result = replace(unsaved, text=source.text).store(workspace, voice, place.device)
+    elif source.file.stored:
+        with about(source.path):
+            restudy = UnsavedRestudy.of(source.file, source.text, source.folder, place)
+        result = restudy.store(workspace)
     else:
-        result = _train_and_score(source, workspace, placement, voice)
+        result = _train_and_score(source, workspace, placement, voice, also_frozen)
     placement.torchrun.dismiss()
     take_planned_timings(workspace, result, placement.resources.device, voice)
     return result
 
 
-def _import_scores(source: StudySource, workspace: Workspace, voice: Voice) -> Result:
-    joined = load_saved_scores(source.file, source.folder)
-    voice.tell("\n".join(about_reading.saved_scores(joined)))
-    with about(source.path):
-        unsaved = importing.UnsavedImport.of(source.file, source.folder, joined)
-    return importing.store(replace(unsaved, text=source.text), workspace, voice)
-
-
 def _train_and_score(
-    source: StudySource, workspace: Workspace, placement: Placement, voice: Voice
+    source: StudySource,
+    workspace: Workspace,
+    placement: Placement,
+    voice: Voice,
+    also_frozen: StudySource | None,
 ) -> Result:
     from streamcut.pipeline.execution.missing_work import carry_out, make_plan, missing_tasks
 
@@ -179,7 +192,15 @@ def _train_and_score(
             _announce_device(tasks, placement, voice)
         else:
             voice.tell("Nothing to train or score: the workspace already holds it all.")
-        study = carry_out(plan, source.text, workspace, placement, report)
+        freeze(workspace, plan.study, plan.samples)
+        if also_frozen:
+            second = make_plan(also_frozen.file, also_frozen.folder, workspace, report)
+            freeze(workspace, second.study, second.samples)
+        study = carry_out(plan, workspace, placement, report)
+        place = SearchPlace(workspace=workspace, device=device, in_turn=report)
+        scores = StoredSource(workspace=workspace, study=study)
+        study = with_answer(study, plan.samples, scores, place=place)
+        publish(workspace, study, plan.samples, source.text)
     return Result.just_stored(workspace, stored_evidence(workspace, study, plan.samples))
 
 
@@ -205,7 +226,7 @@ def _announce_device(tasks: list[Task], placement: Placement, voice: Voice) -> N
 
 def dry_run(source: StudySource, workspace: Workspace, device: str, voice: Voice) -> dict[str, Any]:
     """The jobs that a run would do, and their estimated time."""
-    if source.file.scores:
+    if source.file.scores or source.file.stored:
         raise InputError("a study over saved scores has no jobs to list. Leave out --dry-run.")
     from streamcut.pipeline.execution.missing_work import make_plan, missing_tasks
     from streamcut.pipeline.hardware.devices import described

@@ -9,7 +9,7 @@ from streamcut.data.files import staged
 from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.store.removal import discard_upload
 from streamcut.data.store.workspace import Workspace
-from streamcut.library import comparing, importing
+from streamcut.library.given import prepare
 from streamcut.library.tracking import tracked
 from streamcut.library.voice import SILENT
 from streamcut.pipeline.execution import jobs
@@ -22,7 +22,7 @@ def start_upload(
     workspace: Workspace, options: CompareOptions, files: Mapping[Path, bytes]
 ) -> jobs.Job:
     """The caller holds the upload lock."""
-    name = options.name
+    name = options.study_name
     if name.casefold() in map(str.casefold, catalogue.list_studies(workspace)):  # as some disks do
         raise InputError(f"A study named {name} exists already. Choose another name.")
     discard_upload(workspace, name)  # what an interrupted one left
@@ -42,7 +42,7 @@ def take_upload(workspace: Workspace, job: jobs.Job) -> None:
         try:
             options = CompareOptions.model_validate_json((folder / _OPTIONS).read_bytes())
             (folder / _OPTIONS).unlink()
-            importing.store(comparing.prepare(options, folder), workspace)
+            prepare(options, folder).store(workspace)
         except InputError as error:
             discard_upload(workspace, job.study)
             raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None

@@ -12,10 +12,10 @@ def file_reading(reading: FileReading) -> str:
     return f"{Path(reading.source).name} has {roles}"
 
 
-def saved_scores(joined: Joined) -> list[str]:
+def saved_scores(joined: Joined, kind: str = "sample") -> list[str]:
     samples = joined.samples
     classes = counted(len(joined.class_names), "class", "classes")
-    lines = [f"Read {counted(len(samples), 'sample')} of {classes}."]
+    lines = [f"Read {counted(len(samples), kind)} of {classes}."]
     for reading in joined.readings:
         stream = reading.stream
         name = f"{stream}, {joined.accuracies[stream]:.2%} right" if stream else "Labels"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from streamcut.data.cards import ClipCard
+from streamcut.data.costs import Costs
 from streamcut.data.store.records import Study
 from streamcut.data.systems import System
 from streamcut.views.words import MOST_NAMED, SIMULATED, counted, listed
@@ -45,6 +46,10 @@ def system(fusion: System, every: Sequence[str] = ()) -> str:
     return text
 
 
+def _costs(costs: Costs) -> str:
+    return ", ".join(f"{name} {cost:g} {costs.unit}" for name, cost in costs.by_stream.items())
+
+
 def choices(study: Study) -> list[str]:
     protocol = study.protocol
     assert protocol is not None
@@ -53,6 +58,7 @@ def choices(study: Study) -> list[str]:
         f"Candidate: {system(study.systems[protocol.candidate], list(study.streams))}",
         f"Scores: {', '.join(sorted(set(study.spaces.values())))}",
         f"Margins: {', '.join(f'{e.name} at {e.margin_pp:g} pp' for e in protocol.endpoints)}",
+        *([f"Costs: {_costs(study.costs)}"] if study.costs else []),
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
     ]
 

@@ -1,0 +1,109 @@
+"""From the options of search and compare, as they were typed, to a stored and printed result."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from streamcut.commands import printing
+from streamcut.data.errors import InputError
+from streamcut.data.imports.compose import CompareOptions, JudgingOptions
+from streamcut.data.imports.naming import named_files
+from streamcut.data.store.workspace import Workspace
+from streamcut.library.given import prepare
+from streamcut.library.importing import study_file_in
+from streamcut.library.result import Result
+from streamcut.library.voice import ALOUD
+from streamcut.views.words import about_study
+
+Typed = Mapping[str, Any]  # by parameter
+_SAMPLE_FILES = "labels", "class_names", "validation_labels"
+_SAMPLE_KEYS = "label_base", "split", "id_column", "label_column", "validation_split"
+_ONLY_FOR_FILES = "files", "group", "validation", "score_columns", "space", "allow_chance"
+
+
+def _items(texts: Sequence[str] | None) -> list[str]:
+    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+
+
+def _weights(texts: Sequence[str] | None) -> list[float] | None:
+    try:
+        return [float(w) for text in texts or () for w in re.findall(r"[^\s,]+", text)] or None
+    except ValueError:
+        raise InputError("--weights takes numbers, as in --weights 0.6,0.4.") from None
+
+
+def _costs(texts: Sequence[str] | None) -> dict[str, float]:
+    costs = {}
+    for item in _items(texts):
+        stream, _, number = item.partition("=")
+        if stream.strip() in costs:
+            raise InputError(f"--cost names {stream} twice. Give it once.")
+        try:
+            costs[stream.strip()] = float(number)
+        except ValueError:
+            raise InputError(f"--cost takes NAME=NUMBER, as in joint=12.5, not {item!r}.") from None
+    return costs
+
+
+def _judging(typed: Typed) -> dict[str, Any]:
+    search = None
+    if kind := typed.get("kind"):
+        search = {"kind": kind, "budget": typed["budget"], "scouts": _items(typed["scout"]) or None}
+    return {
+        **{
+            key: typed[key] for key in ("name", "cluster", "margin", "cost_unit", "required_saving")
+        },
+        "search": search,
+        "reference": _items(typed.get("reference")),
+        "weights": _weights(typed["weights"]),
+        "costs": _costs(typed["cost"]),
+        "cost_basis": typed.get("basis"),
+    }
+
+
+def judge_files(typed: Typed) -> None:
+    if not typed["files"]:
+        raise InputError("give the score files, or a stored study with --study.")
+    files = named_files(typed["files"])
+    validation = named_files(typed.get("validation") or (), known=files)
+    samples = {key: typed.get(key) for key in _SAMPLE_KEYS} | {
+        **{key: str(typed[key].resolve()) for key in _SAMPLE_FILES if typed.get(key)},
+        "score_columns": typed["score_columns"] or (),
+        "groups": dict(assignment.partition("=")[::2] for assignment in typed["group"] or ()),
+    }
+    options = _judging(typed) | {
+        "files": {stream: str(path) for stream, path in files.items()},
+        "validation": {stream: str(path) for stream, path in validation.items()},
+        "drop": _items(typed.get("drop")),
+        "keep": _items(typed.get("keep")),
+        "space": typed["space"],
+        "allow_chance": typed["allow_chance"] or (),
+        "samples": samples,
+    }
+    workspace = Workspace.locate(typed["workspace"])
+    result = prepare(CompareOptions.parse(options), Path(), voice=ALOUD).store(workspace, ALOUD)
+    _print(result, f"The study file is {study_file_in(workspace, result.study.name)}.", typed)
+
+
+def search_stored(typed: Typed) -> None:
+    from streamcut.library import finding
+    from streamcut.library.searching import SearchPlace
+    from streamcut.library.timing import take_planned_timings
+
+    for key in (*_ONLY_FOR_FILES, *_SAMPLE_FILES, *_SAMPLE_KEYS):
+        if typed[key] not in (None, []):
+            option = "FILE" if key == "files" else f"--{key.replace('_', '-')}"
+            raise InputError(f"a stored study has its scores and labels. Leave out {option}.")
+    workspace, device = Workspace.locate(typed["workspace"]), typed["device"]
+    workspace.require_writable()
+    place = SearchPlace(workspace=workspace, device=device, voice=ALOUD)
+    unsaved = finding.search_stored(typed["study"], JudgingOptions.parse(_judging(typed)), place)
+    result = unsaved.store(workspace)
+    take_planned_timings(workspace, result, device, ALOUD)
+    _print(result, f"It is stored as {result.study.name}.", typed)
+
+
+def _print(result: Result, where: str, typed: Typed) -> None:
+    ALOUD.tell("\n".join([*about_study.choices(result.study), where]))
+    printing.print_result(result, typed["as_json"])
