@@ -6,6 +6,7 @@ import pytest
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
+import streamcut
 from streamcut.data.errors import InputError
 from streamcut.data.layouts import Layout
 from streamcut.data.study_file.scores import Checkpoint
@@ -14,6 +15,7 @@ from streamcut.pipeline.models.adoption import OpenCheckpoint
 from streamcut.pipeline.models.expected import Expected
 from streamcut.pipeline.models.onnx_models import OnnxModel
 from streamcut.pipeline.models.stored import load_model
+from tests.support.files import write_scores
 from tests.support.onnx_files import linear, model_of, node, saved, value, with_external_data
 
 CPU = torch.device("cpu")
@@ -367,3 +369,30 @@ def test_beside_scores_a_file_runs_on_input_of_its_own_shape(path):
 def test_what_cannot_be_timed_is_explained(path, model, stated, message):
     with pytest.raises(InputError, match=message):
         timed(saved(model, path), **stated)
+
+
+def test_compare_writes_checkpoints_and_shapes_into_its_study_file(cli, refused, path, workspace):
+    folder = write_scores(path.parent, samples=400, classes=4).parent
+    saved(text_and_image(), path)
+    saved(linear(("n", "samples"), MATRIX), folder / "bone.onnx")
+    compare = [
+        "compare",
+        folder / "joint.npz",
+        folder / "bone.npz",
+        "--drop",
+        "bone",
+        "--name",
+        "two",
+    ]
+    compare += ["--checkpoint", f"joint={path}", "--checkpoint", folder / "bone.onnx"]
+    assert "leaves sizes of its input open" in refused(*compare)
+    assert "NAME=SIZES" in refused(*compare, "--shape", "1,5")
+    assert "rgb has none" in refused(*compare, "--shape", "rgb=1,5")
+    assert "twice" in refused(*compare, "--shape", "bone=1,5", "--shape", "bone:x=1,5")
+    assert cli(*compare, "--shape", "joint:tokens=1,5", "--shape", "bone=1,816").code == 0
+    assert cli("run", workspace / "studies/two/study.toml", "--json").json["version"] == 1
+    streams = streamcut.load("two", workspace).study.streams
+    assert {name: stream.card.shapes for name, stream in streams.items()} == {
+        "joint": {"tokens": (1, 5), "image": (1, 3, 32, 32)},
+        "bone": {"x": (1, 816)},
+    }

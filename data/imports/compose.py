@@ -77,6 +77,7 @@ class CompareOptions(JudgingOptions):
 
     files: dict[Name, str]  # by stream; empty for one that is held in memory
     validation: dict[Name, str] = {}  # the same
+    checkpoints: dict[Name, dict[str, Any]] = {}  # as a study file has them
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     samples: SampleSettings = Field(default_factory=SampleSettings)
@@ -91,7 +92,9 @@ class CompareOptions(JudgingOptions):
     def study_table(self) -> dict[str, Any]:
         """As a study file has it."""
         streams = list(self.files)
-        require_known([*self.allow_chance, *self.costs, *self.validation], streams)
+        require_known(
+            [*self.allow_chance, *self.costs, *self.validation, *self.checkpoints], streams
+        )
         reference = self.reference_among(streams)
         names = {"reference": "all_streams" if len(reference.weights) == len(streams) else "full"}
         systems = {names["reference"]: reference.weights}
@@ -115,6 +118,7 @@ class CompareOptions(JudgingOptions):
             "allow_chance": stream in self.allow_chance or None,
             "cost": self.costs.get(stream),
             "validation": self.validation.get(stream),
+            "checkpoint": self.checkpoints.get(stream),
         }
         return {"path": self.files[stream], **stated(more)} if stated(more) else self.files[stream]
 

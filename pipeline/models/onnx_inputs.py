@@ -76,7 +76,7 @@ def one_sample(graph: GraphProto, shapes: Mapping[str, Shape]) -> dict[str, tupl
         table = ", ".join(f'"{name[:60]}" = [{shown(s)[1:-1]}]' for name, s in left.items())
         raise InputError(
             "leaves sizes of its input open, and its time depends on them. State them for one "
-            f"sample, with a number for each name: shape = {{ {table} }}."
+            f"sample, with a number for each name: shape = {{ {table} }} (--shape)."
         )
     limits.enforce("input values", sum(map(math.prod, sized.values())), limits.ONNX_INPUT_VALUES)
     return sized

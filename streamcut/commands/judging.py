@@ -1,7 +1,7 @@
 """From the options of search and compare, as they were typed, to a stored and printed result."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ Typed = Mapping[str, Any]  # by parameter
 _SAMPLE_FILES = "labels", "class_names", "validation_labels"
 _SAMPLE_KEYS = "label_base", "split", "id_column", "label_column", "validation_split"
 _ONLY_FOR_FILES = "files", "group", "validation", "score_columns", "space", "allow_chance"
+_NETWORK_KEYS = "checkpoint", "shape"
 
 
 def _items(texts: Sequence[str] | None) -> list[str]:
@@ -44,6 +45,22 @@ def _costs(texts: Sequence[str] | None) -> dict[str, float]:
         except ValueError:
             raise InputError(f"--cost takes NAME=NUMBER, as in joint=12.5, not {item!r}.") from None
     return costs
+
+
+def _checkpoints(typed: Typed, streams: Collection[str]) -> dict[str, dict[str, Any]]:
+    files = named_files(typed["checkpoint"] or (), known=streams)
+    tables: dict[str, dict[str, Any]] = {name: {"path": str(file)} for name, file in files.items()}
+    for item in typed["shape"] or ():
+        if not (match := re.fullmatch(r"([^:=]+)(?::(.+))?=(\d+(?:, *\d+)*)", item)):
+            raise InputError(f"--shape takes NAME=SIZES, as in rgb=1,3,224,224, not {item!r}.")
+        stream, of_input, sizes = match[1], match[2], [int(size) for size in match[3].split(",")]
+        if stream not in tables:
+            raise InputError(f"--shape is for a --checkpoint, and {stream} has none. Give it one.")
+        earlier = tables[stream].get("shape", {})
+        if earlier and not (of_input and isinstance(earlier, dict) and of_input not in earlier):
+            raise InputError(f"--shape names {stream} twice. Give it once for each input.")
+        tables[stream]["shape"] = earlier | {of_input: sizes} if of_input else sizes
+    return tables
 
 
 def _judging(typed: Typed) -> dict[str, Any]:
@@ -75,14 +92,20 @@ def judge_files(typed: Typed) -> None:
     options = _judging(typed) | {
         "files": {stream: str(path) for stream, path in files.items()},
         "validation": {stream: str(path) for stream, path in validation.items()},
+        "checkpoints": _checkpoints(typed, files),
         "drop": _items(typed.get("drop")),
         "keep": _items(typed.get("keep")),
         "space": typed["space"],
         "allow_chance": typed["allow_chance"] or (),
         "samples": samples,
     }
-    workspace = Workspace.locate(typed["workspace"])
-    result = prepare(CompareOptions.parse(options), Path(), voice=ALOUD).store(workspace, ALOUD)
+    workspace, device = Workspace.locate(typed["workspace"]), typed.get("device", "auto")
+    unsaved = prepare(CompareOptions.parse(options), Path(), voice=ALOUD)
+    result = unsaved.store(workspace, ALOUD, device)
+    if typed.get("basis") == "measured":
+        from streamcut.library.timing import take_planned_timings
+
+        take_planned_timings(workspace, result, device, ALOUD)
     _print(result, f"The study file is {study_file_in(workspace, result.study.name)}.", typed)
 
 
@@ -91,7 +114,7 @@ def search_stored(typed: Typed) -> None:
     from streamcut.library.searching import SearchPlace
     from streamcut.library.timing import take_planned_timings
 
-    for key in (*_ONLY_FOR_FILES, *_SAMPLE_FILES, *_SAMPLE_KEYS):
+    for key in (*_ONLY_FOR_FILES, *_NETWORK_KEYS, *_SAMPLE_FILES, *_SAMPLE_KEYS):
         if typed[key] not in (None, []):
             option = "FILE" if key == "files" else f"--{key.replace('_', '-')}"
             raise InputError(f"a stored study has its scores and labels. Leave out {option}.")

@@ -28,6 +28,13 @@ Costs = Annotated[
     list[str] | None, Option(metavar="NAME=COST", help="A stream's cost. Give one for each.")
 ]
 CostUnit = Annotated[str | None, Option(metavar="UNIT", help="Of --cost. Default: ms.")]
+Checkpoints = Annotated[
+    list[str] | None, Option(metavar="NAME=FILE", help="A stream's ONNX file or weights, to time.")
+]
+Shapes = Annotated[
+    list[str] | None,
+    Option(metavar="NAME[:INPUT]=SIZES", help="Where that file leaves sizes open: 1,3,224,224."),
+]
 RequiredSaving = Annotated[
     float | None, Option(metavar="PERCENT", help="A saving that the verdict also needs.")
 ]
@@ -59,9 +66,11 @@ def search(
     group: Groups = None,
     cost: Costs = None,
     cost_unit: CostUnit = None,
+    checkpoint: Checkpoints = None,
+    shape: Shapes = None,
     basis: Annotated[
         Literal["counted", "declared", "measured"] | None,
-        Option(help="Of the costs. measured times a stored study's networks."),
+        Option(help="Of the costs. measured times the streams' networks."),
     ] = None,
     budget: Annotated[
         float | None, Option(help="The most that a sample may cost on average.")
@@ -112,6 +121,8 @@ def compare(
     group: Groups = None,
     cost: Costs = None,
     cost_unit: CostUnit = None,
+    checkpoint: Checkpoints = None,
+    shape: Shapes = None,
     required_saving: RequiredSaving = None,
     class_names: ClassNames = None,
     label_base: LabelBase = None,
