@@ -88,7 +88,9 @@ def run_stages(
             fused[rows], stops[rows] = running, index
         if stage is stages[-1]:
             break
-        going = ~_stopping(stage, running, space) if replay is None else replay[rows] > index
+        going = ~_stopping(stage, running, space)  # even in a replay, whose time has to include it
+        if replay is not None:
+            going = replay[rows] > index
         rows, running = rows[going], running[going]
         if not len(rows):
             break
@@ -100,14 +102,16 @@ def _narrowed(held_rows: Integers, values: Scores, rows: Integers) -> Scores:
     return values if len(rows) == len(held_rows) else values[np.searchsorted(held_rows, rows)]
 
 
-def fuse(system: System, scores: Mapping[str, Scores], spaces: Spaces) -> Fused:
+def fuse(
+    system: System, scores: Mapping[str, Scores], spaces: Spaces, replay: Integers | None = None
+) -> Fused:
     """Of scores that are all at hand."""
     samples = len(next(iter(scores.values())))
 
     def scores_for(streams: Sequence[str], rows: Integers) -> dict[str, Scores]:
         return {name: scores[name][rows if len(rows) < samples else ...] for name in streams}
 
-    return run_stages(system, spaces, samples, scores_for)
+    return run_stages(system, spaces, samples, scores_for, replay)
 
 
 def blocks(scores: Mapping[str, Scores]) -> Iterator[tuple[slice, dict[str, Scores]]]:

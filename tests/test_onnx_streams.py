@@ -37,7 +37,7 @@ def theirs(trained_once):
 @pytest.fixture
 def timed_here(monkeypatch):
     """Other tests cover the fresh processes."""
-    monkeypatch.setattr(protocols, "_in_fresh_process", lambda trial, *_: run_trial(trial))
+    monkeypatch.setattr(protocols, "in_fresh_process", lambda trial, *_: run_trial(trial))
 
 
 def with_file(trained, path, *more):

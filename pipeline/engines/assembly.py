@@ -68,9 +68,13 @@ class Assembly:
         return name
 
     def op(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        output = self.fresh(operator)
-        self._graph.node.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
+        return self.first_of(1, operator, *inputs, **attributes)
+
+    def first_of(self, results: int, operator: str, *inputs: str, **attributes: Any) -> str:
+        """For an operator that must be given several outputs."""
+        outputs = [self.fresh(operator) for _ in range(results)]
+        self._graph.node.append(helper.make_node(operator, inputs, outputs, **attributes))
+        return outputs[0]
 
     def reshaped(self, value: str, shape: Sequence[int]) -> str:
         return self.op("Reshape", value, self.constant(np.array(shape, np.int64)))

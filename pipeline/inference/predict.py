@@ -1,10 +1,12 @@
 """Labels new clips with a checkpoint or with a study's system."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from streamcut.data.clips.channels import require_as_trained, without_unseen
 from streamcut.data.clips.formats import read_clip
@@ -17,6 +19,7 @@ from streamcut.data.store.records import Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.dataset import ThirdChannel
 from streamcut.data.systems import Scores, System
+from streamcut.pipeline.engines.base import Engine
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inference.recognisers import RawClip, Recogniser
 from streamcut.pipeline.inference.streams import LiveStream
@@ -24,6 +27,10 @@ from streamcut.pipeline.inputs.batches import batch_size
 from streamcut.pipeline.inputs.preparation import require_fit
 from streamcut.pipeline.models.base import ClipModel
 from streamcut.pipeline.models.stored import load_model
+
+# A cascade takes many batches through each stage, so that the few clips left still fill the next's.
+_POOLED_BATCHES = 64
+_POOL_BYTES = 128 * 2**20
 
 
 def system_models(workspace: Workspace, study: Study, system: str) -> dict[str, ClipModel]:
@@ -65,6 +72,31 @@ def _read(
     return {rule: two_most_present(frames) for rule, frames in clip.items()}, crowded
 
 
+class _EngineOnDemand:
+    """A cascade's clips may never reach a stream, and its engine takes seconds to build."""
+
+    name = "built on first use"
+
+    def __init__(self, build: Callable[[], Engine]) -> None:
+        self._built = functools.cache(build)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return self._built()(x)
+
+
+def _pools(clips: Iterable[RawClip], size: int) -> Iterator[list[RawClip]]:
+    """So many clips at a time, or fewer if they are long."""
+    pool, held = [], 0
+    for clip in clips:
+        pool.append(clip)
+        held += sum(frames.nbytes for frames in clip.values())
+        if len(pool) == size or held >= _POOL_BYTES:
+            yield pool
+            pool, held = [], 0
+    if pool:
+        yield pool
+
+
 def predict(
     paths: Sequence[Path],
     system: System,
@@ -76,31 +108,39 @@ def predict(
     cache: Path,
     third_channel: ThirdChannel | None,
     tell: Callable[[str], None],
-) -> Iterator[Scores]:
-    """Each clip's fused scores. `tell` is given what the user should know of them."""
+) -> Iterator[tuple[Scores, list[str]]]:
+    """Each clip's scores, and the streams that it needed. `tell` gets what the user should know."""
     device = devices.pick_device(device_name)
     devices.claim(device, cores())
     cards = [model.card for model in models.values()]
-    # A wrong kind of clip is refused before any engine is built.
+    # A wrong kind of clip is refused before anything else is said or built.
     _read(paths[0], cards, third_channel)
     tell(devices.described(device_name))
     live = {}
     for name, model in models.items():
         stream = streams.get(name, Stream(runs=(), space=model.card.space))
-        built = model.engine(engine, device, stream.precision, cache)
-        live[name] = LiveStream(built, model.card, device, stream.space)
-    recognise = Recogniser(system, live, device)
+        build = functools.partial(model.engine, engine, device, stream.precision, cache)
+        live[name] = LiveStream(_EngineOnDemand(build), model.card, device, stream.space)
     size = min(batch_size(card, device) for card in cards)
+    recognise = Recogniser(system, live, device, batch_size=size)
+    needed = list(accumulate(list(stage.runs) for stage in system.stages))
     crowded_ids: list[str] = []
-    for start in range(0, len(paths), size):
-        batch = paths[start : start + size]
-        clips, crowded = zip(*(_read(path, cards, third_channel) for path in batch), strict=True)
-        crowded_ids += [path.stem for path in compress(batch, crowded)]
-        fused = recognise(clips).scores
-        if len(bad := np.flatnonzero(~np.isfinite(fused).all(axis=1))):
+
+    def read(path: Path) -> RawClip:
+        clip, crowded = _read(path, cards, third_channel)
+        if crowded:
+            crowded_ids.append(path.stem)
+        return clip
+
+    done = 0
+    for pool in _pools(map(read, paths), size * (_POOLED_BATCHES if system.is_cascade else 1)):
+        recognised = recognise(pool)
+        if len(bad := np.flatnonzero(~np.isfinite(recognised.scores).all(axis=1))):
             raise InputError(
-                f"{batch[bad[0]]}: its scores are not finite. Check the scale of its coordinates."
+                f"{paths[done + bad[0]]}: its scores are not finite. Check the scale of its "
+                "coordinates."
             )
-        yield from fused
+        yield from zip(recognised.scores, (needed[stop] for stop in recognised.stops), strict=True)
+        done += len(pool)
     if crowded_ids:
         tell(crowding(crowded_ids))

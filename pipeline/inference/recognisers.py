@@ -1,9 +1,12 @@
 """A system that runs: from raw clips to their fused scores, timed stage by stage."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -22,10 +25,13 @@ RawClip = Mapping[TrackRule, Frames]  # the same clip under each track rule that
 class Recognition:
     scores: Scores
     predictions: Integers
+    stops: Integers  # each clip's last stage
     stages: dict[str, float]  # milliseconds
 
 
 class Recogniser:
+    """Each stage runs on the clips that are left, `batch_size` of them at a time."""
+
     def __init__(
         self,
         system: System,
@@ -33,39 +39,50 @@ class Recogniser:
         device: torch.device,
         *,
         side_by_side: bool = False,
+        batch_size: int = sys.maxsize,
     ) -> None:
         self.system, self.streams, self.device = system, streams, device
+        self._batch_size = batch_size
         self._spaces = {name: stream.space for name, stream in streams.items()}
         self._threads = ThreadPoolExecutor(len(system.streams)) if side_by_side else None
 
-    def __call__(self, clips: Sequence[RawClip]) -> Recognition:
-        """A cascade's later streams run on the whole batch, if any clip needs them."""
+    def __call__(self, clips: Sequence[RawClip], replay: Integers | None = None) -> Recognition:
+        """`replay` gives each clip's last stage, whatever its scores."""
+        watch = Stopwatch(self.device)
+        latest: tuple[list[int], Batch] | None = None  # it serves again if all its clips go on
 
-        def prepare(signature: Signature | None) -> Tensor:
-            if signature is None:
-                return torch.empty(len(clips), 0)  # its engine needs only their number
-            rule = signature.preprocessing.tracks
-            return prepare_batch([(clip[rule], None) for clip in clips], signature)[0]
-
-        system, watch = self.system, Stopwatch(self.device)
-        batch = Batch(prepare, self.device, watch.lap)
+        def batch_of(rows: list[int]) -> Batch:
+            nonlocal latest
+            if latest is None or latest[0] != rows:
+                prepare = partial(_prepared, [clips[row] for row in rows])
+                latest = rows, Batch(prepare, self.device, watch.lap)
+            return latest[1]
 
         def scores_for(names: Sequence[str], rows: Integers) -> dict[str, Scores]:
             if watch.stages:
                 watch.lap("fusion")
-            return {name: values[rows] for name, values in self._scores(names, batch).items()}
+            left, size = rows.tolist(), self._batch_size
+            batches = (batch_of(left[start : start + size]) for start in range(0, len(left), size))
+            by_stream = zip(*(self._logits(names, batch) for batch in batches), strict=True)
+            return {
+                name: convert(np.concatenate(parts), "logits", self._spaces[name])
+                for name, parts in zip(names, by_stream, strict=True)
+            }
 
-        fused = run_stages(system, self._spaces, len(clips), scores_for)
+        fused = run_stages(self.system, self._spaces, len(clips), scores_for, replay)
         predictions = fused.decisions
         watch.lap("fusion")
-        return Recognition(fused.scores, predictions, watch.stages)
+        return Recognition(fused.scores, predictions, fused.stops, watch.stages)
 
-    def _scores(self, names: Sequence[str], batch: Batch) -> dict[str, Scores]:
+    def _logits(self, names: Sequence[str], batch: Batch) -> list[Scores]:
         streams = {name: self.streams[name] for name in names}
         threads = self._threads
         outputs = batch.logits_side_by_side(streams, threads) if threads else batch.logits(streams)
-        logits = torch.stack(outputs).cpu().numpy()
-        return {
-            name: convert(values, "logits", self._spaces[name])
-            for name, values in zip(names, logits, strict=True)
-        }
+        return [logits.numpy(force=True) for logits in outputs]
+
+
+def _prepared(clips: Sequence[RawClip], signature: Signature | None) -> Tensor:
+    if signature is None:
+        return torch.empty(len(clips), 0)  # its engine needs only their number
+    rule = signature.preprocessing.tracks
+    return prepare_batch([(clip[rule], None) for clip in clips], signature)[0]

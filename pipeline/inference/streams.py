@@ -14,6 +14,11 @@ from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inputs.forms import TakeForm
 
 
+def input_key(signature: Signature | None) -> str:
+    """Streams with equal keys take their forms from one prepared batch."""
+    return repr(signature and (signature.preprocessing, signature.clip_shape, signature.layout))
+
+
 class LiveStream:
     """An engine, and how a clip becomes its input. Without a signature it makes its own input."""
 
@@ -27,10 +32,7 @@ class LiveStream:
         self.engine, self.signature, self.space = engine, signature, space
         self.form = TakeForm(signature).to(device) if signature else nn.Identity()
         self.lane = torch.cuda.Stream(device) if device.type == "cuda" else None
-        # Streams with equal keys take their forms from one prepared batch.
-        self.input_key = repr(
-            signature and (signature.preprocessing, signature.clip_shape, signature.layout)
-        )
+        self.input_key = input_key(signature)
 
 
 class Batch:

@@ -174,5 +174,15 @@ def export(
     from streamcut.data.store.workspace import Workspace
     from streamcut.library import predicting
 
-    system, error = predicting.export(Workspace.locate(workspace), name, system, out)
-    say(f"Wrote {system} to {out}. It matches PyTorch to {error:.0e} of the largest score.")
+    system, agreement = predicting.export(Workspace.locate(workspace), name, system, out)
+    clips, tipped = agreement.stored_clips, agreement.tipped
+    closely = f"to {agreement.error:.0e} of the largest score"
+    if clips:
+        check = (
+            f"Checked on {clips} test clips: {clips - tipped} get the judged decision, and the "
+            f"scores agree {closely}."
+        )
+    else:
+        check = f"The study has no clips here. On simulated ones it matches its streams {closely}."
+    rounding = " The others lie within rounding of an exit or of a tie." if tipped else ""
+    say(f"Wrote {system} to {out}. {check}{rounding}")

@@ -18,10 +18,13 @@ from streamcut.data.study_file.scores import Checkpoint
 from streamcut.data.systems import System
 from streamcut.library.stored import load
 from streamcut.library.voice import Voice
+from streamcut.pipeline.inference.export import export_system
+from streamcut.pipeline.inference.export_check import Agreement, ScoredClips
 from streamcut.pipeline.inference.predict import predict, system_models
 from streamcut.pipeline.models.base import ClipModel
 from streamcut.pipeline.models.expected import Expected
 from streamcut.queries.catalogue import StudyVersion, find_study
+from streamcut.queries.evidence import Evidence
 from streamcut.views.words import about_study
 
 _CLIPS_INSPECTED = 200
@@ -97,19 +100,31 @@ def label_clips(
         third_channel=third_channel or loaded.third_channel,
         tell=voice.tell,
     )
-    for path, scores in zip(clips, fused, strict=True):
+    for path, (scores, streams) in zip(clips, fused, strict=True):
         best = int(scores.argmax())
         named = {"name": loaded.class_names[best]} if loaded.class_names else {}
-        yield {"id": path.stem, "prediction": best, "logits": scores.tolist(), **named}
+        row = {"id": path.stem, "prediction": best, "logits": scores.tolist()}
+        yield row | named | {"streams": list(streams)}
+
+
+def _scored_clips(evidence: Evidence, streams: Sequence[str]) -> ScoredClips | None:
+    """The first fold's or seed's, if the workspace has them."""
+    stores, size = {}, evidence.study.parts[0].size
+    for name in streams:
+        key = evidence.study.streams[name].clips
+        if (folder := evidence.source.clips(key) if key else None) is None:
+            return None
+        stores[name] = ClipStore(folder)
+    scores = {name: values[:size] for name, values in evidence.scores(streams).items()}
+    return ScoredClips(ids=evidence.samples.ids[:size], stores=stores, scores=scores)
 
 
 def export(
     workspace: Workspace, study_name: str, system: str | None, out: Path
-) -> tuple[str, float]:
-    """Returns the system's name, and how far the file's scores are from PyTorch's."""
-    from streamcut.pipeline.inference.export import export_system
-
+) -> tuple[str, Agreement]:
+    """Returns the system's name, and how well the file gives its scores."""
     result = load(study_name, workspace.root)
     system = system or result.comparison.candidate_name
     models = system_models(workspace, result.study, system)
-    return system, export_system(result.study, system, models, out)
+    stored = _scored_clips(result.evidence, list(models))
+    return system, export_system(result.study, system, models, stored, out)
