@@ -37,6 +37,7 @@ def read_sheet(path: Path, samples: int | None = None, split: str | None = None)
         elif suffix == ".npy":
             array = read_npy(path)
             limits.enforce("samples", len(array) if array.ndim else 0, limits.SAMPLES)
+            limits.enforce("scores in one stream", array.size, limits.SCORES)
             sheet = sheet_of(array, samples, split)
         else:
             raise InputError(f"is not a known kind of file. Use one of {', '.join(SUFFIXES)}.")
