@@ -42,7 +42,7 @@ lint: .venv/installed-dev
 # processes, which would each compile the source where Python is told to keep no bytecode.
 test: lint
 	$(BIN)/python -m compileall -q streamcut $(BESIDE)
-	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	OMP_WAIT_POLICY=passive OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/targets.py --out $(RESULTS)/targets.json

@@ -69,6 +69,8 @@ def cli(workspace, monkeypatch, capsys):
     from streamcut.__main__ import main
 
     monkeypatch.setenv("STREAMCUT_WORKSPACE", str(workspace))
+    # Training stays here too, on one thread, unless a test passes --workers.
+    monkeypatch.setattr("streamcut.pipeline.execution.executors.cores", lambda: 1)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["streamcut", *map(str, arguments)])

@@ -1,10 +1,13 @@
 """Training, resuming, and the places where jobs can run."""
 
 import copy
+import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -93,21 +96,22 @@ def test_a_second_run_does_no_work_and_loads_no_torch(trained, workspace):
 
 
 def test_killed_training_resumes_to_the_same_logits(tmp_path, workspace):
-    study = write_clips(tmp_path / "clips", epochs=16)
-    process = start(workspace, "run", study)
+    run = "run", write_clips(tmp_path / "clips", epochs=10), "--engine", "eager", "--json"
+    process = start(workspace, *run)
     wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))), process)
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     finish(process)
-    assert all(p.status() == psutil.STATUS_ZOMBIE for p in psutil.wait_procs(workers, 2)[1])
+    for worker in workers:  # one that trained on would leave nothing to resume
+        with suppress(psutil.NoSuchProcess):
+            while worker.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
     assert [state for _, state in jobs.list_jobs(Workspace(workspace))] == ["dead"]
     assert query(
         workspace, "select count(*) from studies union all select count(*) from protocols"
     ) == [(0,), (1,)]
 
-    resumed, unbroken = (
-        command(folder, "run", study, "--json").json for folder in (workspace, tmp_path / "other")
-    )
+    resumed, unbroken = (command(folder, *run).json for folder in (workspace, tmp_path / "other"))
     assert max(map(int, provenance(workspace, "resumed_after_epoch"))) > 0
     assert np.array_equal(logits(workspace), logits(tmp_path / "other"))
     assert resumed == unbroken
@@ -209,9 +213,13 @@ def test_two_processes_under_torchrun(clips, workspace, cli, tmp_path):
 
 
 def test_submitit_requeues_a_job_and_it_resumes(tmp_path, workspace):
-    study = write_clips(tmp_path / "clips", epochs=16)
-    process = start(workspace, "run", study, "--submitit", "local", "--json")
-    wait_for(lambda: len(list(workspace.glob("work/[0-9a-f]*.state"))) == 2, process)
+    # One job, since of two, either might finish before the other has begun.
+    study = edited(write_clips(tmp_path / "clips", epochs=10), '"joint", "bone"', '"joint"')
+    edited(study, "joint = 0.5, bone = 0.5", "joint = 1")
+    run = "run", study, "--submitit", "local", "--engine", "eager", "--json"
+    one_core = partial(os.sched_setaffinity, 0, {max(os.sched_getaffinity(0))})
+    process = start(workspace, *run, preexec_fn=one_core)  # a job takes all that it is given
+    wait_for(lambda: any(workspace.glob("work/[0-9a-f]*.state")), process)
     for child in psutil.Process(process.pid).children(recursive=True):
         if "submitit.core._submit" in child.cmdline():
             child.send_signal(signal.SIGUSR2)  # what Slurm sends before it preempts a job

@@ -14,14 +14,12 @@ from tests.support.driving import command, errors_on, serving, settle
 from tests.support.files import write_scores
 
 expect.set_options(timeout=60_000)
-# An emulated GPU, a process for each tab and optimised scripts cost more than brief visits gain.
-THRIFTY = "--disable-gpu", "--process-per-site", "--js-flags=--max-optimized-bytecode-size=0"
 
 
 @pytest.fixture(scope="package")
 def browser():
     require(driving.CHROMIUM, "needs Chromium on the PATH, or in $CHROMIUM")
-    with driving.chromium(*THRIFTY) as launched:
+    with driving.chromium(*driving.THRIFTY) as launched:
         yield launched
 
 
@@ -64,7 +62,8 @@ def scratch_server(scratch_workspace):
 @pytest.fixture(scope="package")
 def window(browser):
     """Its tabs share a cache, so the dashboard's scripts load once. Each is a new session."""
-    context = browser.new_context(viewport={"width": 1440, "height": 1400})
+    # Animations would be drawn for as long as a busy machine keeps the page waiting.
+    context = browser.new_context(viewport={"width": 1440, "height": 1400}, reduced_motion="reduce")
     keeper = context.new_page()  # holds the site's process, with the scripts that it has compiled
     keeper.route("**", lambda route: route.fulfill(content_type="text/html", body=""))
     keeper.goto("http://127.0.0.1/")

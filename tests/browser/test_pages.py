@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamcut.data.errors import InputError
+from streamcut.data.store.workspace import Workspace
 from streamcut.pages.shared import actions
 from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
 from tests.conftest import query
@@ -129,28 +130,35 @@ def test_a_bar_leads_to_its_samples(visit, server, path, parameter):
 def test_a_timing_can_be_cancelled_and_survives_a_reload(visit, server, stocked):
     page = visit(f"{server.url}/latency?study=clips")
     start, cancel = (page.get_by_role("button", name=name) for name in ("Start a timing", "Cancel"))
-    start.click()
-    cancel.click()
-    expect(page.get_by_text("The last timing was cancelled")).to_be_visible()
-    assert query(stocked, "from timings") == []
-    start.click()
-    expect(cancel).to_be_visible()
-    page.reload()
-    expect(cancel).to_be_visible()
-    expect(start).to_be_disabled()
+    with Workspace(stocked).computing(print):  # so that no timing outruns the page
+        start.click()
+        cancel.click()
+        expect(page.get_by_text("The last timing was cancelled")).to_be_visible()
+        assert query(stocked, "from timings") == []
+        start.click()
+        expect(cancel).to_be_visible()
+        page.reload()
+        expect(cancel).to_be_visible()
+        expect(start).to_be_disabled()
     expect(page.get_by_text("Quick protocol on")).to_be_visible(timeout=180_000)
     expect(page.get_by_test_id("stMetric").filter(has_text="Saving")).to_contain_text(
         re.compile(r"\d\.\d%")
     )
     go_to(page, "Explore")
-    expect(page.get_by_text("measured times")).to_be_visible()
+    expect(page.get_by_text("number of forward passes")).to_be_visible()  # Quick sets no cost
 
 
 @pytest.mark.parametrize("study", ["clips", "awkward"])
 def test_every_page_shows_and_text_stays_text(visit, server, study):
-    page = visit(f"{server.url}/?study={study}")
+    page = visit(f"{server.url}/upload?study={study}")
     for path in PAGES + (VIEWS if study == "awkward" else ()):  # the views read scores alone
-        page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}study={study}")
+        if study == "awkward":
+            page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}study={study}")
+        else:  # by the menu, which spares loading the dashboard again
+            heading = page.get_by_test_id("stMain").locator("h2").first
+            left = heading.inner_text()
+            go_to(page, path.capitalize() or "Verdict")
+            expect(heading).not_to_have_text(left)
         settle(page)
         assert errors_on(page) == [], path
         assert (

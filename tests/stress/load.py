@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import publish
-from tests.support.driving import chromium, command, errors_on, serving, settle
+from tests.support.driving import THRIFTY, chromium, command, errors_on, serving, settle
 from tests.support.files import paper_sized, write_clips, write_scores
 
 PAGES = ("Decisions", "Classes", "Setups", "Robustness", "Clips", "Explore", "Studies")
@@ -36,8 +36,8 @@ def run_load(
 
     writer, rng = threading.Thread(target=keep_writing), np.random.default_rng(0)
     memory, actions = [], 0
-    with serving(workspace) as server, chromium() as browser:
-        pages = [browser.new_context().new_page() for _ in range(sessions)]
+    with serving(workspace) as server, chromium(*THRIFTY) as browser:
+        pages = [browser.new_context(reduced_motion="reduce").new_page() for _ in range(sessions)]
         # Each session has a margin of its own, which no other may ever show.
         for number, page in enumerate(pages):
             page.set_default_timeout(120_000)

@@ -23,6 +23,8 @@ CHROMIUM = (
     os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 )
 STREAMCUT = [*python_command(), "-m", "streamcut"]
+# An emulated GPU, a process for each tab and optimised scripts cost more than brief visits gain.
+THRIFTY = "--disable-gpu", "--process-per-site", "--js-flags=--max-optimized-bytecode-size=0"
 
 
 def environment(workspace: Path) -> dict[str, str]:
