@@ -55,6 +55,19 @@ def test_odd_lengths_on_one_thread_or_several(name, frames, people, threads, mon
     assert_equals_literal(lambda ours: build_engine(ours, ours.card, "fast", CPU), card)
 
 
+def test_relations_that_vanish_or_saturate():
+    ours, literal = network_pair(make_card("ctrgcn", "small", 8))
+    for block, factor in ((ours.l1, 1e4), (ours.l2, 1e-4)):
+        for conv in (*block.gcn1.queries, *block.gcn1.keys):
+            conv.weight.data *= factor
+    literal.load_state_dict(ours.state_dict())
+    x = make_clips(ours.card, 2)
+    with torch.no_grad():
+        expected = literal(x)
+    actual = build_engine(ours, ours.card, "fast", CPU)(x)
+    assert (actual - expected).abs().max() <= 1e-5 * expected.abs().max()
+
+
 def test_the_gpu_engines_own_logic_without_a_gpu():
     card = make_card("ctrgcn", "small", 8)
     assert_equals_literal(lambda ours: GpuEngine(ours, CPU, "float32"), card)

@@ -34,6 +34,11 @@ def adjacency(layout: Layout) -> Tensor:
     return graph / graph.sum(dim=1, keepdim=True).clamp(min=1)
 
 
+def _tanh(x: Tensor) -> Tensor:
+    """With AVX2, OpenVINO's own takes five times as long as this. An overflow gives 1."""
+    return 1 - 2 / (torch.exp(2 * x) + 1) if for_runtime() else torch.tanh(x)
+
+
 class RefinedGraphConv(nn.Module):
     def __init__(self, inputs: int, outputs: int, graph: Tensor) -> None:
         super().__init__()
@@ -58,7 +63,7 @@ class RefinedGraphConv(nn.Module):
         # The projections are linear, so averaging over time first gives the same result.
         both = joined(ends, "weight").flatten(1) @ x.mean(dim=3) + joined(ends, "bias")[:, None]
         query, key = both.contiguous().split(SUBSETS * self.reduced, dim=1)  # (N, 3r, V)
-        return torch.tanh(query[..., None] - key[:, :, None]).flatten(2)
+        return _tanh(query[..., None] - key[:, :, None]).flatten(2)
 
     def topology(self, x: Tensor) -> Tensor:
         """(N, C, V, T) -> (N, subset, outputs, receiver·sender)"""
