@@ -41,9 +41,12 @@ class Costs(Validated):
         return np.array([self.of(streams) for streams in have_run])
 
     def mean(self, system: System, stops: Integers) -> float:
-        """Over samples that stop at these stages."""
-        by_stage = self.by_stage(system)
-        return float(np.bincount(stops, minlength=len(by_stage)) / len(stops) @ by_stage)
+        return mean_over(self.by_stage(system), stops)
 
 
 COUNTED = Costs()
+
+
+def mean_over(by_stage: NDArray[np.float64], stops: Integers) -> float:
+    """The mean cost of samples that stop at these stages. No order of theirs can change it."""
+    return float(np.bincount(stops, minlength=len(by_stage)) @ by_stage / len(stops))

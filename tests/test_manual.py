@@ -49,3 +49,7 @@ def test_the_demo_trains_streams_that_disagree(workspace):
     assert result["endpoints"][0]["reference"] > 0.85
     assert result["endpoints"][0]["clusters"] == 12
     assert result["paired"]["changed"] > 5
+    found = command(workspace, "gate", "demo-search", "--json").json
+    assert (result["status"], result["earlier_looks"]) == ("prespecified", 0)
+    assert (found["verdict"], found["status"]) == ("met", "prespecified")
+    assert found["cost"]["saving"] > 0.4 and "Run " in finished.out.split("demo-search")[-1]

@@ -11,6 +11,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from streamcut.data.costs import mean_over
 from streamcut.data.fusion import decide
 from streamcut.data.search import SearchPlan
 from streamcut.data.systems import Integers, System
@@ -91,9 +92,10 @@ class Walk:
         plan, evidence, spaces = self.plan, self.evidence, self.evidence.study.spaces
         if cascade := plan.cascade:
             trace = ExitTrace.of(cascade, evidence.scores(cascade.streams), spaces)
+            by_stage = plan.costs.by_stage(cascade)
             for step in range(plan.steps):
                 decisions, stops = trace.decide_and_stop(plan.leads(step))
-                yield decisions, plan.costs.mean(cascade, stops)
+                yield decisions, mean_over(by_stage, stops)
         for subset in plan.subsets:
             yield (
                 decide(subset, evidence.scores(subset.streams), spaces),

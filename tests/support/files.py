@@ -82,6 +82,17 @@ cluster = "setup"
     return path
 
 
+def ensemble(
+    samples: int, noise: Sequence[float] = (0.5, 0.6, 0.7, 0.8)
+) -> tuple[dict, np.ndarray]:
+    """The logits of streams s0, s1 and so on for eight classes, and the labels."""
+    rng = np.random.RandomState(samples)
+    labels = rng.randint(8, size=samples)
+    common = 3 * np.eye(8)[labels] + rng.standard_normal((samples, 8))
+    streams = (common + level * rng.standard_normal(common.shape) for level in noise)
+    return {f"s{number}": s.astype(np.float32) for number, s in enumerate(streams)}, labels
+
+
 def write_clips(folder: Path, *, clips: int = 96, epochs: int = 3) -> Path:
     """Your-own-clips data for two tiny streams, and its study file, whose path is returned."""
     (folder / "clips").mkdir(parents=True, exist_ok=True)
