@@ -1,6 +1,6 @@
 """How often a chosen system's true loss passes a margin, and what it truly saves.
 
-    python -m benchmarks.search_risk [--studies 400] [--case TEXT] [--out FILE]
+    python -m benchmarks.search_risk [--studies 300] [--case TEXT] [--out FILE]
 
 Each study is drawn from a population, a system is chosen on it, and that system is then run on
 the whole population. The endpoints are the default ones, so alpha allows 5%. Real ensembles need
@@ -164,7 +164,7 @@ def run_case(case: Case, studies: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--case", default="", help="Only the cases whose name holds this.")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()

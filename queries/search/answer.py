@@ -11,7 +11,7 @@ from streamcut.data.search import Search, SearchPlan
 from streamcut.data.systems import System
 from streamcut.queries.cost import Cost, cost_under
 from streamcut.queries.evidence import Evidence
-from streamcut.queries.search.planning import Planner, Validation
+from streamcut.queries.search.planning import Validation, plan_search
 from streamcut.queries.search.walk import Walk
 
 
@@ -60,15 +60,15 @@ def make_plan(
     if problem := study.why_not_searchable(reference, settings):
         raise InputError(problem)
     scouts = [name for name in study.scouts_of(reference, settings) if costs.covers(name)]
-    planner = Planner(
-        reference=reference,
-        scouts=scouts,
-        costs=costs,
+    return plan_search(
+        settings.kind,
+        reference,
+        evidence.scores([*reference.streams, *scouts]),
         spaces=study.spaces,
-        scores=evidence.scores([*reference.streams, *scouts]),
+        costs=costs,
+        key=study.plan_key(reference, settings, costs.basis),
         validation=validation,
     )
-    return planner.plan(settings.kind, study.plan_key(reference, settings, costs.basis))
 
 
 def walk_of(evidence: Evidence, reference: System, plan: SearchPlan) -> Walk:

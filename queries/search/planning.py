@@ -1,23 +1,25 @@
 """Makes a search's plan. It is given no judged label, which is what keeps the walk's error rate."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamcut.data.costs import Costs
 from streamcut.data.fusion import Spaces, decide
 from streamcut.data.search import SearchKind, SearchPlan
 from streamcut.data.systems import Integers, Scores, System
-from streamcut.queries.counts import Floats
 from streamcut.queries.search import cascades
 from streamcut.queries.search.cascades import Descent
 from streamcut.queries.search.fitting import with_fitted_weights
 from streamcut.queries.search.ordering import greedy_orders
 from streamcut.queries.search.traces import ExitTrace
 
-# Rival plans are compared by their mean cost at these shares of missed decisions.
+# Rival plans are compared by their mean cost at these shares of further missed decisions.
 _MISSES = 0.0025 * 2.0 ** np.arange(6)
 _NET_PER_CHANGED = 0.25  # about this share of the changed decisions is a net loss
 
@@ -30,118 +32,142 @@ class Validation:
     labels: Integers
 
 
-@dataclass(frozen=True, eq=False)
-class _Option:
-    weighted: System
-    order: tuple[str, ...]
+class _Rated(NamedTuple):
+    cost: float
+    misses: float
+    system: System
+
+    def is_outdone(self, others: Iterable["_Rated"]) -> bool:
+        return any(
+            other[:2] != self[:2] and other.cost <= self.cost and other.misses <= self.misses
+            for other in others
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Planner:
+class _Planner:
+    """Finds the plan that meets some target decisions most cheaply."""
+
     reference: System
+    weighted: System  # the same streams, with the weights for the partial sums
     scouts: Sequence[str]
     costs: Costs
     spaces: Spaces
-    scores: Mapping[str, Scores]  # of the judged samples
-    validation: Validation | None = None
+    scores: Mapping[str, Scores]
+    targets: Integers
+    key: str
+    strictness: float = 1
 
-    def plan(self, kind: SearchKind, key: str) -> SearchPlan:
-        plan = SearchPlan(
-            key=key,
-            costs=self.costs,
-            order=(),
-            validation_samples=len(self.validation.labels) if self.validation else 0,
+    def plan(self, kind: SearchKind) -> SearchPlan:
+        """A cascade's still lacks its factors."""
+        orders = greedy_orders(self.weighted, self.scores, self.spaces, self.targets, self.costs)
+        plans = [*map(self._cascade_in if kind == "cascade" else self._subsets_in, orders)]
+        best = min(plans, key=self.expected_cost) if len(plans) > 1 else plans[0]
+        if best.cascade is None or not self.scouts:
+            return best
+        return best.replace(cascade=min(self._scouted(best.cascade), key=lambda pair: pair[0])[1])
+
+    def right(self, system: System) -> NDArray[np.bool_]:
+        return np.equal(decide(system, self.scores, self.spaces), self.targets)
+
+    def trace(self, cascade: System) -> ExitTrace:
+        return ExitTrace.of(cascade, self.scores, self.spaces)
+
+    def expected_cost(self, plan: SearchPlan, handicap: float = 0) -> float:
+        if plan.cascade:
+            return self._cost_of_cascade(plan.cascade, self.trace(plan.cascade), handicap)
+        steps = self._rated(plan.subsets)
+        return self._cost_of_steps([s.cost for s in steps], [s.misses + handicap for s in steps])
+
+    @cached_property
+    def _allowed_misses(self) -> NDArray[np.float64]:
+        return np.asarray(1 - self.right(self.reference).mean() + _MISSES * self.strictness)
+
+    def _cost_of_steps(self, costs: Iterable[float], misses: Iterable[float]) -> float:
+        whole = self.costs.of(self.reference.streams)
+        within = np.maximum.accumulate([*misses])[:, None] <= self._allowed_misses
+        reached = np.where(within, np.array([*costs])[:, None], whole)
+        return float(reached.min(axis=0, initial=whole).mean())
+
+    def _cost_of_cascade(self, cascade: System, trace: ExitTrace, handicap: float = 0) -> float:
+        if not cascade.exits:
+            return math.inf
+        descent = Descent.of(cascade, trace, self.costs, self.targets)
+        return self._cost_of_steps(descent.costs, descent.misses + handicap)
+
+    def _cascade_in(self, order: tuple[str, ...]) -> SearchPlan:
+        cascade = cascades.cascade_in_order(self.reference, self.weighted, order)
+        return SearchPlan(key=self.key, costs=self.costs, order=order, cascade=cascade)
+
+    def _scouted(self, plain: System) -> Iterator[tuple[float, System]]:
+        """The cascade alone and behind each scout, with their expected costs."""
+        trace = self.trace(plain)
+        yield self._cost_of_cascade(plain, trace), plain
+        scale = plain.exits[0].lead / cascades.misleading_lead(trace) if plain.exits else 1
+        for scout in self.scouts:
+            trace = self.trace(cascades.with_scout(plain, scout, 1))
+            lead = scale * cascades.misleading_lead(trace)
+            for boldness in cascades.SCOUT_BOLDNESS:
+                scouted = cascades.with_scout(plain, scout, lead / boldness)
+                yield self._cost_of_cascade(scouted, trace), scouted
+
+    def _rated(self, systems: Iterable[System]) -> list[_Rated]:
+        return [_Rated(self.costs.of(s.streams), 1 - self.right(s).mean(), s) for s in systems]
+
+    def _subsets_in(self, order: tuple[str, ...]) -> SearchPlan:
+        """Ever shorter beginnings of the order, and scouts that do better alone for their cost."""
+        whole = self.costs.of(order)
+        alone = self._rated(
+            System(weights={s: 1}) for s in self.scouts if self.costs.of([s]) < whole
         )
-        return self._of_cascade(plan) if kind == "cascade" else self._of_subsets(plan)
+        subsets = self._rated(self.weighted.keeping(order[:size]) for size in range(1, len(order)))
+        steps = [step for step in subsets if not step.is_outdone(alone)]
+        steps += [step for step in alone if not step.is_outdone(subsets + alone)]
+        systems = tuple(step.system for step in sorted(steps, key=lambda step: -step.cost))
+        return SearchPlan(key=self.key, costs=self.costs, order=order, subsets=systems)
 
-    @cached_property
-    def _decided(self) -> Integers:
-        return decide(self.reference, self.scores, self.spaces)
 
-    @cached_property
-    def _practice(self) -> Validation:
-        """What rival plans are tried on. Without validation, the reference stands in for labels."""
-        return self.validation or Validation(self.scores, self._decided)
+def _validated(plan: SearchPlan, planner: _Planner, kind: SearchKind, on: Validation) -> SearchPlan:
+    """A plan that is fitted to these labels flatters itself on them, so it must win clearly."""
+    weighted = with_fitted_weights(planner.reference, on.scores, planner.spaces, on.labels)
+    fitter = replace(
+        planner, weighted=weighted, scores=on.scores, targets=on.labels, strictness=_NET_PER_CHANGED
+    )
+    fitted = fitter.plan(kind)
+    rivals = (planner.reference, plan.order), (weighted, fitted.order)
+    differing = max(
+        np.count_nonzero(np.not_equal(*(fitter.right(s.keeping(o[:size])) for s, o in rivals)))
+        for size in (1, 2, len(plan.order))
+    )
+    error = math.sqrt(differing + 1) / len(on.labels)
+    wins = fitter.expected_cost(fitted, handicap=error) < fitter.expected_cost(plan, -error)
+    return (fitted if wins else plan).replace(validation_samples=len(on.labels))
 
-    def _options(self) -> Iterator[_Option]:
-        reference, spaces, costs = self.reference, self.spaces, self.costs
-        for order in greedy_orders(reference, self.scores, spaces, self._decided, costs):
-            yield _Option(reference, order)
-        if validation := self.validation:
-            fitted = with_fitted_weights(reference, validation.scores, spaces, validation.labels)
-            for order in greedy_orders(fitted, validation.scores, spaces, validation.labels, costs):
-                yield _Option(fitted, order)
 
-    def _misses(self, system: System) -> float:
-        practice = self._practice
-        return float((decide(system, practice.scores, self.spaces) != practice.labels).mean())
-
-    @cached_property
-    def _allowed_misses(self) -> Floats:
-        return self._misses(self.reference) + _MISSES * (_NET_PER_CHANGED if self.validation else 1)
-
-    def _expected_cost(self, costs: Floats, misses: Floats) -> float:
-        whole = self.costs.of(self.reference.streams)
-        within = np.maximum.accumulate(misses)[:, None] <= self._allowed_misses
-        return float(np.where(within, costs[:, None], whole).min(axis=0, initial=whole).mean())
-
-    def _of_cascade(self, plan: SearchPlan) -> SearchPlan:
-        practice = self._practice
-
-        def traced(cascade: System) -> ExitTrace:
-            return ExitTrace.of(cascade, practice.scores, self.spaces)
-
-        def cost_of(cascade: System, trace: ExitTrace) -> float:
-            if not cascade.exits:
-                return np.inf
-            descent = Descent.of(cascade, trace, self.costs, practice.labels)
-            return self._expected_cost(descent.costs, descent.misses)
-
-        options = [
-            (cascades.cascade_in_order(self.reference, o.weighted, o.order), o.order)
-            for o in self._options()
-        ]
-        plain, order = options[0]
-        if len(options) > 1:
-            plain, order = min(options, key=lambda option: cost_of(option[0], traced(option[0])))
-
-        def rivals() -> Iterator[tuple[float, System]]:
-            trace = traced(plain)
-            yield cost_of(plain, trace), plain
-            scale = plain.exits[0].lead / cascades.misleading_lead(trace) if plain.exits else 1
-            for scout in self.scouts:
-                trace = traced(cascades.with_scout(plain, scout, 1))
-                lead = scale * cascades.misleading_lead(trace)
-                for boldness in cascades.SCOUT_BOLDNESS:
-                    scouted = cascades.with_scout(plain, scout, lead / boldness)
-                    yield cost_of(scouted, trace), scouted
-
-        cascade = min(rivals(), key=lambda rival: rival[0])[1] if self.scouts else plain
-        trace = ExitTrace.of(cascade, self.scores, self.spaces)
-        factors = Descent.of(cascade, trace, self.costs, self._decided).factors
-        return plan.replace(order=order, cascade=cascade, factors=factors.tolist())
-
-    def _of_subsets(self, plan: SearchPlan) -> SearchPlan:
-        """Ever shorter beginnings of an order, and scouts that do better alone for their cost."""
-        whole = self.costs.of(self.reference.streams)
-
-        def rated(systems: Iterator[System]) -> list[tuple[float, float, System]]:
-            return [(self.costs.of(s.streams), self._misses(s), s) for s in systems]
-
-        def outdone(
-            step: tuple[float, float, System], by: list[tuple[float, float, System]]
-        ) -> bool:
-            return any(o[:2] != step[:2] and o[0] <= step[0] and o[1] <= step[1] for o in by)
-
-        alone = rated(System(weights={s: 1}) for s in self.scouts if self.costs.of([s]) < whole)
-        rivals = []
-        for option in self._options():
-            sizes = range(len(option.order) - 1, 0, -1)
-            subsets = rated(option.weighted.keeping(option.order[:size]) for size in sizes)
-            steps = [step for step in subsets if not outdone(step, alone)]
-            steps += [step for step in alone if not outdone(step, subsets + alone)]
-            steps.sort(key=lambda step: -step[0])
-            costs, misses = (np.array([step[part] for step in steps]) for part in (0, 1))
-            rivals.append((self._expected_cost(costs, misses), option.order, [s[2] for s in steps]))
-        _, order, systems = min(rivals, key=lambda rival: rival[0])
-        return plan.replace(order=order, subsets=systems)
+def plan_search(
+    kind: SearchKind,
+    reference: System,
+    scores: Mapping[str, Scores],
+    *,
+    spaces: Spaces,
+    costs: Costs,
+    key: str,
+    validation: Validation | None = None,
+) -> SearchPlan:
+    """`scores` are the judged samples', of the reference's streams and of any scouts."""
+    planner = _Planner(
+        reference=reference,
+        weighted=reference,
+        scouts=[name for name in scores if name not in reference.streams],
+        costs=costs,
+        spaces=spaces,
+        scores=scores,
+        targets=decide(reference, scores, spaces),
+        key=key,
+    )
+    plan = planner.plan(kind)
+    plan = _validated(plan, planner, kind, validation) if validation else plan
+    if (cascade := plan.cascade) is None or not cascade.exits:
+        return plan.replace(cascade=None)
+    factors = Descent.of(cascade, planner.trace(cascade), costs, planner.targets).factors
+    return plan.replace(factors=factors.tolist())
