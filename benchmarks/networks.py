@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,13 +45,19 @@ SHARES = {"": 0.22, "_two_people": 1.0}  # of clips with two people, by a conten
 _CLIPS = 50
 
 
-def runtimes(literal: torch.nn.Module, example: Tensor) -> dict[str, Callable[[Tensor], object]]:
+def onnx_runtime(graph: bytes) -> Any:
+    """A session on one thread."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    graph, options = to_onnx(literal, {"x": example}), onnxruntime.SessionOptions()
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(graph, options)
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def runtimes(literal: torch.nn.Module, example: Tensor) -> dict[str, Callable[[Tensor], object]]:
+    graph = to_onnx(literal, {"x": example})
+    session = onnx_runtime(graph)
     request = compile_onnx(graph, 1).create_infer_request()
     return {
         "onnxruntime": lambda x: session.run(None, {"x": x.numpy()}),

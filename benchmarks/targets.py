@@ -1,8 +1,9 @@
-"""The speed targets: each is a ratio against the literal networks, measured in this one run.
+"""The speed targets: each is a ratio against a baseline that is measured in this one run.
 
     python benchmarks/targets.py [ROW ...] [--avx2] [--device cuda] [--out FILE]
 
-All input is simulated. 22% of clips hold two people; each ratio is also given for 100%.
+The cascade rows run on UTD-MHAD. All other input is simulated: 22% of its clips hold two people,
+and each ratio is also given for 100%.
 """
 
 import argparse
@@ -16,7 +17,7 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 import torch
 
-from benchmarks import instructions, networks
+from benchmarks import cascades, instructions, networks
 from benchmarks.networks import Times
 from benchmarks.timing import publish
 from streamcut.pipeline.hardware import devices
@@ -32,6 +33,14 @@ def against_best_runtime(ms: Times, ours: str) -> float:
     return min(ms[runtime] for runtime in runtimes) / ms[ours]
 
 
+def against_reference(ms: Times, ours: str) -> float:
+    return ms["reference"] / ms[ours]
+
+
+def share_saved(ms: Times, ours: str) -> float:
+    return 1 - ms[ours] / ms["reference"]
+
+
 @dataclass(frozen=True)
 class Row:
     measure: Callable[[torch.device], Times]  # rows that share one run it once
@@ -40,6 +49,10 @@ class Row:
 
 
 ROWS = {
+    "cascade_saving": Row(cascades.resident, share_saved),
+    "cascade_vs_eager": Row(cascades.beside_eager),
+    "cascade_predict": Row(cascades.predicted, against_reference),
+    "cascade_export": Row(cascades.exported, against_reference),
     "latency_vs_eager": Row(networks.ctrgcn_clip),
     "latency_vs_best_runtime": Row(networks.ctrgcn_clip, against_best_runtime),
     "shiftgcn": Row(networks.shiftgcn_clip),

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from streamcut.data.costs import COUNTED, Basis, Costs
 from streamcut.data.systems import System
-from streamcut.queries import bounds, timings
-from streamcut.queries.counts import Floats
+from streamcut.queries import timings
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import TimingSummary
+from streamcut.queries.saving_bounds import Spending, stopping_distance
 from streamcut.queries.verdict import Verdict
 
 _ROUNDING = 1e-9
@@ -63,14 +62,13 @@ def _measuring(comparison: Comparison) -> TimingSummary | None:
 
 def cost_of(comparison: Comparison) -> Cost:
     if timing := _measuring(comparison):
-        regime, laps = timing.regime, timing.totals
-        candidate_laps = laps[(laps["regime"] == regime.name) & (laps["role"] == "candidate")]
+        regime = timing.regime
         return Cost(
             unit="ms",
             basis="measured",
             reference=regime.reference.mean_ms,
             candidate=regime.candidate.mean_ms,
-            worst=float(candidate_laps["ms"].max()),
+            worst=regime.candidate.worst_ms,
             saving=regime.saving,
         )
     costs = _known_costs(comparison)
@@ -113,28 +111,19 @@ def required_saving(comparison: Comparison) -> RequiredSaving | None:
 
 
 def _saving_bound(comparison: Comparison, costs: Costs, saving: float) -> float | None:
-    """Other samples would stop elsewhere, so this has the two parts of a cautious bound."""
     evidence, protocol = comparison.evidence, comparison.evidence.protocol
-    clusters, _ = evidence.clusters(protocol.cluster)
-    if len(clusters.levels) < 2:
-        return None
-    systems = comparison.reference, comparison.candidate
-    spent = [costs.by_stage(system)[evidence.stops(system)] for system in systems]
-    whole, cut = (values.sum() - np.bincount(clusters.codes, values) for values in spent)
-    alpha, clips = protocol.endpoint_alpha, len(spent[0]) / len(evidence.study.seeds)
-    distance = bounds.jackknife_distance(saving, 1 - cut / whole, alpha, for_skew=True)
-    assert distance is not None
+    clusters = evidence.samples.clusters(protocol.cluster)
 
-    def plausible_mean(side: int, z: float) -> float:
-        return _wilson(float(spent[side].mean()), costs.by_stage(systems[side]), clips, z)
+    def spending(system: System) -> Spending:
+        by_stage = costs.by_stage(system)
+        spent = np.bincount(clusters.codes, by_stage[evidence.stops(system)])
+        return Spending(spent.astype(np.float64), by_stage)
 
-    z = float(ndtri(1 - alpha))
-    return min(saving - distance, 1 - plausible_mean(1, z) / plausible_mean(0, -z))
-
-
-def _wilson(mean: float, possible: Floats, samples: float, z: float) -> float:
-    """Wilson's bound on a mean, as if every value were the least or the greatest possible."""
-    least, span = float(possible.min()), float(np.ptp(possible))
-    share, pull = np.clip((mean - least) / span, 0, 1) if span else 0, z * z / samples
-    spread = z * np.sqrt((share * (1 - share) + pull / 4) / samples)
-    return least + span * float(share + pull / 2 + spread) / (1 + pull)
+    distance = stopping_distance(
+        spending(comparison.reference),
+        spending(comparison.candidate),
+        len(evidence.samples),
+        len(evidence.study.seeds),
+        protocol.endpoint_alpha,
+    )
+    return None if distance is None else saving - distance

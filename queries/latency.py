@@ -8,8 +8,12 @@ import pandas as pd
 from streamcut.data.costs import Costs
 from streamcut.data.protocol import draw_clusters
 from streamcut.data.samples import Grouping
+from streamcut.data.stop_mix import EVERY_STAGE, StopMix
 from streamcut.data.store.records import Timing
+from streamcut.data.systems import Integers
 from streamcut.queries.bounds import bootstrap_bound
+from streamcut.queries.counts import Floats
+from streamcut.queries.saving_bounds import Spending, stopping_distance
 from streamcut.queries.verdict import Verdict, worst
 
 ROLES = ("reference", "candidate")
@@ -24,6 +28,7 @@ class SystemTime:
     p50_ms: float
     p95_ms: float
     p99_ms: float
+    worst_ms: float  # the slowest clip with every stage run, at its median over the processes
     stages_ms: dict[str, float]
 
 
@@ -50,7 +55,7 @@ class Regime:
 class TimingSummary:
     timing: Timing
     regimes: list[Regime]
-    totals: pd.DataFrame  # regime, role and ms of every timed clip
+    totals: pd.DataFrame  # regime, role and ms of the timed clips, in the test set's mix of stages
 
     @property
     def regime(self) -> Regime:
@@ -93,39 +98,102 @@ def _spread(values: "pd.Series[float]") -> float | None:
     return float(values.std(ddof=1)) if len(values) > 1 else None
 
 
-def _saving_bound(per_clip: pd.DataFrame) -> float | None:
+class _Strata:
+    """Lets each clip count for the test samples that stop as it does. Plain systems have one."""
+
+    def __init__(self, mix: StopMix | None) -> None:
+        self.mix, self.shares = mix, mix.shares if mix else np.ones(1)
+
+    def of(self, times: pd.DataFrame) -> Integers:
+        clips = times.index.get_level_values("clip").to_numpy()
+        return np.array(self.mix.of_clip)[clips] if self.mix else np.zeros_like(clips)
+
+    def weights(self, times: pd.DataFrame) -> Floats:
+        strata = self.of(times)
+        return np.asarray(self.shares[strata] / np.bincount(strata)[strata])
+
+    def mean(self, times: pd.DataFrame) -> "pd.Series[float]":
+        return times.mul(self.weights(times), axis=0).sum()
+
+    def percentiles(self, times: pd.DataFrame, role: str, percent: Floats) -> Floats:
+        ms = times[role].to_numpy(np.float64)
+        if self.mix is None:
+            return np.percentile(ms, percent)
+        return np.percentile(ms, percent, weights=self.weights(times), method="inverted_cdf")
+
+
+def _bootstrap_bound(per_clip: pd.DataFrame, strata: _Strata) -> float | None:
+    """Over the timed clips' clusters, with each stratum held at its share."""
     clusters = Grouping.of(per_clip.index.get_level_values("cluster").tolist())
-    if len(clusters.levels) < 2:
+    if (count := len(clusters.levels)) < 2:
         return None
-    reference, candidate = (np.bincount(clusters.codes, per_clip[role]) for role in ROLES)
-    draws = draw_clusters(len(clusters.levels), _REPLICATES, _SEED)
-    replicates = 1 - candidate[draws].sum(axis=1) / reference[draws].sum(axis=1)
-    return bootstrap_bound(float(1 - candidate.sum() / reference.sum()), replicates, _ALPHA)
+    draws, of_clip = draw_clusters(count, _REPLICATES, _SEED), strata.of(per_clip)
+    drawn = np.array([np.bincount(row, minlength=count) for row in draws], np.float64)
+
+    def by_stratum(values: Floats) -> Floats:
+        """(replicates, strata)"""
+        sums = np.zeros((count, len(strata.shares)))
+        np.add.at(sums, (clusters.codes, of_clip), values)
+        return drawn @ sums
+
+    clips, means = by_stratum(np.ones(len(per_clip))), strata.mean(per_clip)
+    usual = per_clip.groupby(of_clip).mean()  # for a replicate that has no clip of a stratum
+    reference, candidate = (
+        np.where(clips, by_stratum(per_clip[role].to_numpy()) / np.maximum(clips, 1), usual[role])
+        @ strata.shares
+        for role in ROLES
+    )
+    saving = float(1 - means["candidate"] / means["reference"])
+    return bootstrap_bound(saving, 1 - candidate / reference, _ALPHA)
 
 
-def _regime(name: str, laps: pd.DataFrame) -> Regime:
+def _saving_bound(
+    per_clip: pd.DataFrame, every_stage: pd.DataFrame, strata: _Strata
+) -> float | None:
+    """A cascade's has a second part, for the stages at which other clusters' samples would stop."""
+    bound, mix = _bootstrap_bound(per_clip, strata), strata.mix
+    if bound is None or mix is None:
+        return bound
+    by_cluster, by_stratum = mix.by_cluster, per_clip.groupby(strata.of(per_clip)).mean()
+
+    def spending(role: str, stages: int) -> Spending:
+        ms = by_stratum[role].to_numpy()
+        possible = [*ms, every_stage[role].mean()] if stages > 1 else [ms @ strata.shares]
+        return Spending(np.asarray(by_cluster @ ms, np.float64), np.array(possible))
+
+    reference, candidate = map(spending, ROLES, mix.stages)
+    distance = stopping_distance(reference, candidate, int(by_cluster.sum()), mix.seeds, _ALPHA)
+    return None if distance is None else bound - distance
+
+
+def _by_role(laps: pd.DataFrame) -> pd.DataFrame:
     totals = laps[laps["stage"] == "total"]
-    wide = totals.pivot(index=["process", "clip", "cluster"], columns="role", values="ms")
+    return totals.pivot(index=["process", "clip", "cluster"], columns="role", values="ms")
+
+
+def _regime(name: str, trace: pd.DataFrame, strata: _Strata) -> Regime:
+    laps, forced = (trace[trace["regime"] == kind] for kind in (name, name + EVERY_STAGE))
+    wide = _by_role(laps)
     per_clip = wide.groupby(["clip", "cluster"]).median()
-    per_process = wide.groupby("process").mean()
+    every_stage = _by_role(forced).groupby("clip").median() if len(forced) else per_clip
+    per_process = pd.DataFrame([strata.mean(times) for _, times in wide.groupby("process")])
     savings = 1 - per_process["candidate"] / per_process["reference"]
     # Resident reports the mean of the processes' means; Store, that of the clips' medians.
-    means = (per_process if name == "resident" else per_clip).mean()
+    means = per_process.mean() if name == "resident" else strata.mean(per_clip)
     saving = savings.mean() if name == "resident" else 1 - means["candidate"] / means["reference"]
 
     def time_of(role: str) -> SystemTime:
-        stage_laps = laps[(laps["role"] == role) & (laps["stage"] != "total")]
-        stages = {
-            str(k): ms / len(wide) for k, ms in stage_laps.groupby("stage")["ms"].sum().items()
-        }
-        p50, p95, p99 = np.percentile(wide[role], [50, 95, 99]).tolist()
+        by_stage = laps[laps["role"] == role].pivot_table("ms", ["process", "clip"], "stage")
+        stages = strata.mean(by_stage.drop(columns="total").fillna(0))
+        p50, p95, p99 = strata.percentiles(wide, role, np.array([50, 95, 99])).tolist()
         return SystemTime(
             mean_ms=float(means[role]),
             sd_ms=_spread(per_process[role]),
             p50_ms=p50,
             p95_ms=p95,
             p99_ms=p99,
-            stages_ms=stages,
+            worst_ms=float(max(every_stage[role].max(), per_clip[role].max())),
+            stages_ms={str(stage): float(ms) for stage, ms in stages.items()},
         )
 
     reference, candidate = map(time_of, ROLES)
@@ -139,14 +207,24 @@ def _regime(name: str, laps: pd.DataFrame) -> Regime:
         candidate=candidate,
         saving=float(saving),
         saving_sd=_spread(savings),
-        saving_bound=_saving_bound(per_clip),
-        saving_ceiling=saving_ceiling(inference, float(wide["reference"].mean())),
+        saving_bound=_saving_bound(per_clip, every_stage, strata),
+        saving_ceiling=saving_ceiling(inference, float(strata.mean(wide)["reference"])),
     )
 
 
+def _totals(name: str, trace: pd.DataFrame, strata: _Strata) -> pd.DataFrame:
+    wide = _by_role(trace[trace["regime"] == name])
+    evenly = np.linspace(0, 100, len(wide))
+    times = {role: strata.percentiles(wide, role, evenly) for role in ROLES}
+    return pd.DataFrame(times).melt(var_name="role", value_name="ms").assign(regime=name)
+
+
 def summarise(timing: Timing, trace: pd.DataFrame) -> TimingSummary:
-    names = sorted(trace["regime"].unique(), reverse=True)  # warm reuse first, as in the paper
-    regimes = [_regime(name, trace[trace["regime"] == name]) for name in names]
+    kinds = sorted(trace["regime"].unique(), reverse=True)  # warm reuse first, as in the paper
+    names = [name for name in kinds if not name.endswith(EVERY_STAGE)]
+    strata = _Strata(timing.stop_mix)
     return TimingSummary(
-        timing, regimes, trace.loc[trace["stage"] == "total", ["regime", "role", "ms"]]
+        timing,
+        [_regime(name, trace, strata) for name in names],
+        pd.concat(_totals(name, trace, strata) for name in names),
     )

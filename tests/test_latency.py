@@ -88,7 +88,7 @@ def test_clips_are_chosen_by_id_and_equally_from_each_cluster():
     )
     for design, each in (("store", 100), ("resident", 16)):
         chosen = choose_clips(samples, "s", TIMING_DESIGNS[design])
-        assert pd.Series([cluster for _, cluster in chosen]).value_counts().tolist() == [each] * 4
+        assert pd.Series([clip.cluster for clip in chosen]).value_counts().tolist() == [each] * 4
         assert (
             choose_clips(samples.take(np.arange(900)[::-1]), "s", TIMING_DESIGNS[design]) == chosen
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from streamcut.data.stop_mix import StopMix
 from streamcut.data.systems import System
 from streamcut.queries import explore, systems, timings
 from streamcut.queries.evidence import Comparison
@@ -17,10 +18,15 @@ if TYPE_CHECKING:
     from streamcut.library.result import Result
 
 
+def _timed_stops(mix: StopMix) -> list[dict[str, float]]:
+    strata = zip(mix.strata, mix.shares.tolist(), strict=True)
+    return [{"reference": r, "candidate": c, "share": share} for (r, c), share in strata]
+
+
 def timing_result(comparison: Comparison, key: str) -> dict[str, Any]:
     summary = timings.summary_of(comparison.evidence, key)
     required = timings.judged_against(comparison, key)
-    timing = summary.timing.model_dump(mode="json")
+    timing = summary.timing.model_dump(mode="json", exclude={"stop_mix"})
     settings = timing.pop("settings")
     return {
         **timing,
@@ -32,6 +38,7 @@ def timing_result(comparison: Comparison, key: str) -> dict[str, Any]:
         "saving": summary.regime.saving,
         "required_saving": timings.required_saving(comparison.evidence),
         "verdict": None if required is None else summary.verdict(required),
+        "stops": (mix := summary.timing.stop_mix) and _timed_stops(mix),
         "regimes": [asdict(regime) for regime in summary.regimes],
     }
 

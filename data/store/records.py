@@ -1,5 +1,6 @@
 """The descriptions that the store keeps as JSON."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +15,7 @@ from streamcut.data.files import digest
 from streamcut.data.protocol import Protocol, TimingSettings
 from streamcut.data.recipes import Precision, Signature
 from streamcut.data.search import Search, SearchPlan
+from streamcut.data.stop_mix import EVERY_STAGE, StopMix
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Digest, Name, Validated
 
@@ -207,7 +209,15 @@ class Study(Validated):
         """Of two named systems and their networks. It ties a timing's file to its study."""
         streams = [self.streams[name] for name in self.streams_of(reference, candidate)]
         networks = [(stream.card, stream.checkpoints, stream.precision) for stream in streams]
-        return digest(self.systems[reference], self.systems[candidate], networks)
+        systems = self.systems[reference], self.systems[candidate]
+        return digest(*systems, networks, *(runs for s in systems if (runs := self._replayed(s))))
+
+    def _replayed(self, system: System) -> list[object]:
+        """What a cascade's stored stages depend on, besides the networks that a timing runs."""
+        streams = [self.streams[name] for stage in system.stages[:-1] for name in stage.runs]
+        stand_ins = [stream.runs for stream in streams if stream.clips is None]
+        other_parts = [s.checkpoints[1:] for s in streams if system.exits and s.checkpoints[1:]]
+        return [*stand_ins, *other_parts]
 
     def timed_work(
         self, reference: System, candidate: System, first_networks: Mapping[str, str]
@@ -223,7 +233,9 @@ class Study(Validated):
                 early_exit = place, stage.lead and (stage.weights[name], stage.lead, system.space)
             return digest(network, early_exit, system.first and system.space)
 
-        return digest([sorted(step(s, name) for name in s.streams) for s in (reference, candidate)])
+        systems = reference, candidate
+        steps = [sorted(step(s, name) for name in s.streams) for s in systems]
+        return digest(steps, *(runs for s in systems if (runs := self._replayed(s))))
 
     def is_timed_by(self, timing: "Timing") -> bool:
         names = timing.reference, timing.candidate
@@ -245,6 +257,7 @@ class Timing(Validated):
     random_clips: bool
     other_load: float  # the share of the machine that other programs used meanwhile
     peak_memory_mb: dict[str, float] = {}  # by role
+    stop_mix: StopMix | None = None  # where the clips of a cascade were chosen by their stages
     created: datetime
 
 
@@ -275,6 +288,22 @@ class TimingFile(Validated):
 
     timing: Timing
     trace: Trace
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (mix := self.timing.stop_mix) is None:
+            return self
+        trace, timed = self.trace, defaultdict(set)
+        if not set(trace.clip) <= set(range(len(mix.of_clip))):
+            raise ValueError("the trace has clips that the timing does not list.")
+        for regime, process, clip, stage in zip(
+            trace.regime, trace.process, trace.clip, trace.stage, strict=True
+        ):
+            if stage == "total" and not regime.endswith(EVERY_STAGE):
+                timed[regime, process].add(mix.of_clip[clip])
+        if {len(strata) for strata in timed.values()} != {len(mix.strata)}:
+            raise ValueError("each process needs a clip from each stopping stage.")
+        return self
 
 
 class Note(Validated):

@@ -146,11 +146,11 @@ class _Stages:
 
     def _stopping(self, stage: Stage, scores: str) -> str:
         op, constant = self.assembly.op, self.assembly.constant
-        classes = constant(np.array([1]))
         if stage.lead is not None:
             best_two = self.assembly.first_of(2, "TopK", scores, constant(np.array([2])), axis=1)
             top, second = (op("Gather", best_two, constant(np.array([i])), axis=1) for i in (0, 1))
             return op("GreaterOrEqual", op("Sub", top, second), constant(np.float32(stage.lead)))
+        classes = constant(np.array([1]))
         if self.space == "logits":
             probabilities = op("Softmax", scores, axis=1)
         else:

@@ -2,17 +2,20 @@
 
 import socket
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.samples import Samples
+from streamcut.data.stop_mix import EVERY_STAGE
 from streamcut.data.store import writes
 from streamcut.data.store.records import Stream, Study, Timing, Trace
 from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import Integers, System
 from streamcut.pipeline.execution.jobs import TimingRequest
 from streamcut.pipeline.execution.progress import ProgressCallback
-from streamcut.pipeline.latency.designs import TIMING_DESIGNS, choose_clips
+from streamcut.pipeline.latency.designs import TIMING_DESIGNS, choose_by_stage, choose_clips
 from streamcut.pipeline.latency.launching import as_found, in_fresh_process, timing_device
 from streamcut.pipeline.latency.trial import TimingTrial
 
@@ -34,18 +37,14 @@ def _timed_streams(study: Study, request: TimingRequest, workspace: Workspace) -
                 )
             stream = stream.replace(card=request.shape.card(name, len(study.class_names)))
         streams[name] = stream
-    streams = as_found(streams, workspace, request.settings)
-    if not all(stream.clips for stream in streams.values()) and any(
-        study.systems[name].is_cascade for name in (request.reference, request.candidate)
-    ):
-        raise InputError("a cascade's time depends on real clips, and this study has none.")
-    return streams
+    return as_found(streams, workspace, request.settings)
 
 
 def time_pair(
     workspace: Workspace,
     study: Study,
     samples: Samples,
+    stops_of: Callable[[System], Integers],
     request: TimingRequest,
     on_progress: ProgressCallback,
 ) -> str:
@@ -54,8 +53,14 @@ def time_pair(
         TIMING_DESIGNS[request.settings.protocol],
         _timed_streams(study, request, workspace),
     )
-    clips = choose_clips(samples, study.protocol.cluster if study.protocol else None, design)
     systems = {role: study.systems[getattr(request, role)] for role in ("reference", "candidate")}
+    column, mix = study.protocol.cluster if study.protocol else None, None
+    if any(system.is_cascade for system in systems.values()):
+        stops = [stops_of(system) for system in systems.values()]
+        stages = [len(system.stages) for system in systems.values()]
+        clips, mix = choose_by_stage(samples, column, design, stops, stages, len(study.seeds))
+    else:
+        clips = choose_clips(samples, column, design)
     rows, measurements = [], []
     memory: dict[str, float] = {}
     repeats = [(regime, n) for n in range(1, design.processes + 1) for regime in design.regimes]
@@ -66,13 +71,14 @@ def time_pair(
             workspace=workspace,
             systems=systems,
             streams=streams,
-            clips=[name for name, _ in clips],
+            clips=clips,
             settings=request.settings,
             device=timing_device(streams, request.device),
             regime=design.regimes[0],
             warm_ups=design.warm_ups,
             progress=Path(scratch, "progress"),
             seconds=design.seconds,
+            worst_clips=design.worst_clips if mix else 0,
         )
         for step, (regime, process) in enumerate(repeats):
             name = f"{regime.replace('_', ' ')}, process {process} of {design.processes}"
@@ -80,9 +86,11 @@ def time_pair(
                 replace(trial, regime=regime), name, step * share, share, on_progress
             )
             measurements.append(measured)
-            rows += [(regime, process, clip, clips[clip][1], *lap) for clip, *lap in measured.laps]
+            for kind, laps in (regime, measured.laps), (regime + EVERY_STAGE, measured.worst_laps):
+                rows += [(kind, process, clip, clips[clip].cluster, *lap) for clip, *lap in laps]
+        few = [replace(clip, stops=()) for clip in clips[:8]]  # through every stage
         for step, (role, system) in enumerate(alone.items(), start=len(repeats)):
-            single = replace(trial, systems={role: system}, clips=trial.clips[:8], warm_ups=0)
+            single = replace(trial, systems={role: system}, clips=few, warm_ups=0, worst_clips=0)
             measured = in_fresh_process(
                 single, f"memory of the {role}", step * share, share, on_progress
             )
@@ -100,6 +108,7 @@ def time_pair(
         random_clips=not all(stream.clips for stream in streams.values()),
         other_load=max(measured.other_load for measured in measurements),
         peak_memory_mb=memory,
+        stop_mix=mix,
         created=writes.now(),
         **measurements[0].facts,
     )

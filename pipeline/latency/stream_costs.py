@@ -56,7 +56,7 @@ def measure_streams(
             workspace=workspace,
             systems={"all": System(weights=dict.fromkeys(timed, 1), space="logits")},
             streams=timed,
-            clips=[name for name, _ in clips],
+            clips=clips,
             settings=settings.replace(side_by_side=False),
             device=timing_device(timed, device),
             regime=design.regimes[0],

@@ -1,8 +1,10 @@
 """What one fresh process does in a timing: load the networks, warm up, and time pairs."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,7 @@ from streamcut.data.store.records import Stream
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.systems import System
 from streamcut.pipeline.execution.progress import ProgressFile
+from streamcut.pipeline.latency.designs import TimedClip
 
 if TYPE_CHECKING:
     from streamcut.pipeline.inference.recognisers import Recogniser
@@ -31,18 +34,20 @@ class TimingTrial:
     workspace: Workspace
     systems: Mapping[str, System]  # by role
     streams: Mapping[str, Stream]
-    clips: list[str]
+    clips: list[TimedClip]  # their stops are in the order of `systems`
     settings: TimingSettings
     device: str
     regime: str
     warm_ups: int
     progress: Path
     seconds: float | None = None  # stop early after this long
+    worst_clips: int = 0  # to take through every stage afterwards
 
 
 @dataclass(frozen=True)
 class TrialMeasurements:
     laps: list[tuple[int, str, str, float]]  # clip, role, stage, ms
+    worst_laps: list[tuple[int, str, str, float]]  # likewise, the totals with every stage run
     facts: dict[str, Any]
     other_load: float
     memory_mb: dict[str, float]
@@ -69,9 +74,11 @@ class _Clips:
         }
         self.resident: list[dict[TrackRule, Frames]] = []
         if not self.stores:
+            # Numbered within each stratum, so that each has its share of second people.
+            counters: dict[tuple[int, ...], Iterator[int]] = defaultdict(count)
             self.resident = [
                 {rule: _random_clip(card, number) for rule, (card, _) in cards.items()}
-                for number in range(len(trial.clips))
+                for number in (next(counters[clip.stops]) for clip in trial.clips)
             ]
         elif trial.regime == "resident":
             mapped = [self[number] for number in range(len(trial.clips))]
@@ -84,7 +91,7 @@ class _Clips:
         if self.trial.regime == "fresh_mapping":
             for store in self.stores.values():
                 store.remap()
-        name = self.trial.clips[number]
+        name = self.trial.clips[number].id
         return {rule: store[store.row_of[name]] for rule, store in self.stores.items()}
 
 
@@ -132,21 +139,38 @@ def run_trial(trial: TimingTrial) -> TrialMeasurements:
     device = recognisers[0][1].device
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats()
+    last_stages = [len(system.stages) - 1 for system in trial.systems.values()]
+
+    def timed(number: int, stops: Sequence[int]) -> list[tuple[int, str, str, float]]:
+        """Each system on one clip. A cascade stops where the stored scores do, not these."""
+        turns = [
+            (role, recognise, np.array([stop]))
+            for (role, recognise), stop in zip(recognisers, stops, strict=True)
+        ]
+        return [
+            (number, role, *lap)
+            for role, recognise, replay in turns[:: -1 if number % 2 else 1]
+            for lap in recognise([clips[number]], replay).stages.items()
+        ]
+
     for number in range(trial.warm_ups):
         progress.write(0, "warming up")
-        for _, recognise in recognisers:
-            recognise([clips[number % len(trial.clips)]])
+        timed(number % len(trial.clips), last_stages)
 
     laps, memory = [], 0
+    fewest = max(_FEWEST_PAIRS, len({clip.stops for clip in trial.clips}))
     started, busy = time.monotonic(), _busy_seconds_of_others()
-    for number in range(len(trial.clips)):
-        for role, recognise in recognisers[:: -1 if number % 2 else 1]:
-            laps += [(number, role, *lap) for lap in recognise([clips[number]]).stages.items()]
+    for number, clip in enumerate(trial.clips):
+        laps += timed(number, clip.stops or last_stages)
         memory = max(memory, psutil.Process().memory_info().rss)
         spent = (time.monotonic() - started) / trial.seconds if trial.seconds else 0
         progress.write(min(1, max(spent, number / len(trial.clips))), f"clip {number + 1}")
-        if spent > 1 and number % 2 and number + 1 >= _FEWEST_PAIRS:
+        if spent > 1 and number % 2 and number + 1 >= fewest:
             break
+    worst_laps = []
+    for number in range(len(trial.clips))[: trial.worst_clips]:
+        progress.write(1, "every stage")
+        worst_laps += [lap for lap in timed(number, last_stages) if lap[2] == "total"]
     # The kernel counts in ticks, so a very short trial is given the benefit of the doubt.
     capacity = max(time.monotonic() - started, 1) * (psutil.cpu_count() or 1)
     other_load = max(0, _busy_seconds_of_others() - busy) / capacity
@@ -161,4 +185,4 @@ def run_trial(trial: TimingTrial) -> TrialMeasurements:
     memory_mb = {"": memory / 2**20}
     if device.type == "cuda":
         memory_mb[" on the GPU"] = torch.cuda.max_memory_reserved() / 2**20
-    return TrialMeasurements(laps, facts, other_load, memory_mb)
+    return TrialMeasurements(laps, worst_laps, facts, other_load, memory_mb)

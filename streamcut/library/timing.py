@@ -8,6 +8,7 @@ from streamcut.pipeline.execution import jobs
 from streamcut.pipeline.execution.jobs import TimingRequest
 from streamcut.pipeline.latency.protocols import time_pair
 from streamcut.queries import catalogue, timings
+from streamcut.queries.stored_source import stored_evidence
 
 
 def do_timing_job(workspace: Workspace, job: jobs.Job, voice: Voice) -> str:
@@ -15,8 +16,8 @@ def do_timing_job(workspace: Workspace, job: jobs.Job, voice: Voice) -> str:
     assert request is not None
     with taking_turn(workspace, job, voice) as report:
         study = catalogue.find_study(workspace, request.study).study
-        samples = catalogue.load_samples(workspace, study)
-        return time_pair(workspace, study, samples, request, report)
+        evidence = stored_evidence(workspace, study)
+        return time_pair(workspace, study, evidence.samples, evidence.stops, request, report)
 
 
 def take_timing(workspace: Workspace, request: TimingRequest, voice: Voice) -> str:

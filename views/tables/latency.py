@@ -49,20 +49,21 @@ def with_required_saving(table: Table, column: str, savings: Sequence[Verdict | 
 
 def spread(summary: TimingSummary) -> Table:
     rows = [
-        (
-            words.REGIMES.get(regime.name, regime.name),
-            role.title(),
-            t.p50_ms,
-            t.p95_ms,
-            t.p99_ms,
-            t.sd_ms,
-        )
+        {
+            "Regime": words.REGIMES.get(regime.name, regime.name),
+            "System": role.title(),
+            "Mean (ms)": time.mean_ms,
+            "p50 (ms)": time.p50_ms,
+            "p95 (ms)": time.p95_ms,
+            "p99 (ms)": time.p99_ms,
+            "Worst case (ms)": time.worst_ms,
+            "SD between processes (ms)": time.sd_ms,
+        }
         for regime in summary.regimes
-        for role, t in zip(ROLES, (regime.reference, regime.candidate), strict=True)
+        for role, time in zip(ROLES, (regime.reference, regime.candidate), strict=True)
     ]
-    names = ["Regime", "System", "p50 (ms)", "p95 (ms)", "p99 (ms)", "SD between processes (ms)"]
-    frame = pd.DataFrame(rows, columns=names).astype({names[-1]: float})
-    return Table(name="latency-spread", title="Percentiles and spread", frame=frame)
+    frame = pd.DataFrame(rows).astype({"SD between processes (ms)": float})
+    return Table(name="latency-spread", title="Percentiles and worst case", frame=frame)
 
 
 def memory(summary: TimingSummary) -> Table:

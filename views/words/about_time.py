@@ -91,6 +91,11 @@ def timing_caveats(summary: TimingSummary) -> list[str]:
     timing, caveats = summary.timing, []
     if timing.settings.protocol == "quick":
         caveats.append("A quick timing is indicative. Use Resident or Store for a figure to quote.")
+    if timing.stop_mix:
+        caveats.append(
+            "Each clip stops where its stored scores do, and each stage counts by its share of "
+            "the test set. The worst case is the slowest clip with every stage run."
+        )
     if timing.random_weights:
         caveats.append("Random weights: this times the architecture, not the trained networks.")
     if timing.random_clips:
