@@ -36,7 +36,11 @@ def inputs(scratch: Path) -> dict[str, list]:
             *(autsl / f"{name}.pkl" for name in STREAMS),
             *("--labels", autsl / "test_labels.csv", "--group", r"signer=^(signer\d+)_"),
         ],
-        "UAV contest, 11 x 2,000 x 155": [*sorted(uav.glob("*.npy")), "--labels", uav / "labels.txt"],
+        "UAV contest, 11 x 2,000 x 155": [
+            *sorted(uav.glob("*.npy")),
+            "--labels",
+            uav / "labels.txt",
+        ],
         "simulated, 30 x 2,000 x 155": write_simulated(scratch / "many", 30, 2000, 155),
         "the paper's size, 4 x 59,477 x 120": [paper.with_name(f"{name}.npz") for name in STREAMS],
         "simulated, 8 x 50,000 x 60, no cluster": write_simulated(scratch / "long", 8, 50_000, 60),
@@ -54,7 +58,9 @@ def main() -> None:
             for _ in range(_ROUNDS):
                 for command, options in more.items():
                     with tempfile.TemporaryDirectory() as workspace:
-                        runs[command].append(measured(Path(workspace), command, *arguments, *options))
+                        runs[command].append(
+                            measured(Path(workspace), command, *arguments, *options)
+                        )
             results[name] = {
                 command: dict(zip(("s", "MB"), map(median, zip(*taken, strict=True)), strict=True))
                 for command, taken in runs.items()

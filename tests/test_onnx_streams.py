@@ -175,3 +175,16 @@ def test_beside_imported_scores_it_is_timed_on_its_own_input(
     shutil.rmtree(workspace)
     assert cli("open", bundle, "--json").json["latency"] is not None
     assert "is not in this workspace" in refused("latency", "two")
+
+
+def test_streams_of_different_skeletons_are_not_timed_on_the_same_clips(refused, scores):
+    saved(linear(THEIR_SHAPE, np.eye(816, 8)), scores.with_name("net.onnx"))
+    feeding = 'form = "joint", layout = "coco-17", preprocessing.frames = 8'
+    settings = [
+        f'scores.joint = {{ path = "joint.npz", checkpoint = {{ path = "net.onnx", {feeding} }} }}',
+        'scores.bone = { path = "bone.npz", timing.network = "ctrgcn" }',
+        "systems = { two = { joint = 1, bone = 1 }, one = { joint = 1 } }",
+        'protocol = { reference = "two", candidate = "one", latency.protocol = "quick" }',
+    ]
+    said = refused("run", scores, *(word for setting in settings for word in ("--set", setting)))
+    assert "joint takes 17 joints of (x, y, z) and bone takes 25" in said

@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from streamcut.data.errors import InputError
 from streamcut.data.processes import process_pool
 from streamcut.data.protocol import TimingSettings
-from streamcut.data.recipes import ModelCard
+from streamcut.data.recipes import ModelCard, TrackRule
 from streamcut.data.store.records import Stream
 from streamcut.data.store.workspace import Workspace
 from streamcut.pipeline.execution.progress import ProgressCallback, ProgressFile
@@ -32,7 +32,23 @@ def as_found(
         return found
     if settings.protocol == "store":
         raise InputError("the store protocol needs the study's clips. Use resident or quick.")
+    _require_one_skeleton(found)
     return {name: stream.replace(clips=None) for name, stream in found.items()}
+
+
+def _require_one_skeleton(streams: Mapping[str, Stream]) -> None:
+    """Streams with one track rule get the same simulated clips."""
+    first: dict[TrackRule, tuple[str, str]] = {}
+    for name, stream in streams.items():
+        if card := stream.signature:
+            takes = f"{card.layout.joints} joints of ({', '.join(card.channels)})"
+            other, its = first.setdefault(card.preprocessing.tracks, (name, takes))
+            if its != takes:
+                raise InputError(
+                    f"{other} takes {its} and {name} takes {takes}, but a timing gives both the "
+                    "same clips. Check their layouts. An ONNX file with no form, preprocessing "
+                    "or layout is timed on input of its own."
+                )
 
 
 def timing_device(streams: Mapping[str, Stream], asked: str) -> str:
