@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -124,8 +125,8 @@ class System(Validated):
     def is_cascade(self) -> bool:
         return bool(self.first or self.exits)
 
-    @property
-    def stages(self) -> list[Stage]:
+    @cached_property
+    def stages(self) -> Sequence[Stage]:
         """A plain system has one."""
         stages = list(self._exit_stages())
         if self.first:

@@ -22,7 +22,7 @@ from streamcut.data.systems import Scores, System
 from streamcut.pipeline.engines.base import Engine
 from streamcut.pipeline.hardware import devices
 from streamcut.pipeline.inference.recognisers import RawClip, Recogniser
-from streamcut.pipeline.inference.streams import LiveStream
+from streamcut.pipeline.inference.streams import LiveStream, input_key
 from streamcut.pipeline.inputs.batches import batch_size
 from streamcut.pipeline.inputs.preparation import require_fit
 from streamcut.pipeline.models.base import ClipModel
@@ -112,7 +112,7 @@ def predict(
     """Each clip's scores, and the streams that it needed. `tell` gets what the user should know."""
     device = devices.pick_device(device_name)
     devices.claim(device, cores())
-    cards = [model.card for model in models.values()]
+    cards = list({input_key(model.card): model.card for model in models.values()}.values())
     # A wrong kind of clip is refused before anything else is said or built.
     _read(paths[0], cards, third_channel)
     tell(devices.described(device_name))

@@ -16,7 +16,10 @@ from streamcut.pipeline.inputs.forms import TakeForm
 
 def input_key(signature: Signature | None) -> str:
     """Streams with equal keys take their forms from one prepared batch."""
-    return repr(signature and (signature.preprocessing, signature.clip_shape, signature.layout))
+    return repr(
+        signature
+        and (signature.preprocessing, signature.clip_shape, signature.layout, signature.channels)
+    )
 
 
 class LiveStream:

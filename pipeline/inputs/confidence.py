@@ -6,7 +6,6 @@ Only x and y are moved. A missing joint is all zeros, stays so, and affects no o
 import numpy as np
 
 from streamcut.data.clips.clip import Frames
-from streamcut.data.systems import Integers
 from streamcut.pipeline.inputs import geometry
 from streamcut.pipeline.inputs.sampling import FramePlan
 
@@ -45,10 +44,10 @@ def to_unit_range(clip: Frames) -> Frames:
     return _with_positions(clip, (clip[..., :2] - low) / np.where(extent > 0, extent, 1) * 2 - 1)
 
 
-def resampled(plan: FramePlan, read: Frames, reads: Integers) -> Frames:
+def resampled(plan: FramePlan, read: Frames) -> Frames:
     """Next to a frame that lacks it, a joint keeps its place while its confidence fades."""
-    frames = plan.apply(read, reads)
-    share_seen = plan.apply((read[..., 2:] > 0).astype(np.float32), reads)
+    frames = plan.apply(read)
+    share_seen = plan.apply((read[..., 2:] > 0).astype(np.float32))
     share_seen[share_seen == 0] = 1
     return _with_positions(frames, frames[..., :2] / share_seen)
 

@@ -63,7 +63,6 @@ def prepare(
     """(T, M, V, C) -> (C, T, V, M), and the number of source frames that were read."""
     settings, clip = signature.preprocessing, clip[:, : signature.people]
     length, rng, angles = len(clip), None, None
-    crop = sampling.centre_crop(length, settings.test_crop)
     if draw:
         rng = draw.generator()
         crop = sampling.random_crop(length, draw.augmentation, rng)
@@ -78,16 +77,13 @@ def prepare(
     if settings.sampling == "loop":
         clip = sampling.looped(clip, settings.frames)
         plan = sampling.FramePlan.exact(np.arange(settings.frames))
-    else:
+    elif draw:
         plan = sampling.plan_frames(crop, settings, rng)
+    else:
+        plan = sampling.inference_plan(length, settings)
 
-    reads = plan.reads
-    frames, count = _normalised(clip, signature, reads)
-    frames = (
-        confidence.resampled(plan, frames, reads)
-        if signature.confidence
-        else plan.apply(frames, reads)
-    )
+    frames, count = _normalised(clip, signature, plan.reads)
+    frames = confidence.resampled(plan, frames) if signature.confidence else plan.apply(frames)
     if angles is not None and angles.any():
         frames = (
             confidence.turned(frames, angles[2])

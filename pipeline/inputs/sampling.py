@@ -1,6 +1,7 @@
 """Which source frames a network sees: the crop, and the frames taken from it."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,18 +25,24 @@ class FramePlan:
     def exact(cls, frames: Integers) -> "FramePlan":
         return cls(frames, frames, np.zeros(len(frames), np.float32))
 
-    @property
+    @cached_property
     def reads(self) -> Integers:
         """The logical reads: the distinct source frames that are needed."""
         return np.union1d(self.low, self.high)
 
-    def apply(self, read: Frames, reads: Integers) -> Frames:
-        """`read` holds the source frames `reads`."""
-        low = read[np.searchsorted(reads, self.low)]
-        if not self.share.any():
-            return low
+    @cached_property
+    def _ends(self) -> list[tuple[Integers, NDArray[np.float32]]]:
+        """Their places among the reads, and their weights. An exact plan has one end."""
         share = self.share[:, None, None, None]
-        return (1 - share) * low + share * read[np.searchsorted(reads, self.high)]
+        ends = [(self.low, 1 - share), (self.high, share)][: 1 + bool(share.any())]
+        return [(np.searchsorted(self.reads, frames), weight) for frames, weight in ends]
+
+    def apply(self, read: Frames) -> Frames:
+        """`read` holds the source frames `reads`."""
+        if len(self._ends) == 1:
+            return read.take(self._ends[0][0], axis=0)
+        low, high = (weight * read.take(places, axis=0) for places, weight in self._ends)
+        return low + high
 
 
 def centre_crop(length: int, proportion: float) -> tuple[int, int]:
@@ -73,6 +80,12 @@ def plan_frames(
         return FramePlan.exact(start + np.rint(evenly).astype(np.int64))
     edges = np.arange(frames + 1) * count // frames
     return FramePlan.exact(start + rng.integers(edges[:-1], edges[1:]))
+
+
+@lru_cache(maxsize=512)
+def inference_plan(length: int, preprocessing: Preprocessing) -> FramePlan:
+    """Clips of one length share it. Making it takes longer than following it."""
+    return plan_frames(centre_crop(length, preprocessing.test_crop), preprocessing, None)
 
 
 def looped(clip: Frames, frames: int) -> Frames:
