@@ -28,7 +28,7 @@ class SystemTime:
     p50_ms: float
     p95_ms: float
     p99_ms: float
-    worst_ms: float  # the slowest clip with every stage run, at its median over the processes
+    worst_ms: float  # the slowest clip's median with every stage run, and at least the p99
     stages_ms: dict[str, float]
 
 
@@ -171,7 +171,7 @@ def _by_role(laps: pd.DataFrame) -> pd.DataFrame:
     return totals.pivot(index=["process", "clip", "cluster"], columns="role", values="ms")
 
 
-def _regime(name: str, trace: pd.DataFrame, strata: _Strata) -> Regime:
+def _regime(name: str, trace: pd.DataFrame, strata: _Strata, bounds_means: bool) -> Regime:
     laps, forced = (trace[trace["regime"] == kind] for kind in (name, name + EVERY_STAGE))
     wide = _by_role(laps)
     per_clip = wide.groupby(["clip", "cluster"]).median()
@@ -181,6 +181,12 @@ def _regime(name: str, trace: pd.DataFrame, strata: _Strata) -> Regime:
     # Resident reports the mean of the processes' means; Store, that of the clips' medians.
     means = per_process.mean() if name == "resident" else strata.mean(per_clip)
     saving = savings.mean() if name == "resident" else 1 - means["candidate"] / means["reference"]
+    # Medians drop more of a short run's interruptions than of a long one's, so they save more.
+    of_means = name == "resident" and bounds_means
+    bounded = wide.groupby(["clip", "cluster"]).mean() if of_means else per_clip
+    bound, overall = _saving_bound(bounded, every_stage, strata), strata.mean(bounded)
+    if of_means and bound is not None:
+        bound -= max(0, float(1 - overall["candidate"] / overall["reference"] - saving))
 
     def time_of(role: str) -> SystemTime:
         by_stage = laps[laps["role"] == role].pivot_table("ms", ["process", "clip"], "stage")
@@ -192,7 +198,7 @@ def _regime(name: str, trace: pd.DataFrame, strata: _Strata) -> Regime:
             p50_ms=p50,
             p95_ms=p95,
             p99_ms=p99,
-            worst_ms=float(max(every_stage[role].max(), per_clip[role].max())),
+            worst_ms=float(max(every_stage[role].max(), per_clip[role].max(), p99)),
             stages_ms={str(stage): float(ms) for stage, ms in stages.items()},
         )
 
@@ -207,7 +213,7 @@ def _regime(name: str, trace: pd.DataFrame, strata: _Strata) -> Regime:
         candidate=candidate,
         saving=float(saving),
         saving_sd=_spread(savings),
-        saving_bound=_saving_bound(per_clip, every_stage, strata),
+        saving_bound=bound,
         saving_ceiling=saving_ceiling(inference, float(strata.mean(wide)["reference"])),
     )
 
@@ -225,6 +231,6 @@ def summarise(timing: Timing, trace: pd.DataFrame) -> TimingSummary:
     strata = _Strata(timing.stop_mix)
     return TimingSummary(
         timing,
-        [_regime(name, trace, strata) for name in names],
+        [_regime(name, trace, strata, timing.bounds_means) for name in names],
         pd.concat(_totals(name, trace, strata) for name in names),
     )

@@ -82,6 +82,19 @@ def test_resident_estimator_and_noise():
     assert "used up to 40%" in busy and "means differ" in spread and "quiet" not in spread
 
 
+def test_a_resident_bound_lies_below_the_saving_that_is_quoted():
+    times = np.ones((2, 3, 40)) * np.array([4, 1])[:, None, None]
+    # Each clip's short run is interrupted in one process, and its long run in all three.
+    times[0] += 1
+    times[1, np.arange(40) % 3, np.arange(40)] += 1
+    now, released = (
+        summarise(*made_up("resident", times, **fields)).regime
+        for fields in ({"bounds_means": True}, {})
+    )
+    assert (now.saving, now.saving_bound) == approx((1 - 4 / 3 / 5, 1 - 4 / 3 / 5))
+    assert (released.saving, released.saving_bound) == approx((now.saving, 1 - 1 / 5))
+
+
 def test_clips_are_chosen_by_id_and_equally_from_each_cluster():
     samples = Samples(
         [f"c{i}" for i in range(900)], np.zeros(900, int), {"s": Grouping.of(np.arange(900) % 4)}

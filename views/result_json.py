@@ -26,7 +26,7 @@ def _timed_stops(mix: StopMix) -> list[dict[str, float]]:
 def timing_result(comparison: Comparison, key: str) -> dict[str, Any]:
     summary = timings.summary_of(comparison.evidence, key)
     required = timings.judged_against(comparison, key)
-    timing = summary.timing.model_dump(mode="json", exclude={"stop_mix"})
+    timing = summary.timing.model_dump(mode="json", exclude={"bounds_means", "stop_mix"})
     settings = timing.pop("settings")
     return {
         **timing,

@@ -257,6 +257,7 @@ class Timing(Validated):
     random_clips: bool
     other_load: float  # the share of the machine that other programs used meanwhile
     peak_memory_mb: dict[str, float] = {}  # by role
+    bounds_means: bool = False  # release 0.2.0 took the bound of a Resident timing from medians
     stop_mix: StopMix | None = None  # where the clips of a cascade were chosen by their stages
     created: datetime
 

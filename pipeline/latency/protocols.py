@@ -108,6 +108,7 @@ def time_pair(
         random_clips=not all(stream.clips for stream in streams.values()),
         other_load=max(measured.other_load for measured in measurements),
         peak_memory_mb=memory,
+        bounds_means=True,
         stop_mix=mix,
         created=writes.now(),
         **measurements[0].facts,
