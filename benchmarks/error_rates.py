@@ -23,7 +23,6 @@ from streamcut.data.processes import cores
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.resampling import multiplicities_in
 from streamcut.queries.verdict import estimate
 
 CLASSES, MARGIN, REPLICATES = 10, -0.01, 2000
@@ -90,11 +89,11 @@ def simulate(case: Case, loss: float, rng: np.random.Generator) -> tuple[PairedD
 def pass_rates(case: Case, studies: int, at_margin: bool) -> dict[str, float]:
     """Percent. At the margin each endpoint is judged against its own exact true difference."""
     rng, loss = np.random.default_rng([case.clusters, case.size]), -MARGIN * at_margin
-    multiplicities = multiplicities_in(draw_clusters(case.clusters, REPLICATES, PROTOCOL.seed))
+    draws = draw_clusters(case.clusters, REPLICATES, PROTOCOL.seed)
     margins = true_differences(case, loss) if at_margin else (MARGIN, MARGIN)
     passes = np.zeros((2, 2))
     for _ in range(studies):
-        estimates = estimate(*simulate(case, loss, rng), PROTOCOL, multiplicities)
+        estimates = estimate(*simulate(case, loss, rng), PROTOCOL, draws)
         passes += [
             (e.bootstrap_bound > m, e.verdict(m) == "met")
             for e, m in zip(estimates, margins, strict=True)

@@ -167,11 +167,14 @@ def draw_clusters(
 ) -> Draws:
     """The first rows of the seeded stream in which every endpoint has a supporting cluster."""
     generator = np.random.default_rng(seed)
-    kept: list[Draws] = []
-    while sum(map(len, kept)) < replicates:
-        require_progress(len(kept) * 1000, replicates)
+    draws = np.empty((replicates, count), np.int16)
+    kept = tried = 0
+    while kept < replicates:
+        require_progress(tried, replicates)
         rows = generator.integers(0, count, (1000, count))
         for support in supports:
             rows = rows[support[rows].any(axis=1)]
-        kept.append(rows.astype(np.int16))
-    return np.concatenate(kept)[:replicates]
+        rows = rows[: replicates - kept]
+        draws[kept : kept + len(rows)] = rows
+        kept, tried = kept + len(rows), tried + 1000
+    return draws

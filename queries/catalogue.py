@@ -19,10 +19,11 @@ from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Note, Status, Study, Timing
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.store.writes import first_networks
-from streamcut.data.systems import Scores
+from streamcut.data.systems import Integers, Scores
 from streamcut.queries.sources import TimingsByWork
 
-_BATCH_ROWS = 16_384
+_BATCH_VALUES = 2**21
+_DRAWS_AT_ONCE = 5 * 10**6
 
 
 @cache
@@ -38,10 +39,10 @@ def _table(connection: Connection, name: str, **parameters: object) -> pa.Table:
     return connection.sql(_sql(name), params=parameters).to_arrow_table()
 
 
-def _fill(connection: Connection, name: str, key: str, matrix: NDArray[Any]) -> int:
+def _fill(connection: Connection, name: str, matrix: NDArray[Any], **parameters: object) -> int:
     """Read numbered rows into `matrix` a batch at a time, and count them."""
-    count = 0
-    for batch in connection.sql(_sql(name), params={"key": key}).to_arrow_reader(_BATCH_ROWS):
+    count, rows = 0, _BATCH_VALUES // matrix.shape[1]
+    for batch in connection.sql(_sql(name), params=parameters).to_arrow_reader(rows):
         values = batch["row"].flatten().to_numpy().reshape(len(batch), matrix.shape[1])
         matrix[batch["position"].to_numpy()] = values
         count += len(batch)
@@ -129,10 +130,20 @@ def load_scores(workspace: Workspace, study: Study, stream: str) -> Scores:
     start = 0
     with workspace.read() as connection:
         for run, part in zip(study.streams[stream].runs, study.parts, strict=True):
-            if _fill(connection, "scores", run, scores[start : start + part.size]) != part.size:
+            if _fill(connection, "scores", scores[start : start + part.size], key=run) != part.size:
                 raise InputError(f"the scores of {stream} are not in the workspace. Run the study.")
             start += part.size
     return scores
+
+
+def load_decisions(workspace: Workspace, keys: list[str]) -> dict[str, Integers]:
+    """By `Study.decisions_key`, for those of `keys` that are stored."""
+    with workspace.read() as connection:
+        table = _table(connection, "decisions", keys=keys)
+    return {
+        key.as_py(): decided.values.to_numpy().astype(np.int64)
+        for key, decided in zip(table["fusion"], table["decided"], strict=True)
+    }
 
 
 def load_draws(workspace: Workspace, study: Study, clusters: int) -> Draws | None:
@@ -140,9 +151,12 @@ def load_draws(workspace: Workspace, study: Study, clusters: int) -> Draws | Non
     if clusters > MOST_STORED_CLUSTERS:
         return None
     draws = np.empty((study.protocol.replicates, clusters), np.int16)
-    with workspace.read() as connection:
-        if _fill(connection, "draws", study.protocol_key, draws) != len(draws):
-            raise InputError(f"the draws of {study.name} are not in the workspace. Run the study.")
+    step, key, found = _DRAWS_AT_ONCE // clusters, study.protocol_key, 0
+    for first in range(0, len(draws), step):  # a connection keeps all that it has read in memory
+        with workspace.read() as connection:
+            found += _fill(connection, "draws", draws, key=key, first=first, stop=first + step)
+    if found != len(draws):
+        raise InputError(f"the draws of {study.name} are not in the workspace. Run the study.")
     return draws
 
 

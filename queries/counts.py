@@ -48,7 +48,7 @@ class AccuracyCounts:
 
     def differences(self, totals: Floats) -> Floats:
         # Whole numbers first, so that equal losses compare equal.
-        return np.asarray((totals[2] - totals[1]) / totals[0])
+        return np.asarray(np.divide(totals[2] - totals[1], totals[0], dtype=np.float64))
 
     def left_out(self) -> Floats:
         """The difference without each cluster; NaN for one that does not support the endpoint."""
@@ -58,7 +58,8 @@ class AccuracyCounts:
 
 
 def _half_f1(hits: NDArray[np.number], mentions: NDArray[np.number]) -> Floats:
-    return np.asarray(hits / np.maximum(mentions, 1))  # an empty term is 0
+    """An empty term is 0."""
+    return np.asarray(np.divide(hits, np.maximum(mentions, 1), dtype=np.float64))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,69 +1,87 @@
 """The cluster bootstrap, from counts alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from streamcut.data.protocol import Draws, require_progress
 from streamcut.data.systems import Integers
 from streamcut.queries.counts import Counts, Floats
+from streamcut.queries.kinds import Kinds, Multiplicities
+from streamcut.queries.rules import TODAY, Rules
 
 _BLOCK_VALUES = 131_072
-_COMMON = 16  # clusters of one kind from which a multinomial draw is cheaper than one by one
+_FEWEST_AT_ONCE = 32  # replicates; with fewer, reading the counts takes most of the time
+_DENSE_FROM = 16  # BLAS pays from this many columns, if one count in this many is not zero
+_EXACT_IN_FLOAT32 = 2**24
 
 
-def multiplicities_in(draws: Draws) -> Floats:
-    """How often each cluster is in each replicate."""
-    replicates, clusters = draws.shape
-    cells = draws + np.arange(replicates)[:, None] * clusters
-    return np.bincount(cells.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)
+class _Resampler:
+    """An endpoint's counts, in the form in which they are quickest to add up."""
+
+    def __init__(self, counts: Counts, clusters: Integers | slice) -> None:
+        by_column = counts.by_cluster[clusters].T.tocsr()
+        exact = by_column.max() * len(counts.support) < _EXACT_IN_FLOAT32
+        by_column = by_column.astype(np.float32 if exact else np.float64)
+        columns = by_column.shape[0]
+        is_dense = columns >= _DENSE_FROM and by_column.nnz * _DENSE_FROM >= np.prod(
+            by_column.shape
+        )
+        self._counts, self._by_column = counts, by_column.toarray() if is_dense else by_column
+
+    def differences(self, multiplicities: Multiplicities) -> Floats:
+        """NaN for a replicate that does not support the endpoint."""
+        totals = self._by_column @ multiplicities
+        with np.errstate(invalid="ignore"):
+            return self._counts.differences(totals)
 
 
-def _blocks(rows: int, columns: int) -> Iterator[slice]:
-    step = max(1, _BLOCK_VALUES // columns)
-    return (slice(start, start + step) for start in range(0, rows, step))
-
-
-def bootstrap(counts: Counts, multiplicities: Floats) -> Floats:
-    """The difference in each replicate."""
-    dense = counts.by_cluster.toarray()
-    blocks = _blocks(len(multiplicities), dense.shape[1])
-    return np.concatenate([counts.differences((multiplicities[rows] @ dense).T) for rows in blocks])
-
-
-def _kinds(counts: Sequence[Counts]) -> tuple[Integers, Integers, Integers]:
-    """Clusters with the same counts are one kind: an example of each, each cluster's, and sizes."""
-    together = sparse.hstack([each.by_cluster for each in counts], format="csr").astype(np.int64)
-    salt = np.random.RandomState(0).randint(2**62, size=together.shape[1], dtype=np.int64)
-    _, first, kind, sizes = np.unique(
-        together @ salt, return_index=True, return_inverse=True, return_counts=True
-    )
-    return first, kind, sizes
-
-
-def bootstrap_many(counts: Sequence[Counts], replicates: int, seed: int) -> list[Floats]:
-    """The same distribution for very many clusters, drawn by kind. No draws need be stored."""
-    first, kind, sizes = _kinds(counts)
-    examples = [each.by_cluster[first] for each in counts]
-    supports = np.stack([each.support[first] for each in counts], axis=1)
-    common, rare = np.flatnonzero(sizes >= _COMMON), kind[sizes[kind] < _COMMON]
-    shares = np.append(sizes[common], len(rare)) / len(kind)
-    rng = np.random.RandomState(seed)  # NumPy promises this generator's stream for ever
-    step = int(np.clip(8 * _BLOCK_VALUES // len(sizes), 1, 1000))
-    batches_by_endpoint: list[list[Floats]] = [[] for _ in counts]
+def _replicates(
+    counts: Sequence[Counts],
+    clusters: Integers | slice,
+    batches: Iterable[Multiplicities],
+    replicates: int,
+) -> Floats:
+    """(endpoints, replicates), of the first replicates that support all endpoints."""
+    resamplers = [_Resampler(each, clusters) for each in counts]
+    found: list[Floats] = []
     kept = tried = 0
-    while kept < replicates:
+    for batch in batches:
         require_progress(tried, replicates)
-        drawn = rng.multinomial(len(kind), shares, step)
-        multiplicities = np.zeros((step, len(sizes)))
-        for row, count in zip(multiplicities, drawn[:, -1], strict=True):
-            if count:
-                row += np.bincount(rare[rng.randint(len(rare), size=count)], minlength=len(sizes))
-        multiplicities[:, common] = drawn[:, :-1]
-        multiplicities = multiplicities[(multiplicities @ supports > 0).all(axis=1)]
-        if len(multiplicities):
-            for batches, each, example in zip(batches_by_endpoint, counts, examples, strict=True):
-                batches.append(each.differences((multiplicities @ example).T))
-        kept, tried = kept + len(multiplicities), tried + step
-    return [np.concatenate(batches)[:replicates] for batches in batches_by_endpoint]
+        multiplicities = np.ascontiguousarray(batch, np.float32)
+        differences = np.stack([each.differences(multiplicities) for each in resamplers])
+        found.append(differences[:, ~np.isnan(differences).any(axis=0)])
+        kept, tried = kept + found[-1].shape[1], tried + batch.shape[1]
+        if kept >= replicates:
+            break
+    return np.concatenate(found, axis=1)[:, :replicates]
+
+
+def _multiplicities(draws: Draws, step: int) -> Iterator[Multiplicities]:
+    for start in range(0, len(draws), step):
+        rows = draws[start : start + step].astype(np.int64)
+        cells = rows * len(rows) + np.arange(len(rows))[:, None]
+        yield np.bincount(cells.ravel(), minlength=rows.size).reshape(-1, len(rows))
+
+
+def bootstrap(counts: Sequence[Counts], draws: Draws) -> Floats:
+    """Each endpoint's difference in each replicate."""
+    widest = max(max(each.by_cluster.shape) for each in counts)
+    batches = _multiplicities(draws, max(_FEWEST_AT_ONCE, _BLOCK_VALUES // widest))
+    return _replicates(counts, slice(None), batches, len(draws))
+
+
+def bootstrap_many(
+    counts: Sequence[Counts], replicates: int, seed: int, rules: Rules = TODAY
+) -> Floats:
+    """The same distribution for very many clusters, with no stored draws."""
+    kinds = Kinds.of(counts)
+    directly = rules.always_draws_directly or kinds.quick_to_draw_directly
+    batches = kinds.drawn_directly(seed) if directly else kinds.drawn_by_poisson(seed)
+    return _replicates(counts, kinds.examples, batches, replicates)
+
+
+def multiplicities_in(draws: Draws) -> Any:
+    """`bootstrap` counts them a block at a time, so the draws stand for them."""
+    return draws

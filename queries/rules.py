@@ -11,7 +11,18 @@ class Rules:
     release: str  # the first release that judged by them
     allows_for_skew: bool
     averages_classes_without_samples: bool
+    always_draws_directly: bool  # above 1,000 clusters, however long it takes
 
 
-RELEASE_0_2 = Rules(release="0.2.0", allows_for_skew=False, averages_classes_without_samples=True)
-TODAY = Rules(release="0.3.0", allows_for_skew=True, averages_classes_without_samples=False)
+RELEASE_0_2 = Rules(
+    release="0.2.0",
+    allows_for_skew=False,
+    averages_classes_without_samples=True,
+    always_draws_directly=True,
+)
+TODAY = Rules(
+    release="0.3.0",
+    allows_for_skew=True,
+    averages_classes_without_samples=False,
+    always_draws_directly=False,
+)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from streamcut.data.protocol import Endpoint, Protocol
+from streamcut.data.protocol import Draws, Endpoint, Protocol
 from streamcut.data.samples import Grouping
 from streamcut.data.store.judgement import Verdict as Verdict
 from streamcut.queries import bounds, counts, resampling
@@ -93,18 +94,18 @@ def estimate(
     pair: PairedDecisions,
     clusters: Grouping,
     protocol: Protocol,
-    multiplicities: Floats | None,
+    draws: Draws | Any,
     *,
     only: Sequence[Endpoint] = (),
     rules: Rules = TODAY,
 ) -> list[Estimate]:
-    """`multiplicities` are those of the draws, or None where there are too many clusters."""
+    """`draws` is None where there are too many clusters to keep any."""
     endpoints, alpha = only or protocol.endpoints, protocol.endpoint_alpha
     tallies = [counts.cluster_counts(pair, endpoint, clusters, rules) for endpoint in endpoints]
-    if multiplicities is None:
-        resampled = resampling.bootstrap_many(tallies, protocol.replicates, protocol.seed)
+    if draws is None:
+        resampled = resampling.bootstrap_many(tallies, protocol.replicates, protocol.seed, rules)
     else:
-        resampled = [resampling.bootstrap(tally, multiplicities) for tally in tallies]
+        resampled = resampling.bootstrap(tallies, draws)
     estimates = []
     for endpoint, tally, replicates in zip(endpoints, tallies, resampled, strict=True):
         cautious = _cautious(pair, endpoint, tally, alpha, rules)

@@ -16,7 +16,6 @@ from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping
 from streamcut.queries import bounds
 from streamcut.queries.pairs import PairedDecisions, confusion_difference, transitions
-from streamcut.queries.resampling import multiplicities_in
 from streamcut.queries.slices import chance_band
 from streamcut.queries.verdict import cautious_bound, estimate, samples_needed
 
@@ -44,7 +43,7 @@ def estimates(pair, codes, endpoints=ENDPOINTS, *, replicates=100, stored=True):
     )
     clusters = Grouping.of(codes)
     draws = protocol.draw(pair.labels, clusters, pair.classes) if stored else None
-    return estimate(pair, clusters, protocol, multiplicities_in(draws) if stored else None)
+    return estimate(pair, clusters, protocol, draws)
 
 
 def literal_differences(pair, rows):

@@ -1,6 +1,7 @@
 """Takes a study over saved scores into the workspace."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,15 @@ def describe_import(
     samples, classes = joined.samples, len(joined.class_names)
     if protocol:
         protocol.check_against(samples, classes)
+
+    def run_of(name: str) -> str:
+        return digest(samples.digest, joined.scores[name], joined.spaces[name])
+
+    with ThreadPoolExecutor() as threads:
+        runs = dict(zip(file.scores, threads.map(run_of, file.scores), strict=True))
     streams = {
         name: Stream(
-            runs=(digest(samples.digest, joined.scores[name], joined.spaces[name]),),
+            runs=(runs[name],),
             space=joined.spaces[name],
             card=saved.timing.card(name, classes) if saved.timing else None,
             saved_as="sigmoids" if name in joined.from_sigmoids else saved.space and "stated",

@@ -25,6 +25,8 @@ from streamcut.data.store.writes import (
 )
 from streamcut.data.systems import Scores
 
+_DRAWS_IN_MEMORY = 2 * 10**7  # with more, DuckDB's copies of them are held to a limit
+
 
 def freeze(
     workspace: Workspace, study: Study, samples: Samples, scores: Mapping[str, Scores] | None = None
@@ -36,6 +38,8 @@ def freeze(
         draws = protocol.draw(samples.labels, clusters, len(study.class_names))
     with workspace.write() as connection:
         looks.recognise(connection, study, samples, workspace.clips, scores)
+        if draws is not None and draws.size > _DRAWS_IN_MEMORY:
+            connection.execute("set threads = 1; set memory_limit = '32MB'")
         freeze_protocol(connection, study, draws)
 
 

@@ -50,9 +50,9 @@ def _saving_verdict_in_0_2(contents: BundleContents) -> Verdict:
 
 
 def _judgement_in_0_2(contents: BundleContents, evidence: Evidence) -> Judgement:
-    clusters, multiplicities = evidence.clusters(evidence.protocol.cluster)
+    clusters, draws = evidence.clusters(evidence.protocol.cluster)
     pair = Comparison.frozen(evidence).pair
-    estimates = estimate(pair, clusters, evidence.protocol, multiplicities, rules=RELEASE_0_2)
+    estimates = estimate(pair, clusters, evidence.protocol, draws, rules=RELEASE_0_2)
     verdicts = [e.verdict(e.endpoint.margin) for e in estimates]
     return _judgement(RELEASE_0_2, worst([*verdicts, _saving_verdict_in_0_2(contents)]), estimates)
 
