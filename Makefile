@@ -46,6 +46,8 @@ test: lint
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/targets.py --out $(RESULTS)/targets.json
+	$(BIN)/python benchmarks/targets.py latency_vs_eager latency_vs_best_runtime --avx2 --out $(RESULTS)/targets_avx2.json
+	$(BIN)/python -m benchmarks.large_verdicts --out $(RESULTS)/large_verdicts.json
 	$(BIN)/python -m benchmarks.reading --out $(RESULTS)/reading.json
 	$(BIN)/python -m benchmarks.python_interface --out $(RESULTS)/python_interface.json
 	$(BIN)/python -m benchmarks.interfaces --out $(RESULTS)/interfaces.json

@@ -21,6 +21,7 @@ from streamcut.queries import catalogue, slices, timings
 from streamcut.queries.catalogue import FrozenProtocol, StudyVersion
 from streamcut.queries.cost import Cost, RequiredSaving, cost_of, required_saving, stream_costs
 from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.history import recalled
 from streamcut.queries.latency import TimingSummary
 from streamcut.queries.notices import result_notices
 from streamcut.queries.pairs import OutcomeCounts
@@ -276,13 +277,12 @@ class Result:
         """Each stored version of the study with its verdict, the newest first."""
         if (workspace := self.workspace) is None:
             return []
-
-        def verdict_of(version: StudyVersion) -> Verdict | None:
-            is_this = self.stored is not None and version.key == self.stored.key
-            return Result.of_version(workspace, version, self.evidence if is_this else None).verdict
-
         versions = catalogue.list_studies(workspace).get(self.study.name, [])
-        return [(version, verdict_of(version)) for version in versions]
+        evidence = recalled(workspace, [version.study for version in versions], self.evidence)
+        return [
+            (version, Result.of_version(workspace, version, its_evidence).verdict)
+            for version, its_evidence in zip(versions, evidence, strict=True)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`, as plain Python values."""
