@@ -11,7 +11,7 @@ from scipy import optimize, stats
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 from statsmodels.stats.proportion import binom_test
 
-from streamcut.data import systems
+from streamcut.data import fusion, systems
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping
 from streamcut.queries import bounds
@@ -224,13 +224,13 @@ def test_fusion_is_float32_in_the_listed_order_and_ties_go_low():
     }
     spaces = dict.fromkeys(scores, "logits")
     decided = [
-        systems.decide(systems.System.parse(dict.fromkeys(order, 1)), scores, spaces)[0]
+        fusion.decide(systems.System.parse(dict.fromkeys(order, 1)), scores, spaces)[0]
         for order in ("abc", "acb")
     ]
     assert decided == [0, 1]
 
 
-@pytest.mark.parametrize("module", [systems, bounds])
+@pytest.mark.parametrize("module", [fusion, bounds])
 def test_examples_in_docstrings(module):
     outcome = doctest.testmod(module)
     assert outcome.attempted
