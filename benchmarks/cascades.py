@@ -46,12 +46,13 @@ def _searched() -> tuple[Workspace, Result, dict[str, Any], list[Frames]]:
     """A copy of the workspace, the search's result, the streams' models, and the test clips."""
     data = SHARED / "data" / "utd-mhad" / "Skeleton.zip"
     if command(TRAINED, "gate", "utd-mhad").code == 2:
-        command(TRAINED, "run", "utd-mhad", "--data", data, "--json").json  # noqa: B018
+        trained = command(TRAINED, "run", "utd-mhad", "--data", data)
+        assert trained.code != 2, trained.err
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     workspace = Workspace(shutil.copytree(TRAINED, folder / "workspace"))
     found = command(workspace.root, "search", "--study", "utd-mhad", "--name", _STUDY, "--json")
-    assert found.json["verdict"] == "met"
+    assert found.json["search"]["found"]
     result = load(_STUDY, workspace.root)
     store = ClipStore(workspace.clips / result.study.streams["joint"].clips)
     clips = [np.array(store[store.row_of[name]]) for name in result.evidence.samples.ids]
@@ -97,7 +98,7 @@ def _in_turns(contenders: dict[str, Callable[[Any], object]], items: list[Any]) 
     """Each takes a few items in a row, as it would if it were deployed alone."""
     turns = [items[start : start + 10] for start in range(0, len(items), 10)]
     runs = {name: lambda turn, run=run: list(map(run, turn)) for name, run in contenders.items()}
-    return {name: ms * len(turns) / len(items) for name, ms in interleaved(runs, turns).items()}
+    return {name: ms * len(turns) / len(items) for name, ms in interleaved(runs, turns, 1).items()}
 
 
 class _Clocked(OurNetwork):
@@ -157,10 +158,14 @@ def exported(device: torch.device) -> Times:
     for runtime, by_system in runs.items():
         for size in (1, _BATCH):
             batches = [prepared[start : start + size] for start in range(0, len(clips), size)]
-            # The pass that checks the decisions is also the warm-up.
-            for name, run in by_system.items():
-                _require_judged(np.concatenate([run(x) for x in batches]).argmax(1), _SYSTEMS[name])
-            times = interleaved(by_system, batches, 1)
+            scores: dict[str, list[Any]] = {name: [] for name in by_system}
+            keeping = {
+                name: lambda x, run=run, kept=scores[name]: kept.append(run(x))
+                for name, run in by_system.items()
+            }
+            times = interleaved(keeping, batches, 1)
+            for name, (_warm_up, *parts) in scores.items():
+                _require_judged(np.concatenate(parts).argmax(axis=1), _SYSTEMS[name])
             cases[f"{runtime}_{size}"] = {
                 name: ms * len(batches) / len(clips) for name, ms in times.items()
             }
