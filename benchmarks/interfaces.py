@@ -1,11 +1,12 @@
-"""Times every command and page, on small and large simulated inputs.
+"""Times every command and page, on small and large inputs.
 
-python -m benchmarks.interfaces [--out FILE]
+python -m benchmarks.interfaces [--only small paper tenfold clips search] [--out FILE]
 """
 
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -15,10 +16,11 @@ import numpy as np
 from benchmarks.timing import interleaved, publish
 from streamcut import load
 from streamcut.data.systems import System
-from tests.support.driving import chromium, measured, serving, settle
+from tests.support.driving import SHARED, chromium, measured, serving, settle
 from tests.support.files import STREAMS, paper_sized, write_clips, write_scores
 
 PAGES = (
+    "Search",
     "Decisions",
     "Classes",
     "Setups",
@@ -78,42 +80,73 @@ def clip_commands(folder: Path, count: int) -> dict[str, tuple[float, float]]:
     return {name: measured(folder / "workspace", *line) for name, line in lines.items()}
 
 
+def until_changed(page: Any, selector: str, event: str, act: Any) -> float:
+    page.evaluate(_UNTIL_CHANGED, [selector, event])
+    act()
+    ms = page.evaluate("window.changed")
+    assert ms is not None, f"{selector} did not change"
+    settle(page)
+    page.wait_for_timeout(400)
+    return ms
+
+
+def nudged(page: Any, selector: str, keys: tuple[str, ...] = ("ArrowRight",) * 7) -> list[float]:
+    slider = page.get_by_role("slider").first
+    return [until_changed(page, selector, "keyup", partial(slider.press, key)) for key in keys]
+
+
+def search_times(workspace: Path) -> dict[str, float]:
+    """Milliseconds on the Search page of a fresh server. No margin is shown twice."""
+    with serving(workspace) as server, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page.set_default_timeout(120_000)
+        page.goto(server.url)
+        settle(page)
+        started = time.perf_counter()
+        page.locator(".st-key-menu").get_by_text("Search", exact=True).click()
+        page.locator(".st-key-answer").wait_for()
+        times = {"first answer": 1000 * (time.perf_counter() - started)}
+        page.get_by_text("Certified saving (%)").wait_for()
+        settle(page)
+        times["whole page"] = 1000 * (time.perf_counter() - started)
+        keys = ("ArrowLeft",) * 4 + ("End",) + ("ArrowLeft",) * 5
+        moves = nudged(page, ".st-key-answer", keys)
+    return times | {"margin, median": median(moves), "margin, slowest": max(moves)}
+
+
+def search_pages(folder: Path) -> dict[str, dict[str, float]]:
+    """On the real ensembles in ../shared, and at the paper's size."""
+    contest = SHARED / "data" / "uav-contest-scores"
+    eleven = (*sorted(contest.glob("*.npy")), "--labels", contest / "labels.txt")
+    lines = {
+        "autsl": ("run", SHARED / "studies" / "autsl.toml"),
+        "eleven models": ("compare", *eleven, "--drop", "tdgcn_j"),
+        "paper": ("run", paper_sized(folder / "scores")),
+    }
+    for name, line in lines.items():
+        measured(folder / name, *line)
+    return {name: search_times(folder / name) for name in lines}
+
+
 def page_times(workspace: Path) -> dict[str, Any]:
     with serving(workspace) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(120_000)
-
-        def until_changed(selector: str, event: str, act: Any) -> float:
-            page.evaluate(_UNTIL_CHANGED, [selector, event])
-            act()
-            ms = page.evaluate("window.changed")
-            assert ms is not None, f"{selector} did not change"
-            settle(page)
-            page.wait_for_timeout(400)
-            return ms
-
-        def nudged(selector: str) -> float:
-            slider = page.get_by_role("slider").first
-            keys = ["ArrowRight"] * 7
-            return median(
-                until_changed(selector, "keyup", lambda k=key: slider.press(k)) for key in keys
-            )
-
         started = time.perf_counter()
         page.goto(f"{server.url}/?study=scores")
         page.get_by_text("Dropping").wait_for()
         times = {"first verdict": 1000 * (time.perf_counter() - started)}
         settle(page)
-        times["margin"] = nudged(".scatterlayer")
+        times["margin"] = median(nudged(page, ".scatterlayer"))
         for visit in ("first visit", "again"):
             for title in PAGES:
                 link = page.locator(".st-key-menu").get_by_text(title, exact=True)
                 times[f"{title}, {visit}"] = until_changed(
-                    "[data-testid=stMain] h2", "click", link.click
+                    page, "[data-testid=stMain] h2", "click", link.click
                 )
         page.goto(f"{server.url}/explore?study=scores&explore=Weights")
         settle(page)
-        times["weights"] = nudged(".st-key-_explored")
+        times["weights"] = median(nudged(page, ".st-key-_explored"))
         peak = next(
             line
             for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
@@ -167,7 +200,9 @@ def new_weights(workspace: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path)
-    parser.add_argument("--only", nargs="*", default=["small", "paper", "tenfold", "clips"])
+    parser.add_argument(
+        "--only", nargs="*", default=["small", "paper", "tenfold", "clips", "search"]
+    )
     options, results = parser.parse_args(), {}
     makers = {
         "small": lambda folder: write_scores(folder, samples=1000, classes=20),
@@ -177,6 +212,9 @@ def main() -> None:
     for size in options.only:
         with tempfile.TemporaryDirectory() as name:
             folder, workspace = Path(name), Path(name, "workspace")
+            if size == "search":
+                results["search page, ms"] = search_pages(folder)
+                continue
             if size == "clips":
                 results["seconds and MB"] = {
                     "--help": measured(workspace, "--help"),

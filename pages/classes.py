@@ -55,5 +55,5 @@ if point or row is not None:
         Filter(
             true=true, outcome="changed" if shifts["lost"][true] + shifts["gained"][true] else "all"
         ),
-        names,
+        comparison,
     )

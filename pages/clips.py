@@ -11,9 +11,9 @@ from streamcut.views.tables import decisions as tables
 MOST_ROWS = 2000
 
 chosen = state.open_page("Which samples are they?")
-comparison, names = chosen.comparison, chosen.study_version.study.class_names
+comparison = chosen.comparison
 samples = comparison.evidence.samples
-rows = filters.ask(samples, names).rows(comparison)
+rows = filters.ask(comparison).rows(comparison)
 if not len(rows):
     st.info("No sample matches. Clear a filter, or choose the outcome All.")
     link.stop()

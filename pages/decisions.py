@@ -30,7 +30,7 @@ with st.container(border=True):
         for cell, outcome in zip(cells, outcomes, strict=True):
             text = f"**{getattr(counts, outcome):,}** {words.OUTCOMES[outcome].lower()}"
             if cell.button(text, key=f"_cell_{outcome}", width="stretch"):
-                open_clips(Filter(outcome=outcome), names)
+                open_clips(Filter(outcome=outcome), chosen.comparison)
         total.markdown(
             f"{sum(getattr(counts, outcome) for outcome in outcomes):,}", text_alignment="center"
         )
@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if st.button(
         f"**{counts.other_wrong:,}** go from one wrong label to another", key="_cell_other_wrong"
     ):
-        open_clips(Filter(outcome="other_wrong"), names)
+        open_clips(Filter(outcome="other_wrong"), chosen.comparison)
     widgets.downloads("paired", lambda: tables.paired(counts))
 
 view = controls.tabs("View", "view", ["Transitions", "Confusion difference", "Flip rates"])
@@ -59,7 +59,9 @@ elif view == "Transitions":
     )
     row = widgets.table(tables.transitions(moves, names), pick="move")
     if point := point if row is None else [moves["source"][row], moves["target"][row]]:
-        open_clips(Filter(reference_says=int(point[0]), candidate_says=int(point[1])), names)
+        open_clips(
+            Filter(reference_says=int(point[0]), candidate_says=int(point[1])), chosen.comparison
+        )
 else:
     st.caption(
         "The candidate's errors minus the reference's, for the classes where they differ most."
@@ -74,4 +76,7 @@ else:
         key="cells",
         pick=True,
     ):
-        open_clips(Filter(outcome="changed", true=int(point[0]), either_says=int(point[1])), names)
+        open_clips(
+            Filter(outcome="changed", true=int(point[0]), either_says=int(point[1])),
+            chosen.comparison,
+        )

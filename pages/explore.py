@@ -2,18 +2,19 @@
 
 import streamlit as st
 
-from streamcut.pages.shared import candidates, controls, state, widgets
+from streamcut.pages.shared import by_hand, controls, navigation, state, widgets
 from streamcut.queries import explore
 from streamcut.queries.pairs import OutcomeCounts, seed_churn
 from streamcut.views.figures import explore as figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.tables import quality
 
-chosen = state.open_page("Is there a better candidate?")
+chosen = state.open_page("What if you pick by hand?")
 st.warning(
-    "Exploratory. What you pick here is picked on the test samples, so confirm it on other data. "
-    "The study's verdict does not change."
+    "Subsets and weights are picked here with hindsight on the test labels, which proves nothing. "
+    "Confirm them on other data. The study's verdict does not change."
 )
+navigation.point_to("search", "For a cascade or a subset that is certified, use the Search page")
 comparison = chosen.comparison
 evidence = comparison.evidence
 systems = {"reference": comparison.reference, "candidate": comparison.candidate}
@@ -64,9 +65,8 @@ def seeds() -> None:
 
 
 views = {
-    "Subsets": lambda: candidates.subsets(chosen),
-    "Weights": lambda: candidates.weights(chosen),
-    "Cascade": lambda: candidates.cascade(chosen),
+    "Hindsight": lambda: by_hand.subsets(chosen),
+    "Weights": lambda: by_hand.weights(chosen),
     "Calibration": calibration,
     "Seeds": seeds,
 }

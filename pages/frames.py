@@ -22,6 +22,12 @@ if temporal_table is None:
     link.stop()
 
 widgets.table(tables.temporal(temporal_table))
+if chosen.searched:
+    st.caption("This page lists the study's own systems, and the candidate is not one of them.")
+if any(system.is_cascade for system in evidence.study.systems.values()):
+    st.caption(
+        "A cascade's frames are an estimate, from the share of clips that reach each stream."
+    )
 if temporal_table["frames"].nunique() == 1:
     st.info(
         "All systems read the same frames. To compare, add a variant such as `k16 = { sampling = "

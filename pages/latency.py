@@ -33,6 +33,12 @@ chosen = state.open_page(
     "How much time is saved?",
     "Both systems run on the same clips, one clip at a time, in alternating order.",
 )
+if chosen.searched:
+    st.info(
+        "Only a study's own systems can be timed. Save this one on the Search page, and run it."
+    )
+if chosen.searched or chosen.found_nothing:
+    link.stop()
 comparison, study = chosen.comparison, chosen.study_version.study
 evidence, plan = comparison.evidence, comparison.evidence.protocol.latency
 streams = [study.streams[name] for name in study.streams_of(chosen.reference, chosen.candidate)]

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from streamcut.pages.shared import controls, state, widgets
+from streamcut.pages.shared import controls, link, navigation, state, widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries.explore import normalisation_disagreements
 from streamcut.views import words
 from streamcut.views.figures import quality as figures
 from streamcut.views.tables import quality as tables
 from streamcut.views.tables.latency import with_required_saving
-from streamcut.views.words import about_time
+from streamcut.views.words import about_search, about_time
 
 EACH_SAMPLE = "(each sample)"
 
@@ -17,6 +17,11 @@ chosen = state.open_page(
     "How firm is the verdict?",
     "These checks come after the fact. None of them changes the study's verdict.",
 )
+if chosen.found_nothing:  # the reference would pass every check against itself
+    navigation.point_to("search", "Try another margin on the Search page")
+    link.stop()
+if chosen.result.search:
+    st.caption(about_search.HELD_FIXED)
 comparison = chosen.comparison
 evidence, protocol_cluster = comparison.evidence, comparison.evidence.protocol.cluster
 options = [*evidence.samples.groups, EACH_SAMPLE]
@@ -72,7 +77,8 @@ st.subheader("Does rescaling the weights matter?", anchor=False)
 differing = normalisation_disagreements(evidence, comparison.reference, comparison.candidate)
 if differing is None:
     st.info(
-        "This check needs a candidate that keeps some of the reference's streams and adds none."
+        "This check needs a candidate that keeps some of the reference's streams and adds "
+        "none, and neither may be a cascade."
     )
 else:
     st.markdown(

@@ -45,5 +45,5 @@ if point or row is not None:
             group=(column, picked["name"]),
             outcome="changed" if picked["lost"] + picked["gained"] else "all",
         ),
-        chosen.study_version.study.class_names,
+        comparison,
     )

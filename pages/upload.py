@@ -1,9 +1,7 @@
-"""From saved score files to a verdict, without the command line."""
+"""From saved score files to a verdict or a search, without the command line."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -16,10 +14,10 @@ from streamcut.data.store.workspace import UPLOADED_SCORES
 from streamcut.data.tables import TEXT_SUFFIXES
 from streamcut.pages.shared import actions, kept, link, state, typed
 from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pages.shared.upload_form import Form, ask_aim, require_named
 from streamcut.pages.shared.widgets import escaped
 
-LOSS, DROP, AT_CHANCE = "Acceptable loss (pp)", "Streams to drop", "Allow at chance level"
-FORM = "_upload_form"
+LOSS, AT_CHANCE = "Acceptable loss (pp)", "Allow at chance level"
 
 state.heading("Judge your own scores")
 st.caption(
@@ -30,23 +28,7 @@ if is_read_only():
     link.stop()
 
 
-@dataclass
-class Form:
-    """Its inputs outlast visits to other pages. A new form starts empty."""
-
-    key: str = field(default_factory=lambda: f"_upload.{uuid4().hex}")
-    sent_during: int | None = None  # a visit
-
-    def input(self, name: str) -> dict[str, Any]:
-        return {"key": f"{self.key}.{name}", "persist_state": "session"}
-
-    def discard(self) -> None:
-        for key in [key for key in st.session_state if str(key).startswith(self.key)]:
-            del st.session_state[key]
-        del st.session_state[FORM]
-
-
-form: Form = st.session_state.setdefault(FORM, Form())
+form = Form.current()
 uploads = kept.files("Score files", SUFFIXES, key=f"{form.key}.scores", several=True)
 left, right = st.columns(2)
 extras: dict[str, UploadedFile] = {}
@@ -62,21 +44,23 @@ with st.container(horizontal=True):
         st.text_input(
             f"Stream in {escaped(upload.name)}",
             stream_name(upload.name),
+            width=220,
             **form.input(upload.file_id),
         ).strip()
         for upload in uploads
     ]
-    streams = [as_name(text) for text in stream_texts if text]
+named_files = zip(uploads, stream_texts, strict=True)
+stream_by_file = {upload.file_id: as_name(text) for upload, text in named_files if text}
+streams = list(stream_by_file.values())
 with st.container(horizontal=True):
     name = st.text_input("Study name", "uploaded", **form.input("name"))
-    # No default: it would follow the order of the files, and a verdict is stored for good.
-    drop = typed.names(DROP, streams, key=f"{form.key}.drop")
     loss = st.text_input(
         LOSS,
         placeholder="1 for top-1, 1.5 for macro-F1",
         help="0.2 and -0.2 mean the same.",
         **form.input("loss"),
     )
+aim = ask_aim(form, stream_by_file)
 with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
     cluster = st.text_input(
         "Cluster column",
@@ -126,15 +110,12 @@ def check_streams() -> None:
         raise InputError("A stream has no name. Give it one.")
     if len(set(map(str.casefold, streams))) < len(streams):  # they become file names
         raise InputError("Two streams have the same name. Rename one.")
-    for label, chosen in ((DROP, drop), (AT_CHANCE, at_chance)):
-        if gone := [stream for stream in chosen if stream not in streams]:
-            raise InputError(f"{label} has {gone[0]}, but no stream has that name. Choose again.")
-    if not 0 < len(drop) < len(streams):
-        raise InputError(f"Under {DROP}, choose at least one stream, and not all.")
+    require_named(AT_CHANCE, at_chance, streams)
 
 
 def compare() -> None:
     check_streams()
+    judged = aim.options()
     margin = typed.number(LOSS, loss, -50, 50) if loss.strip() else None
     # The server names every file itself; a suffix has been checked against the allowed ones.
     named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
@@ -148,7 +129,7 @@ def compare() -> None:
         {
             "name": name.strip(),
             "files": {stream: str(paths[UPLOADED_SCORES + stream]) for stream in streams},
-            "drop": drop,
+            **judged,
             "samples": samples,
             "cluster": column,
             "margin": margin,
@@ -156,7 +137,7 @@ def compare() -> None:
             "allow_chance": at_chance,
         }
     )
-    form.sent_during = link.visit()
+    form.sent_during, form.opens = link.visit(), "search" if aim.kind else ""
     actions.start_upload(options, {paths[stem]: file.getvalue() for stem, file in named.items()})
 
 
@@ -164,7 +145,7 @@ start = st.container()
 status = actions.job_status("upload")
 if status and status[1] == "done":
     if form.sent_during == link.visit():
-        link.jump("", {"study": status[0].study})
+        link.jump(form.opens, {"study": status[0].study})
     if form.sent_during is not None:  # the visitor has come back for another
         form.discard()
         st.rerun()
@@ -172,7 +153,9 @@ if status and status[1] == "done":
     st.success(escaped(f"Your last upload was stored as {status[0].study}."))
 running = bool(status and status[1] == "running")
 with start:
-    if st.button("Compare", type="primary", disabled=len(uploads) < 2 or running):
+    if st.button(
+        "Search" if aim.kind else "Compare", type="primary", disabled=len(uploads) < 2 or running
+    ):
         with typed.refusing("Nothing was stored"):
             compare()
             st.rerun()

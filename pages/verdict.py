@@ -1,16 +1,19 @@
 """Can the stream be dropped? The answer, its endpoints, and margins to try."""
 
+from math import ceil
+
 import streamlit as st
 
-from streamcut.pages.shared import controls, link, state, widgets
+from streamcut.pages.shared import controls, link, navigation, state, widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries.evidence import Comparison
+from streamcut.queries.search.margins import widest_margins_pp
 from streamcut.queries.verdict import Estimate
 from streamcut.views import words
 from streamcut.views.figures import quality as figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.tables import quality
-from streamcut.views.words import about_time, about_verdict
+from streamcut.views.words import about_search, about_time, about_verdict
 
 chosen = state.open_page("Is the candidate good enough?")
 study, frozen_protocol = chosen.study_version.study, chosen.study_version.frozen_protocol
@@ -28,6 +31,9 @@ def margin_control(estimate: Estimate, comparison: Comparison) -> float:
         5,
         2 * -endpoint.margin_pp,
         150 * -min(estimate.bootstrap_bound, estimate.cautious_bound or 0),
+        ceil(-widest_margins_pp(comparison.evidence.protocol)[endpoint.name])
+        if chosen.searched
+        else 0,
     )
     margin = controls.slider(
         f"Margin (pp): {escaped(endpoint.name)}",
@@ -83,12 +89,13 @@ def judgement() -> None:
             )
             if moved:
                 st.button("Reset margins", on_click=reset_margins, icon=":material/restart_alt:")
-        if notices := result.notices:
-            st.info("\n\n".join(map(escaped, notices)), icon=":material/info:")
+        widgets.notices(result.notices)
     with figure_place:
         widgets.chart(
             figures.bounds(estimates, margins), "Each endpoint's bounds and margin", key="bounds"
         )
+    if chosen.result.search:
+        st.caption(f"{about_search.NO_FRESH_DATA} {about_search.HELD_FIXED}")
     departure = "The margins are not the study's." if moved else ""
     widgets.table(quality.endpoints(comparison, margins), what_if=departure)
 
@@ -106,11 +113,17 @@ def judgement() -> None:
     )
 
 
-judgement()
-st.subheader("What is saved, and who pays", anchor=False)
-hint = "" if chosen.result.timing else " The Latency page does that."
-st.markdown(escaped(about_time.saving(chosen.result) + hint))
-st.markdown(escaped(about_verdict.decisions(chosen.result.paired)))
+if chosen.found_nothing:  # its bounds are those of the reference against itself
+    widgets.verdict_box("not_met", about_verdict.answer(chosen.result))
+    st.caption(escaped(about_verdict.standing(chosen.result)))
+    widgets.notices(chosen.result.notices)
+    navigation.point_to("search", "Try another margin on the Search page")
+else:
+    judgement()
+    st.subheader("What is saved, and who pays", anchor=False)
+    hint = "" if chosen.result.timing or chosen.searched else " The Latency page does that."
+    st.markdown(escaped(about_time.saving(chosen.result) + hint))
+    st.markdown(escaped(about_verdict.decisions(chosen.result.paired)))
 if len(study.systems) > 2 or frozen_protocol is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
 if sum(study_version.frozen_protocol is not None for study_version in chosen.versions) > 1:

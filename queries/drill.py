@@ -37,6 +37,7 @@ class Filter:
     candidate_says: int | None = None
     either_says: int | None = None
     group: tuple[str, str] | None = None  # column and level
+    stop: int | None = None  # the candidate's last stage
     text: str = ""
 
     def rows(self, comparison: Comparison) -> Integers:
@@ -53,6 +54,8 @@ class Filter:
         if self.group:
             grouping = samples.groups[self.group[0]]
             kept &= grouping.codes == grouping.levels.index(self.group[1])
+        if self.stop is not None:
+            kept &= comparison.evidence.stops(comparison.candidate) == self.stop
         rows = np.flatnonzero(kept)
         if text := self.text.strip().casefold():
             return rows[[text in samples.ids[row].casefold() for row in rows.tolist()]]

@@ -22,7 +22,7 @@ from streamcut.queries.sources import ScoreSource
 from streamcut.queries.verdict import Estimate, estimate
 
 T = TypeVar("T")
-_REMEMBERED = 48
+_REMEMBERED = 64  # a search's answers at all its margins fit
 _WEIGHT_ROUNDING = 1e-3  # rescaled weights are often typed with four digits
 
 

@@ -89,6 +89,10 @@ class OutcomeCounts:
         return self.both_correct + self.same_wrong + self.changed
 
     @property
+    def top1_change(self) -> float:
+        return (self.gained - self.lost) / self.samples
+
+    @property
     def rates(self) -> dict[str, tuple[int, int]]:
         """Each as a count and its denominator."""
         return {

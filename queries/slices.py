@@ -7,6 +7,7 @@ from scipy.special import bdtr
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping
 from streamcut.data.systems import Integers
+from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import PairedDecisions
 
 ALL_CLASSES, OTHER_CLASSES = "all classes", "other classes"
@@ -78,3 +79,25 @@ def group_differences(pair: PairedDecisions, grouping: Grouping, groups: Groupin
     return _with_shares(pair.tally(grouping.codes, levels)).assign(
         name=grouping.levels, group=holds[kind]
     )
+
+
+def by_level(comparison: Comparison, column: str | None) -> pd.DataFrame:
+    """A group's levels, or else the classes, with the mean number of streams that ran for each."""
+    evidence, pair = comparison.evidence, comparison.pair
+    groups = class_groups(evidence.protocol, evidence.classes)
+    if column is None:
+        codes, levels = pair.labels, class_shifts(pair, evidence.study.class_names, groups)
+    else:
+        grouping = evidence.samples.groups[column]
+        codes, levels = grouping.codes, group_differences(pair, grouping, groups)
+    totals = np.bincount(codes, evidence.streams_needed(comparison.candidate), len(levels))
+    return levels.assign(streams=totals / levels["samples"].where(levels["samples"] > 0))
+
+
+def paying(levels: pd.DataFrame) -> pd.DataFrame:
+    """Those with a net loss, the greatest first."""
+    return levels[levels["delta"] < 0].sort_values("delta", kind="stable")
+
+
+def hardest(levels: pd.DataFrame) -> pd.DataFrame:
+    return levels.dropna(subset="streams").sort_values("streams", ascending=False, kind="stable")

@@ -34,17 +34,20 @@ def overview(evidence: Evidence) -> pd.DataFrame:
 
 
 def mean_reads(evidence: Evidence, system: System) -> float | None:
-    """Source frames read for a clip. Streams with the same preprocessing share their reads."""
-    study = evidence.study
+    """Source frames read for a clip. Streams with the same preprocessing share their reads.
+
+    A cascade's later stages count by the share of the clips that reach them.
+    """
+    study, stops = evidence.study, evidence.stops(system)
     provenance = evidence.remember("provenance", evidence.source.provenance)
     reads: dict[object, float] = {}
-    for stream in (study.streams[name] for name in system.streams):
-        counts: list[Any] = [provenance[run].get("mean_reads") for run in stream.runs]
-        if stream.signature is None or None in counts:
-            return None
-        reads[stream.signature.preprocessing] = np.average(
-            counts, weights=[p.size for p in study.parts]
-        )
+    for index, stage in enumerate(system.stages):
+        for stream in (study.streams[name] for name in stage.runs):
+            counts: list[Any] = [provenance[run].get("mean_reads") for run in stream.runs]
+            if stream.signature is None or None in counts:
+                return None
+            each = np.average(counts, weights=[p.size for p in study.parts])
+            reads.setdefault(stream.signature.preprocessing, each * (stops >= index).mean())
     return float(sum(reads.values()))
 
 

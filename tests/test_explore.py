@@ -1,4 +1,4 @@
-"""Subsets, cascades and calibration against direct computation."""
+"""Cascades and calibration against direct computation."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import log_loss
 
 from streamcut import load
-from streamcut.data.costs import COUNTED
 from streamcut.queries import drill, explore
 from streamcut.queries.evidence import Comparison
 from streamcut.views.study_export import new_study_text
@@ -29,24 +28,6 @@ def saved(scores):
     ]
 
 
-def test_subsets_and_contributions(comparison, saved):
-    z, labels = saved
-    evidence, weights = comparison.evidence, comparison.reference.weights
-    subsets = explore.subsets(
-        evidence, comparison.reference, evidence.protocol.endpoints[0], COUNTED
-    )
-    expected = {
-        s: (sum(weights[n] * z[n] for n in s).argmax(1) == labels).mean()
-        for s in subsets["streams"]
-    }
-    assert (len(subsets), subsets["quality"].tolist()) == (15, approx(list(expected.values())))
-    best = [max(q for s, q in expected.items() if len(s) == size) for size in range(1, 5)]
-    assert set(subsets.loc[subsets["pareto"], "quality"]) == set(np.maximum.accumulate(best))
-    assert explore.contributions(subsets)["marginal"].iloc[-1] == approx(
-        -comparison.estimates[0].delta
-    )
-
-
 def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, scores, workspace):
     z, labels = saved
     early, whole = (
@@ -55,12 +36,6 @@ def test_cascade_is_judged_and_saved_like_any_system(comparison, saved, cli, sco
     )
     sure = softmax(early, axis=1).max(axis=1) >= 0.6
     accuracy = (np.where(sure, early.argmax(1), whole.argmax(1)) == labels).mean()
-    curve = explore.cascade_curve(
-        comparison.evidence, comparison.reference, ("joint", "bone"), COUNTED
-    )
-    assert curve.iloc[60].tolist() == approx([0.6, sure.mean(), 4 - 2 * sure.mean(), accuracy])
-    assert curve["cost"].iloc[[0, -1]].tolist() == [2, 4]
-
     cascade = comparison.reference.replace(first=("joint", "bone"), threshold=0.6)
     scores.write_text(new_study_text(load("scores", workspace).what_if(candidate=cascade), None))
     result = cli("run", scores, "--json").json

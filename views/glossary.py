@@ -5,6 +5,14 @@ GLOSSARY = {
     "System": "A weighted sum of streams. Its decision is the class with the highest sum.",
     "Reference": "The system that you have now.",
     "Candidate": "The cheaper system that would replace the reference.",
+    "Cascade": "A cascade runs one stream at a time, and stops once the top class leads clearly. A "
+    "fixed subset runs the same streams on every sample, which suits a hard deadline.",
+    "Scout": "A cheap stream outside the reference that goes first, and decides alone if sure.",
+    "Certified": "Both lower bounds are above the margin on every endpoint, and no dearer step of "
+    "the search has failed its cautious bound.",
+    "Budget": "The most that a sample may cost on average. The search starts there.",
+    "Basis": "Where costs come from: forward passes that were counted, costs that you declared, or "
+    "times that were measured.",
     "Endpoint": "A measure of quality on which the candidate must not fall too far.",
     "Macro-F1": "The mean F1 score of the classes that have a test sample.",
     "Difference": "Candidate minus reference, in percentage points (pp). Below 0 is a loss.",
@@ -30,12 +38,12 @@ GLOSSARY = {
     "at 5% across all classes together.",
     "Regime": "Where clips come from: arrays in memory, a file mapping that is kept (warm reuse), "
     "or one that is opened anew for each clip (fresh mapping).",
-    "Saving": "One minus the candidate's time over the reference's.",
+    "Saving": "One minus the candidate's cost, such as its time, over the reference's.",
     "SD": "The standard deviation of the saving between the timing's processes.",
     "Lower bound": "A 97.5% one-sided bound on the saving, from resampling the clusters.",
     "Ceiling": "The saving if everything but the candidate's forward passes took no time.",
     "Frames read": "The mean number of distinct source frames that one clip needs.",
-    "Pareto": "No other subset is both at least as cheap and at least as good.",
+    "Pareto": "No cheaper subset is as good, and none of the same cost is better.",
     "ECE": "Expected calibration error: the mean gap between confidence and accuracy, in 15 bins.",
     "NLL": "Negative log-likelihood of the true class, in nats. Lower is better.",
 }

@@ -12,21 +12,24 @@ from streamcut.data.errors import InputError
 from streamcut.data.store.records import Study
 from streamcut.queries import slices, systems, timings
 from streamcut.queries.pairs import transitions
+from streamcut.queries.search import margins
+from streamcut.queries.search.answer import SearchAnswer
 from streamcut.views import words
 from streamcut.views.figures import decisions as decision_figures
 from streamcut.views.figures import latency as latency_figures
 from streamcut.views.figures import plain
 from streamcut.views.figures import quality as quality_figures
+from streamcut.views.figures import searches as search_figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.html import render
-from streamcut.views.tables import Table, decisions, frames, inventory, latency, quality
-from streamcut.views.words import about_study, about_time, about_verdict
+from streamcut.views.tables import Table, decisions, frames, inventory, latency, quality, searches
+from streamcut.views.words import about_search, about_study, about_time, about_verdict
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
 
 Block: TypeAlias = str | Table | go.Figure
-_TRANSITIONS = 25
+_TRANSITIONS, _HARDEST = 25, 10
 _METHOD = (
     "Both systems decide on the same samples, from the same stored scores. For each endpoint the "
     "clusters are resampled with replacement, and the family's error rate is divided among the "
@@ -83,6 +86,25 @@ def _verdict(result: "Result") -> list[Block]:
     ]
 
 
+def _search(result: "Result", answer: SearchAnswer) -> list[Block]:
+    by_loss, protocol = margins.savings_by_loss(answer), result.evidence.protocol
+    blocks: list[Block] = [about_search.NO_FRESH_DATA]  # the answer is in the lead, just above
+    if answer.found:
+        blocks += [about_search.how_to_run(answer), searches.stages(answer)]
+    if answer.system.is_cascade:
+        blocks.append(search_figures.stops(answer))
+    blocks += [
+        "The same search at other margins, all moved in proportion. Only the study's own margins "
+        "give its verdict.",
+        search_figures.saving_against_loss(answer, by_loss, margins.own_loss(protocol)),
+        searches.savings(answer, by_loss),
+    ]
+    for column in dict.fromkeys([None, protocol.cluster]) if answer.system.is_cascade else ():
+        hardest = slices.hardest(slices.by_level(result.comparison, column)).head(_HARDEST)
+        blocks += [about_search.who_needs(hardest, column), searches.hardest(hardest, column)]
+    return blocks
+
+
 def _who_pays(result: "Result") -> dict[str, list[Block]]:
     counts, shifts, names = result.paired, result.by_class, result.study.class_names
     moves = transitions(result.comparison.pair).head(_TRANSITIONS)
@@ -125,18 +147,23 @@ def build_report(result: "Result") -> Report:
         raise InputError("a what-if has no report. Compare with its settings, and report that.")
     comparison, evidence, study = result.comparison, result.evidence, result.study
     estimates, judged = comparison.estimates, result.verdict is not None
-    sections = {"Verdict": _verdict(result)} if judged else {}
+    search = result.search
+    differs = search is None or search.found  # or else the candidate is the reference itself
+    sections = {"Search": _search(result, search)} if search else {}
+    if judged and differs:
+        sections["Verdict"] = _verdict(result)
     sections["Systems"] = [
         quality.systems(evidence),
         *(f"{name} = {about_study.system(system)}" for name, system in study.systems.items()),
         f"Below, the reference is {comparison.reference_name} and the candidate is "
         f"{comparison.candidate_name}.",
     ]
-    sections |= _who_pays(result) | {"Latency": _latency(result)}
+    if differs:
+        sections |= _who_pays(result) | {"Latency": _latency(result)}
     temporal_table = systems.temporal(evidence, comparison.reference_name)
     if temporal_table is not None and temporal_table["frames"].nunique() > 1:
         sections["Frames"] = [frames.temporal(temporal_table)]
-    if judged:
+    if judged and differs:
         sections["Robustness"] = [
             quality.bounds(estimates),
             quality.leave_one_out(estimates),
@@ -146,10 +173,8 @@ def build_report(result: "Result") -> Report:
                 [result.saving_verdict] * len(quality.SWEEP_PP),
             ),
         ]
-        sections["Method"] = [
-            _METHOD,
-            about_verdict.resampling(comparison),
-        ]
+    if judged:
+        sections["Method"] = [_METHOD, about_verdict.resampling(comparison)]
     sections["Provenance"] = [
         inventory.runs(study, evidence.source.provenance()),
         quality.history(result.history()),
@@ -160,7 +185,7 @@ def build_report(result: "Result") -> Report:
     if judged:
         lead = [
             about_verdict.answer(result),
-            about_time.saving(result),
+            about_time.saving(result) if differs else about_search.NOTHING_FOUND,
             about_verdict.standing(result),
         ]
     return Report(

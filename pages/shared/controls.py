@@ -1,6 +1,7 @@
 """Widgets whose values live in the address, each under its parameter's name."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -47,18 +48,25 @@ def one_of(options: Sequence[Option], default: Option) -> Callable[[list[str]], 
     return parse
 
 
-def select(
-    label: str, name: str, options: Iterable[Option], default: Option | None = None, **look: Any
+def _one_of_them(
+    name: str,
+    options: Iterable[Option],
+    default: Option | None,
+    draw: Callable[[list[Option], Option, str], object],
 ) -> Option:
     """The first option is the default, unless another is given."""
     listed = list(options)
     default = listed[0] if default is None else default
-    return _linked(
-        name,
-        default,
-        one_of(listed, default),
-        lambda value, key: st.selectbox(label, listed, listed.index(value), key=key, **look),
-    )
+    return _linked(name, default, one_of(listed, default), partial(draw, listed))
+
+
+def select(
+    label: str, name: str, options: Iterable[Option], default: Option | None = None, **look: Any
+) -> Option:
+    def draw(listed: list[Option], value: Option, key: str) -> None:
+        st.selectbox(label, listed, listed.index(value), key=key, **look)
+
+    return _one_of_them(name, options, default, draw)
 
 
 def select_or_any(label: str, name: str, options: Sequence[str]) -> str | None:
@@ -72,16 +80,17 @@ def select_or_any(label: str, name: str, options: Sequence[str]) -> str | None:
 def tabs(
     label: str, name: str, options: Iterable[Option], default: Option | None = None, **look: Any
 ) -> Option:
-    listed = list(options)
-    default = listed[0] if default is None else default
-    return _linked(
-        name,
-        default,
-        one_of(listed, default),
-        lambda value, key: st.segmented_control(
-            label, listed, default=value, required=True, key=key, **look
-        ),
-    )
+    def draw(listed: list[Option], value: Option, key: str) -> None:
+        st.segmented_control(label, listed, default=value, required=True, key=key, **look)
+
+    return _one_of_them(name, options, default, draw)
+
+
+def steps(label: str, name: str, options: Iterable[Option], default: Option, **look: Any) -> Option:
+    def draw(listed: list[Option], value: Option, key: str) -> None:
+        st.select_slider(label, listed, value, key=key, **look)
+
+    return _one_of_them(name, options, default, draw)
 
 
 def select_some(label: str, name: str, options: Sequence[str], default: Sequence[str]) -> list[str]:
@@ -132,5 +141,7 @@ def toggle(label: str, name: str) -> bool:
     )
 
 
-def text(label: str, name: str) -> str:
-    return _linked(name, "", " ".join, lambda value, key: st.text_input(label, value, key=key))
+def text(label: str, name: str, default: str = "", **look: Any) -> str:
+    return _linked(
+        name, default, " ".join, lambda value, key: st.text_input(label, value, key=key, **look)
+    )

@@ -4,10 +4,11 @@ from typing import NoReturn
 
 import streamlit as st
 
-from streamcut.data.samples import Samples
 from streamcut.pages.shared import controls, link
 from streamcut.queries.drill import SELECTIONS, Filter
+from streamcut.queries.evidence import Comparison
 from streamcut.views import words
+from streamcut.views.words.about_search import stage_names
 
 _CLASS_FILTERS = {
     "true": "True class",
@@ -22,17 +23,23 @@ def _class_labels(names: tuple[str, ...]) -> list[str]:
     return [f"{index}: {name}" if repeated else name for index, name in enumerate(names)]
 
 
-def open_clips(wanted: Filter, names: tuple[str, ...]) -> NoReturn:
-    labels = _class_labels(names)
+def open_clips(wanted: Filter, comparison: Comparison) -> NoReturn:
+    labels = _class_labels(comparison.study.class_names)
     values = {key: labels[c] for key in _CLASS_FILTERS if (c := getattr(wanted, key)) is not None}
     values |= dict(zip(("group", "level"), wanted.group or (), strict=False))
     values["outcome"] = words.OUTCOMES[wanted.outcome]
+    if wanted.stop is not None:
+        values["stop"] = stage_names(comparison.candidate)[wanted.stop]
+    if not comparison.is_frozen or link.asked("candidate"):
+        values["candidate"] = comparison.candidate_name
     link.jump("clips", values)
 
 
-def ask(samples: Samples, names: tuple[str, ...]) -> Filter:
-    outcomes, labels = {words.OUTCOMES[kind]: kind for kind in SELECTIONS}, _class_labels(names)
-    cells, classes = [*st.columns(4), *st.columns(4)], []
+def ask(comparison: Comparison) -> Filter:
+    samples, labels = comparison.evidence.samples, _class_labels(comparison.study.class_names)
+    outcomes = {words.OUTCOMES[kind]: kind for kind in SELECTIONS}
+    stages = stage_names(comparison.candidate) if comparison.candidate.is_cascade else []
+    cells, classes = [*st.columns(4), *st.columns(5 if stages else 4)], []
     with cells[0]:
         outcome = controls.select("Outcome", "outcome", outcomes, words.OUTCOMES["changed"])
     for cell, (name, label) in zip(cells[1:], _CLASS_FILTERS.items(), strict=False):
@@ -46,6 +53,10 @@ def ask(samples: Samples, names: tuple[str, ...]) -> Filter:
         level = controls.select_or_any("Level", "level", levels)
     with cells[7]:
         text = controls.text("Id contains", "search")
+    stage = None
+    if stages:
+        with cells[8]:
+            stage = controls.select_or_any("Stopped after", "stop", stages)
     group = (column, level) if column and level is not None else None
     return Filter(
         outcome=outcomes[outcome],
@@ -54,5 +65,6 @@ def ask(samples: Samples, names: tuple[str, ...]) -> Filter:
         candidate_says=classes[2],
         either_says=classes[3],
         group=group,
+        stop=None if stage is None else stages.index(stage),
         text=text,
     )

@@ -120,6 +120,11 @@ def pin(name: str, text: str) -> None:
     _view().parameters[name] = [text]
 
 
+def asked(name: str) -> str:
+    """A parameter as it stands, for a control whose choices depend on it."""
+    return _view().parameters.get(name, [""])[0]
+
+
 def value(name: str, default: T, parse: Callable[[list[str]], T]) -> T:
     """`parse` refuses with a ValueError, whose message the page shows."""
     view = _view()

@@ -13,10 +13,13 @@ _STYLE = """<style>
 .stMainBlockContainer { padding: 3.75rem 2.5rem 4rem }
 .stElementContainer:has(> .stHtml > script:only-child) { display: none }
 .st-key-menu { gap: 0.5rem; margin-bottom: 1rem }
+.st-key-answer [data-testid=stAlert] p { font-size: 1.25rem; line-height: 1.45 }
+.st-key-answer [data-testid=stAlertContainer] { min-height: 7.7rem }
 </style>"""
 _SECTIONS = {  # by path
     "Evidence": {
         "": ("Verdict", "gavel"),
+        "search": ("Search", "savings"),
         "decisions": ("Decisions", "compare_arrows"),
         "classes": ("Classes", "category"),
         "setups": ("Setups", "videocam"),
@@ -58,3 +61,12 @@ def menu() -> None:
                 query_params=link.address_of(path),
                 width="stretch",
             )
+
+
+def point_to(path: str, label: str) -> None:
+    st.page_link(
+        script(path),
+        label=label,
+        icon=":material/arrow_forward:",
+        query_params=link.address_of(path),
+    )

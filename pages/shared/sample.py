@@ -10,6 +10,7 @@ from streamcut.queries.evidence import Comparison
 from streamcut.views.figures import decisions as figures
 from streamcut.views.figures import skeleton
 from streamcut.views.tables import decisions as tables
+from streamcut.views.words import about_search
 
 
 def _play(comparison: Comparison, row: int) -> None:
@@ -36,6 +37,10 @@ def show_sample(comparison: Comparison, row: int) -> None:
         for role, said in (("Reference", pair.reference[row]), ("Candidate", pair.candidate[row])):
             mark = ":blue-badge[right]" if said == true else ":red-badge[wrong]"
             st.markdown(f"{role}: **{escaped(names[said])}** {mark}")
+    for role, system in (("reference", comparison.reference), ("candidate", comparison.candidate)):
+        if system.is_cascade:
+            stop = int(evidence.stops(system)[row])
+            st.markdown(escaped(about_search.stopped(role, system, stop)))
     left, right = st.columns(2, gap="medium")
     with left:
         _play(comparison, row)
@@ -50,6 +55,5 @@ def show_sample(comparison: Comparison, row: int) -> None:
             "Each stream's contribution",
             key="leads",
         )
-    streams = study.streams_of(comparison.reference_name, comparison.candidate_name)
-    widgets.table(tables.votes(drill.stream_votes(evidence, streams, row), comparison))
+    widgets.table(tables.votes(comparison, row))
     notes_on(evidence.samples.ids[row])

@@ -1,13 +1,18 @@
 """The workspace, and the study and pair that the sidebar selects."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from streamcut.data.errors import InputError
 from streamcut.data.installation import missing_libraries
 from streamcut.data.store.workspace import Workspace
+from streamcut.data.systems import System
 from streamcut.library.result import Result
 from streamcut.pages.shared import controls, link, navigation, widgets
+from streamcut.pages.shared.exposure import is_read_only
+from streamcut.pages.shared.searches import TriedSearch
 from streamcut.queries import catalogue
 from streamcut.queries.catalogue import StudyVersion
 from streamcut.queries.evidence import Comparison, Evidence
@@ -15,7 +20,8 @@ from streamcut.queries.stored_source import stored_evidence
 from streamcut.queries.verdict import Verdict
 from streamcut.views import words
 from streamcut.views.glossary import GLOSSARY
-from streamcut.views.words import about_study, about_verdict
+from streamcut.views.study_export import new_study_text
+from streamcut.views.words import about_search, about_study, about_verdict
 
 _SELECTION = "_selection"
 
@@ -28,6 +34,7 @@ class Selection:
     study_version: StudyVersion
     reference: str
     candidate: str
+    searched: System | None = None  # the candidate, if it is a what-if search's answer
 
     @property
     def study_result(self) -> Result:
@@ -36,7 +43,15 @@ class Selection:
 
     @property
     def result(self) -> Result:
-        return self.study_result.what_if(reference=self.reference, candidate=self.candidate)
+        result = self.study_result.what_if(
+            reference=self.reference, candidate=self.searched or self.candidate
+        )
+        return replace(result, comparison=replace(result.comparison, candidate_name=self.candidate))
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether the candidate is the reference, given back by the study's search."""
+        return bool((search := self.result.search) and not search.found)
 
     @property
     def comparison(self) -> Comparison:
@@ -103,11 +118,22 @@ def _check_content(study_version: StudyVersion) -> None:
     link.pin("content", content)
 
 
-def _pick_system(role: str, study_version: StudyVersion) -> str:
-    systems, usual = study_version.study.systems, getattr(evidence_of(study_version).protocol, role)
+def _pick_system(role: str, study_version: StudyVersion, searched: dict[str, System]) -> str:
+    study, usual = study_version.study, getattr(evidence_of(study_version).protocol, role)
+    systems = study.systems | searched
     name = controls.select(role.title(), role, systems, usual, help=GLOSSARY[role.title()])
-    st.caption(widgets.escaped(about_study.system(systems[name])))
+    st.caption(widgets.escaped(about_study.system(systems[name], list(study.streams))))
     return name
+
+
+def _searched(start: Selection) -> dict[str, System]:
+    """The answer of a search that the address names as the candidate, if there is one."""
+    name = link.asked("candidate")
+    with suppress(InputError, ValueError):  # the control then says that it is no choice
+        answer = (tried := TriedSearch.named(name)) and tried.on(start.result).search
+        if answer and answer.found:
+            return {name: answer.system}
+    return {}
 
 
 def sidebar() -> None:
@@ -117,10 +143,13 @@ def sidebar() -> None:
     with st.sidebar.container(gap="xsmall"):
         link.pin("study", name := controls.select("Study", "study", by_name))
         _check_content(study_version := _pick_version(by_name[name]))
-        reference, candidate = (
-            _pick_system(role, study_version) for role in ("reference", "candidate")
-        )
-    st.session_state[_SELECTION] = Selection(by_name[name], study_version, reference, candidate)
+        reference = _pick_system("reference", study_version, {})
+        chosen = Selection(by_name[name], study_version, reference, reference)
+        searched = _searched(chosen)
+        candidate = _pick_system("candidate", study_version, searched)
+    st.session_state[_SELECTION] = replace(
+        chosen, candidate=candidate, searched=searched.get(candidate)
+    )
 
 
 def heading(title: str) -> None:
@@ -136,7 +165,7 @@ def selection() -> Selection | None:
     return chosen
 
 
-def open_page(title: str, caption: str = "") -> Selection:
+def open_page(title: str, caption: str = "", *, uses_candidate: bool = True) -> Selection:
     """The heading that every page about a study starts with."""
     heading(title)
     if (chosen := selection()) is None:
@@ -163,7 +192,23 @@ def open_page(title: str, caption: str = "") -> Selection:
             f"This is version {chosen.study_version.version} of the study. "
             f"The newest is {newest}: choose it in the sidebar."
         )
-    widgets.mark_page(about_verdict.departure(chosen.comparison), simulated=study.simulated)
+    departure = about_verdict.departure(chosen.comparison) if uses_candidate else ""
+    widgets.mark_page(departure, simulated=study.simulated)
+    if uses_candidate and chosen.found_nothing:
+        st.info(about_search.NOTHING_FOUND)
     if caption:
         st.markdown(caption)
     return chosen
+
+
+def save_button(result: Result) -> None:
+    """For a what-if. A read-only server's file does not say where its workspace is."""
+    root = None if is_read_only() else workspace().root
+    st.download_button(
+        "Save as a study file",
+        lambda: new_study_text(result, root),
+        f"{result.study.name}-explored.toml",
+        icon=":material/save:",
+        on_click="ignore",
+        help="`streamcut run` stores it as a study, from any folder.",
+    )

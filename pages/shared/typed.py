@@ -13,6 +13,7 @@ import streamlit as st
 from streamcut.data.errors import InputError, explain
 from streamcut.pages.shared.widgets import escaped
 
+_PLAIN = "with a point before any decimals and no unit"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -20,8 +21,7 @@ def number(label: str, text: str, lowest: float, highest: float) -> float:
     plain = text.strip().replace("−", "-")
     if not _NUMBER.fullmatch(plain) or not lowest <= float(plain) <= highest:
         raise InputError(
-            f"{label} is {text.strip()!r}. Type a number from {lowest:g} to {highest:g}, with a "
-            "point before any decimals and no unit."
+            f"{label} is {text.strip()!r}. Type a number from {lowest:g} to {highest:g}, {_PLAIN}."
         )
     return float(plain)
 
@@ -32,11 +32,23 @@ def whole_number(label: str, text: str, lowest: int, highest: int) -> int:
     return int(value)
 
 
-def names(label: str, offered: Iterable[str], *, key: str) -> list[str]:
+def positive(label: str, text: str) -> float:
+    if not _NUMBER.fullmatch(text.strip()) or not 0 < float(text) <= 1e30:
+        raise InputError(f"{label} is {text.strip()!r}. Type a number above 0, {_PLAIN}.")
+    return float(text)
+
+
+def names(label: str, offered: Iterable[str], *, key: str, help: str | None = None) -> list[str]:
     """A name stays chosen when it is no longer offered, for the action to refuse."""
     options = dict.fromkeys([*offered, *st.session_state.get(key, [])])
     return st.multiselect(
-        label, options, key=key, filter_mode=None, select_all=False, persist_state="session"
+        label,
+        options,
+        key=key,
+        help=help,
+        filter_mode=None,
+        select_all=False,
+        persist_state="session",
     )
 
 

@@ -38,6 +38,11 @@ def verdict_box(verdict: str, sentence: str, prefix: str = "") -> None:
     alert(escaped(sentence), title=title, icon=f":material/{icon}:")
 
 
+def notices(sentences: list[str]) -> None:
+    if sentences:
+        st.info("\n\n".join(map(escaped, sentences)), icon=":material/info:")
+
+
 def what_if_line(departure: str) -> None:
     if departure:
         st.markdown(f":orange-badge[:material/experiment: What-if] {escaped(departure)}")

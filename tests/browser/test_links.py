@@ -125,15 +125,19 @@ def test_a_what_if_is_not_applied_to_a_stand_in(visit, server, unknown):
 
 
 def test_each_kind_of_control_reaches_the_address(visit, server):
-    page = visit(f"{server.url}/explore?study=scores&explore=Cascade&first=joint&threshold=2")
-    expect(link_notice(page)).to_contain_text("threshold “2” is not a number from 0 to 1")
-    page.get_by_role("slider").press("ArrowLeft")
-    expect_address(
-        page, "explore", study="scores", explore="Cascade", first="joint", threshold="0.89"
-    )
+    page = visit(f"{server.url}/explore?study=scores&explore=Weights&weight.joint=2")
+    expect(link_notice(page)).to_contain_text("weight.joint “2” is not a number from 0 to 1")
+    page.get_by_role("slider").first.press("ArrowLeft")
+    expect_address(page, "explore", study="scores", explore="Weights", **{"weight.joint": "0.35"})
+    page = visit(f"{server.url}/explore?study=scores&explore=Cascade&threshold=0.5&keep=joint")
+    expect(link_notice(page)).to_contain_text("explore “Cascade” is not among the choices")
+    expect(page.get_by_role("link", name="For a cascade")).to_be_visible()
+    page.set_viewport_size({"width": 1440, "height": 2400})  # scrolling would close the list
+    choose(page, "Streams", "bone_motion")
+    page.wait_for_url("**keep=joint&keep=bone_motion**")
+    page.keyboard.press("Escape")
+    page.get_by_role("radio", name="Seeds").click()
     expect(link_notice(page)).to_have_count(0)
-    choose(page, "First streams", "bone_motion")
-    page.wait_for_url("**first=joint&first=bone_motion**")
     page = visit(f"{server.url}/clips?study=clips&outcome=All")
     page.get_by_text("3-D", exact=True).click()
     expect_address(page, "clips", study="clips", outcome="All", in_3d="true")

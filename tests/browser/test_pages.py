@@ -22,6 +22,7 @@ from tests.support.files import STREAMS, write_scores
 
 PAGES = (
     "",
+    "search",
     "decisions",
     "classes",
     "setups",
@@ -39,7 +40,7 @@ VIEWS = (
     "robustness?cluster=(each+sample)",
 )
 VIEWS += ("explore?explore=Weights&weight.joint=1e-9&weight.bone=0",)
-VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Cascade", "Calibration", "Seeds"))
+VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Calibration", "Seeds"))
 
 
 def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):

@@ -52,6 +52,6 @@ def test_a_required_saving_counts_in_what_ifs(visit, scratch_server, scratch_wor
     sweep = pd.read_csv(download(page, "CSV", 2))
     assert (sweep["On top1"].iloc[-1], set(sweep["Study"])) == ("Met", {"Not met"})
     page = visit(f"{scratch_server.url}/explore?study=timed&explore=Weights")
-    expect(page.locator(".st-key-_explored")).to_contain_text("Exploratory: not met")
+    expect(page.locator(".st-key-_explored")).to_contain_text("What-if, with hindsight: not met")
     page = visit(f"{scratch_server.url}/?study=timed&candidate=full4")
     expect(verdict(page)).to_contain_text("What-if: inconclusive")

@@ -16,7 +16,7 @@ from benchmarks.timing import publish
 from tests.support.driving import THRIFTY, chromium, command, errors_on, serving, settle
 from tests.support.files import paper_sized, write_clips, write_scores
 
-PAGES = ("Decisions", "Classes", "Setups", "Robustness", "Clips", "Explore", "Studies")
+PAGES = ("Search", "Decisions", "Classes", "Setups", "Robustness", "Clips", "Explore", "Studies")
 
 
 def run_load(

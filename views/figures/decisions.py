@@ -160,11 +160,12 @@ def leads(stream_leads: pd.DataFrame, true: str, rival: str) -> go.Figure:
     ]
     title = f"Weighted score: ← {plain(rival, 22)} | {plain(true, 22)} (true) →"
     yaxis = {"autorange": "reversed", "type": "category"}
+    streams = stream_leads["stream"].nunique()
     return figure(
         traces,
         title,
         "",
-        120 + 44 * stream_leads["stream"].nunique(),
+        120 + 22 * (streams + min(streams, 6)),
         yaxis=yaxis,
         shapes=[rule(x=0)],
     )

@@ -8,23 +8,24 @@ import plotly.graph_objects as go
 from streamcut.queries.explore import Calibration
 from streamcut.views import words
 from streamcut.views.figures import (
-    BLUE,
     GREY,
-    RED,
     ROLE_COLOURS,
     VERDICT_COLOURS,
     all_plain,
     figure,
     plain,
-    rule,
 )
 from streamcut.views.tables import percent
+from streamcut.views.words.about_study import some_of
 
 _VERDICT_SYMBOLS = {"met": "circle", "inconclusive": "diamond", "not_met": "x"}
 
 
-def pareto(subsets: pd.DataFrame, cost_label: str, quality_label: str) -> go.Figure:
+def pareto(
+    subsets: pd.DataFrame, cost_label: str, quality_label: str, *, is_exact: bool
+) -> go.Figure:
     front = subsets[subsets["pareto"]].sort_values("cost")
+    every = max(subsets["streams"], key=len)
     line = {"color": GREY, "shape": "hv", "dash": "dot"}
     traces = [
         go.Scatter(
@@ -32,55 +33,30 @@ def pareto(subsets: pd.DataFrame, cost_label: str, quality_label: str) -> go.Fig
             y=percent(front["quality"]),
             mode="lines",
             line=line,
-            name="Pareto front",
+            name="Pareto front" if is_exact else "The best front found",
             hoverinfo="skip",
         )
     ]
     for verdict, symbol in _VERDICT_SYMBOLS.items():
         with_verdict = subsets[subsets["verdict"] == verdict]
-        labels = all_plain((" + ".join(streams) for streams in with_verdict["streams"]), 200)
+        labels = all_plain((some_of(streams, every) for streams in with_verdict["streams"]), 200)
         traces.append(
             go.Scatter(
                 x=with_verdict["cost"],
                 y=percent(with_verdict["quality"]),
                 mode="markers",
-                name=f"Would be {words.VERDICTS[verdict].lower()}",
+                name=f"{plain(quality_label, 30)} would be {words.VERDICTS[verdict].lower()}",
                 marker={"size": 11, "symbol": symbol, "color": VERDICT_COLOURS[verdict]},
                 customdata=labels,
                 hovertemplate="%{customdata}: %{y:.2f}%<extra></extra>",
             )
         )
-    whole = (subsets["cost"] % 1 == 0).all()
+    whole = (subsets["cost"] % 1 == 0).all() and subsets["cost"].max() <= 20
     return figure(
-        traces, cost_label, f"{plain(quality_label)} (%)", xaxis={"dtick": 1} if whole else {}
-    )
-
-
-def cascade(curve: pd.DataFrame, threshold: float, cost_label: str) -> go.Figure:
-    chosen = curve.iloc[[round(threshold * 100)]]
-    hover = "Threshold %{customdata:.2f}: %{y:.2f}% at %{x:.2f}<extra></extra>"
-    traces = [
-        go.Scatter(
-            x=points["cost"],
-            y=percent(points["accuracy"]),
-            customdata=points["threshold"],
-            hovertemplate=hover,
-            **style,
-        )
-        for points, style in (
-            (curve, {"name": "Thresholds from 0 to 1", "mode": "lines", "line_color": BLUE}),
-            (
-                chosen,
-                {"name": "Your threshold", "mode": "markers", "marker": {"color": RED, "size": 12}},
-            ),
-        )
-    ]
-    whole = rule(y=100 * curve["accuracy"].iloc[-1], dash="dot") | {
-        "name": "Always all streams",
-        "showlegend": True,
-    }
-    return figure(
-        traces, f"Mean {cost_label[0].lower()}{cost_label[1:]}", "Top-1 (%)", shapes=[whole]
+        traces,
+        plain(cost_label),
+        f"{plain(quality_label)} (%)",
+        xaxis={"dtick": 1} if whole else {},
     )
 
 

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from streamcut.data.systems import Integers
+from streamcut.queries.drill import stream_votes
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OUTCOMES, OutcomeCounts
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words.about_search import stage_names
 
 _RATES = {
     "negative_flip_rate": ("Negative flip rate", "lost, of all samples"),
@@ -95,15 +97,24 @@ def samples(comparison: Comparison, rows: Integers) -> Table:
         "Reference says": names[pair.reference[rows]],
         "Candidate says": names[pair.candidate[rows]],
     }
+    if (candidate := comparison.candidate).is_cascade:
+        stops = comparison.evidence.stops(candidate)[rows]
+        columns["Stopped after"] = np.array(stage_names(candidate), dtype=object)[stops]
     groups = {name: grouping.values for name, grouping in chosen.groups.items()}
     return Table(name="samples", title="Samples", frame=pd.DataFrame(columns | (groups | columns)))
 
 
-def votes(stream_votes: pd.DataFrame, comparison: Comparison) -> Table:
-    names = comparison.study.class_names
-    frame = pd.DataFrame({"Stream": stream_votes["stream"].unique()})
-    for rank, at_rank in stream_votes.groupby("rank"):
+def votes(comparison: Comparison, row: int) -> Table:
+    """The candidate's streams come first, in its order of running."""
+    names, candidate = comparison.study.class_names, comparison.candidate
+    stop = comparison.evidence.stops(candidate)[row]
+    marks = {
+        name: " (did not run)" if index > stop else " (scout)" if name in candidate.scouts else ""
+        for index, stage in enumerate(candidate.stages)
+        for name in stage.runs
+    } | dict.fromkeys(comparison.removed, " (removed)")
+    frame = pd.DataFrame({"Stream": [name + mark for name, mark in marks.items()]})
+    for rank, at_rank in stream_votes(comparison.evidence, list(marks), row).groupby("rank"):
         choices = zip(at_rank["class"], at_rank["probability"], strict=True)
         frame[f"Choice {rank}"] = [f"{names[c]} ({p:.0%})" for c, p in choices]
-    frame["Stream"] = [f"{s} (removed)" if s in comparison.removed else s for s in frame["Stream"]]
     return Table(name="votes", title="Each stream's top classes", frame=frame)

@@ -1,14 +1,17 @@
 """Tables of other operating points."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words.about_study import some_of
 
 
-def subsets(subset_table: pd.DataFrame, cost_label: str) -> Table:
+def subsets(subset_table: pd.DataFrame, cost_label: str, every: Sequence[str]) -> Table:
     columns = {
-        "Streams": [" + ".join(streams) for streams in subset_table["streams"]],
+        "Streams": [some_of(streams, every) for streams in subset_table["streams"]],
         cost_label: subset_table["cost"].to_numpy(),
         "Quality (%)": percent(subset_table["quality"]),
         "Difference (pp)": percent(subset_table["delta"]),
@@ -17,6 +20,8 @@ def subsets(subset_table: pd.DataFrame, cost_label: str) -> Table:
         "Would be": [words.VERDICTS[verdict] for verdict in subset_table["verdict"]],
         "Pareto": ["yes" if on_front else "" for on_front in subset_table["pareto"]],
     }
+    if len(every) > words.MOST_NAMED:
+        columns["Which"] = [", ".join(streams) for streams in subset_table["streams"]]
     return Table(name="subsets", title="Subsets of the streams", frame=pd.DataFrame(columns))
 
 

@@ -11,6 +11,7 @@ from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.verdict import Estimate, Verdict, worst
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words.about_study import some_of
 
 SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
 
@@ -95,11 +96,14 @@ def leave_one_out(estimates: Sequence[Estimate]) -> Table:
 
 
 def systems(evidence: Evidence) -> Table:
-    overview = system_queries.overview(evidence)
+    overview, every = system_queries.overview(evidence), list(evidence.study.streams)
     frame = pd.DataFrame(
         {
             "System": overview["name"],
-            "Streams": [", ".join(streams) for streams in overview["streams"]],
+            "Streams": [
+                some_of(streams, every) if len(streams) > words.MOST_NAMED else ", ".join(streams)
+                for streams in overview["streams"]
+            ],
             "Forward passes": overview["forwards"],
             "Top-1 (%)": percent(overview["accuracy"]),
         }

@@ -1,11 +1,17 @@
 """Sentences on a cost that no timing of the pair stands behind."""
 
+from streamcut.data.costs import COUNTED
 from streamcut.queries.cost import Cost, RequiredSaving
 from streamcut.views.words import VERDICTS
 
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def label(unit: str) -> str:
+    """For an axis or a column."""
+    return unit if unit == COUNTED.unit else f"cost ({unit})"
 
 
 def saving(cost: Cost) -> str:

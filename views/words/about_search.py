@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from streamcut.data.protocol import Endpoint
+from streamcut.data.systems import System
 from streamcut.queries.search.answer import SearchAnswer
-from streamcut.views.words import listed
+from streamcut.views.words import counted, listed, pp
 from streamcut.views.words.about_study import some_of
 
 NO_FRESH_DATA = (
     "This choice needs no fresh data: the candidates were put in order without the test labels, "
     "and testing stopped at the first that failed, which keeps the error rate of a single test."
+)
+
+
+HELD_FIXED = (
+    "This page keeps the search's answer as it is. The Search page finds it anew for each margin."
+)
+NOTHING_FOUND = (
+    "The search certified nothing cheaper, so the candidate is the reference itself and no "
+    "decision differs."
 )
 
 
@@ -61,3 +73,60 @@ def headline(answer: SearchAnswer, margins: Sequence[float]) -> str:
         return f"No cheaper {answer.kind} is certified, so keep the reference. {why}"
     ruled_out = _ruled_out(answer.walk.evidence.protocol.endpoints, margins)
     return f"{recipe(answer)} That saves {share(answer.cost.saving)}, and {ruled_out}."
+
+
+def stage_names(system: System) -> list[str]:
+    """Each stage after the streams that it adds."""
+    return [
+        listed(runs) if len(runs) <= 2 else f"{runs[0]} and {len(runs) - 1} more"
+        for runs in (stage.runs for stage in system.stages)
+    ]
+
+
+def stopped(role: str, system: System, stop: int) -> str:
+    """Where one sample left a cascade."""
+    if not (idle := [name for stage in system.stages[stop + 1 :] for name in stage.runs]):
+        return f"The {role} did not stop early: all its streams ran."
+    spared = listed(idle) if len(idle) <= 3 else f"{len(idle)} of its {len(system.streams)} streams"
+    return f"The {role} stopped after {stage_names(system)[stop]}, so {spared} did not run."
+
+
+def how_to_run(answer: SearchAnswer) -> str:
+    system = answer.system
+    if len(system.streams) == 1:
+        return f"Run {system.streams[0]} on every sample. No other stream is needed."
+    if not system.is_cascade:
+        return "Run all of these on every sample, and take the top class of their weighted sum."
+    scout = " The scout decides alone, and stays out of later sums." if system.scouts else ""
+    return (
+        "Run the streams in this order. After each, take the weighted sum so far, scaled up to "
+        f"the full weight, and stop if its top score leads the second by this much.{scout}"
+    )
+
+
+def _named(level: pd.Series, column: str | None) -> str:
+    return f"{column} {level['name']}" if column and column not in level["name"] else level["name"]
+
+
+def who_pays(levels: pd.DataFrame, column: str | None) -> str:
+    """`column` is a group, or None for the classes."""
+    falls, present = levels["delta"] < 0, int((levels["samples"] > 0).sum())
+    every = (
+        f"{counted(present, 'level')} of {column}"
+        if column
+        else counted(present, "class", "classes")
+    )
+    measure = "Top-1" if column else "Recall"
+    if not falls.any():
+        return f"{measure} falls in none of the {every}."
+    text = f"{measure} falls in {falls.sum():,} of {every}"
+    if column:
+        worst = levels.iloc[int(levels["delta"].argmin())]
+        return f"{text}, most in {_named(worst, column)} ({pp(worst['delta'])})."
+    beyond = int((falls & levels["beyond_chance"]).sum())
+    return f"{text}. Beyond chance: {beyond or 'none'}."
+
+
+def who_needs(hardest: pd.DataFrame, column: str | None) -> str:
+    first = hardest.iloc[0]
+    return f"The most streams run for {_named(first, column)}: {first['streams']:.2f} on average."

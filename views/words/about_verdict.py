@@ -43,6 +43,9 @@ def answer(result: "Result") -> str:
         return about_search.headline(search, result.margins)
     estimates = comparison.estimates
     judged = list(zip(estimates, result.margins, strict=True))
+    if search and all(e.verdict(m) == "met" for e, m in judged):
+        headline = about_search.headline(search, result.margins)
+        return f"{headline} But the required saving has not been shown."
     deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
     worse = " and ".join(e.endpoint.name for e, m in judged if e.shown_worse(m))
     opening = (

@@ -1,0 +1,155 @@
+"""The cheapest system that is certified: the answer, what moves it, and who pays."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from streamcut.data.errors import InputError
+from streamcut.data.search import Search
+from streamcut.library.result import Result
+from streamcut.pages.shared import controls, link, state, who_pays, widgets
+from streamcut.pages.shared.filters import open_clips
+from streamcut.pages.shared.searches import KINDS, TriedSearch, budget
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries.cost import stream_costs
+from streamcut.queries.drill import Filter
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.search import margins
+from streamcut.queries.search.answer import SearchAnswer
+from streamcut.views import words
+from streamcut.views.figures import searches as figures
+from streamcut.views.glossary import GLOSSARY
+from streamcut.views.tables import searches as tables
+from streamcut.views.words import about_cost, about_search, about_time, about_verdict
+
+chosen = state.open_page("What is the cheapest system that passes?", uses_candidate=False)
+study = chosen.study_version.study
+protocol = chosen.comparison.evidence.protocol
+usual = protocol.search or Search()
+if problem := study.why_not_searchable(chosen.comparison.reference, usual):
+    st.info(escaped(f"No search can run here: {problem}"))
+    link.stop()
+
+
+def ask(start: Result) -> TriedSearch:
+    """The controls start from the search that the sidebar's candidate names, or the study's."""
+    own = TriedSearch(usual.kind, margins.own_loss(protocol), usual.budget)
+    first = TriedSearch.named(chosen.candidate) or own
+    losses = {f"{loss:g}": loss for loss in sorted({first.loss, *margins.losses_to_try(protocol)})}
+    left, middle, right = st.columns([5, 3, 3], gap="medium")
+    with left:
+        loss = controls.steps(
+            f"Acceptable loss on {escaped(margins.leading_endpoint(protocol).name)} (pp)",
+            "loss",
+            losses,
+            f"{first.loss:g}",
+            help="The margin, in percentage points. Other endpoints' margins move in proportion.",
+        )
+    with middle:
+        first_kind = next(label for label, kind in KINDS.items() if kind == first.kind)
+        kind = controls.tabs("Kind", "kind", KINDS, first_kind, help=GLOSSARY["Cascade"])
+    with right:
+        text = controls.text(
+            f"Budget ({escaped(stream_costs(start.comparison).unit)})",
+            "budget",
+            "" if first.budget is None else f"{first.budget:.15g}",
+            placeholder="None",
+            help=GLOSSARY["Budget"],
+        )
+    return TriedSearch(KINDS[kind], losses[loss], budget(text))
+
+
+def show_answer(result: Result, answer: SearchAnswer) -> None:
+    with st.container(key="answer"):
+        what_if = "What-if" if result.is_what_if else ""
+        widgets.verdict_box(str(result.verdict), about_verdict.answer(result), what_if)
+    cost, amount = answer.cost, about_cost.amount
+    figures_by_label = {
+        f"Saving, {cost.basis}": (f"{cost.saving:.1%}", GLOSSARY["Basis"]),
+        f"Mean {about_cost.label(cost.unit)}": (
+            f"{amount(cost.candidate)} of {amount(cost.reference)}",
+            "What a sample costs on average, and what it costs in the reference.",
+        ),
+        "Worst case": (amount(cost.worst), "What the dearest sample can cost."),
+        "Top-1 difference": (words.pp(result.paired.top1_change), GLOSSARY["Difference"]),
+    }
+    for cell, (label, (value, meaning)) in zip(
+        st.columns(4), figures_by_label.items(), strict=True
+    ):
+        cell.metric(escaped(label), value, help=meaning)
+    timed = about_time.saving(result) if result.timing else about_time.requirement(result)
+    unchanged = "The study's verdict stands." if result.is_what_if and study.protocol else ""
+    notes = about_verdict.standing(result), unchanged, about_search.NO_FRESH_DATA, timed
+    st.caption(escaped(" ".join(filter(None, notes))))
+
+
+def as_elsewhere(result: Result, tried: TriedSearch) -> Comparison:
+    """Under the name by which the other pages know this answer."""
+    comparison = result.comparison
+    return comparison if comparison.is_frozen else replace(comparison, candidate_name=tried.name)
+
+
+def show_stops(answer: SearchAnswer, comparison: Comparison) -> None:
+    st.subheader("Where samples stop", anchor=False)
+    if stage := widgets.chart(figures.stops(answer), "Where samples stop", key="stops", pick=True):
+        open_clips(Filter(stop=int(stage[0])), comparison)
+
+
+def show_recipe(result: Result, answer: SearchAnswer, tried: TriedSearch, what_if: str) -> None:
+    st.subheader("How to run it", anchor=False)
+    st.markdown(escaped(about_search.how_to_run(answer)))
+    widgets.table(
+        tables.stages(answer), rows=11 if answer.system.is_cascade else 5, what_if=what_if
+    )
+    with st.container(horizontal=True):
+        if st.button("See its bounds", icon=":material/gavel:"):
+            moved = margins.margins_pp(protocol, tried.loss) if result.has_other_margins else {}
+            choices = {f"margin.{name}": f"{pp:.10g}" for name, pp in moved.items()}
+            link.jump("", {"candidate": as_elsewhere(result, tried).candidate_name, **choices})
+        if result.is_what_if:
+            state.save_button(result)
+
+
+def show_curve(answer: SearchAnswer, loss: float) -> None:
+    st.subheader("What a margin buys", anchor=False)
+    with st.spinner("Certifying each margin"):
+        savings = margins.savings_by_loss(answer)
+    curve = figures.saving_against_loss(answer, savings, loss)
+    with st.container(gap=None):
+        widgets.chart(curve, "The certified saving at each margin", key="savings")
+        widgets.downloads(
+            "savings", lambda: tables.savings(answer, savings), "Each row has its own margins."
+        )
+
+
+@link.fragment
+def search() -> None:
+    start, answer_place = chosen.study_result.what_if(reference=chosen.reference), st.container()
+    try:
+        with st.container(border=True):
+            tried = ask(start)
+    except InputError as error:
+        answer_place.error(escaped(str(error)), title="There is no answer yet")
+        return
+    with answer_place:
+        with st.spinner("Searching"):
+            result = tried.on(start)
+        answer, comparison = result.search, as_elsewhere(result, tried)
+        assert answer is not None
+        show_answer(result, answer)
+    what_if = f"This is the {tried.name}, not the study's own." if result.is_what_if else ""
+    curve_place, *beside = st.columns(1 + answer.found, gap="medium")
+    widgets.notices(result.notices)
+    if answer.found:
+        st.subheader("Who pays", anchor=False)
+        who_pays.show(comparison, what_if)
+        if answer.system.is_cascade:
+            with beside[0]:
+                show_stops(answer, comparison)
+        with st.container() if answer.system.is_cascade else beside[0]:
+            show_recipe(result, answer, tried, what_if)
+    with curve_place:  # last, since it takes a bootstrap for each margin
+        show_curve(answer, tried.loss)
+
+
+search()
