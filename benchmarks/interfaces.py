@@ -160,7 +160,8 @@ def new_weights(workspace: Path) -> dict[str, float]:
     evidence = load("scores", workspace).evidence
     reference, protocol = evidence.study.systems["full4"], evidence.protocol
     scores, labels, k = evidence.scores(STREAMS), evidence.samples.labels, evidence.classes
-    clusters, draws = evidence.clusters(protocol.cluster)
+    clusters, drawn = evidence.clusters(protocol.cluster)
+    draws = np.array([np.bincount(row, minlength=len(row)) for row in drawn], np.float64)
 
     def plain_numpy(weights: dict[str, float]) -> list[float]:
         def per_setup(classes: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:

@@ -11,13 +11,11 @@ import numpy as np
 from streamcut.data.clusters import default_clusters
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.fusion import decide_and_stop
-from streamcut.data.protocol import Endpoint, Protocol
+from streamcut.data.protocol import Draws, Endpoint, Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Study
 from streamcut.data.systems import Integers, Scores, System, fusion_space, with_space
-from streamcut.queries.counts import Floats
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.resampling import multiplicities_in
 from streamcut.queries.sources import ScoreSource
 from streamcut.queries.verdict import Estimate, estimate
 
@@ -92,16 +90,16 @@ class Evidence:
 
         return self.remember(("pair", repr(reference), repr(candidate)), build)
 
-    def clusters(self, column: str | None) -> tuple[Grouping, Floats | None]:
-        """The clusters and their multiplicities. The protocol's own column has frozen draws."""
+    def clusters(self, column: str | None) -> tuple[Grouping, Draws | None]:
+        """The clusters and their draws, which are frozen for the protocol's own column."""
 
-        def build() -> tuple[Grouping, Floats | None]:
+        def build() -> tuple[Grouping, Draws | None]:
             grouping, draws = self.samples.clusters(column), None
             if self.study.protocol and column == self.protocol.cluster:
                 draws = self.source.frozen_draws(len(grouping.levels))
             if draws is None:
                 draws = self.protocol.draw(self.samples.labels, grouping, self.classes)
-            return grouping, None if draws is None else multiplicities_in(draws)
+            return grouping, draws
 
         return self.remember(("clusters", column), build)
 
@@ -109,9 +107,9 @@ class Evidence:
         self, reference: System, candidate: System, column: str | None, *only: Endpoint
     ) -> list[Estimate]:
         def build() -> list[Estimate]:
-            grouping, multiplicities = self.clusters(column)
+            grouping, draws = self.clusters(column)
             pair = self.pair(reference, candidate)
-            return estimate(pair, grouping, self.protocol, multiplicities, only=only)
+            return estimate(pair, grouping, self.protocol, draws, only=only)
 
         return self.remember(("estimates", repr(reference), repr(candidate), column, only), build)
 

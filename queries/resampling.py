@@ -1,7 +1,6 @@
 """The cluster bootstrap, from counts alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -80,8 +79,3 @@ def bootstrap_many(
     directly = rules.always_draws_directly or kinds.quick_to_draw_directly
     batches = kinds.drawn_directly(seed) if directly else kinds.drawn_by_poisson(seed)
     return _replicates(counts, kinds.examples, batches, replicates)
-
-
-def multiplicities_in(draws: Draws) -> Any:
-    """`bootstrap` counts them a block at a time, so the draws stand for them."""
-    return draws

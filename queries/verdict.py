@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -94,7 +93,7 @@ def estimate(
     pair: PairedDecisions,
     clusters: Grouping,
     protocol: Protocol,
-    draws: Draws | Any,
+    draws: Draws | None,
     *,
     only: Sequence[Endpoint] = (),
     rules: Rules = TODAY,
