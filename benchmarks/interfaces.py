@@ -102,6 +102,7 @@ def search_times(workspace: Path) -> dict[str, float]:
         page.set_default_timeout(120_000)
         page.goto(server.url)
         settle(page)
+        on_verdict = median(nudged(page, ".scatterlayer"))  # a yardstick for a busy machine
         started = time.perf_counter()
         page.locator(".st-key-menu").get_by_text("Search", exact=True).click()
         page.locator(".st-key-answer").wait_for()
@@ -111,7 +112,11 @@ def search_times(workspace: Path) -> dict[str, float]:
         times["whole page"] = 1000 * (time.perf_counter() - started)
         keys = ("ArrowLeft",) * 4 + ("End",) + ("ArrowLeft",) * 5
         moves = nudged(page, ".st-key-answer", keys)
-    return times | {"margin, median": median(moves), "margin, slowest": max(moves)}
+    return times | {
+        "margin, median": median(moves),
+        "margin, slowest": max(moves),
+        "margin on Verdict, median": on_verdict,
+    }
 
 
 def search_pages(folder: Path) -> dict[str, dict[str, float]]:
