@@ -81,3 +81,12 @@ def simulated(
         noise = (level + 0.15 * rng.exponential(size=clusters))[codes, None].astype(np.float32)
         scores[f"model{stream:02}"] = common + noise * rng.standard_normal(signal.shape, np.float32)
     return Population(scores, labels, codes, System(weights=dict.fromkeys(scores, 1 / streams)))
+
+
+def nearly_perfect(streams: int = 40, samples: int = 100_000) -> Population:
+    """Weak streams with independent errors. Their sum is the labels, which tempts any plan."""
+    rng = np.random.default_rng(streams)
+    labels = rng.integers(2, size=samples)
+    noisy = np.eye(2, dtype=np.float32)[labels] + rng.standard_normal((streams, samples, 2), "f4")
+    scores = {f"model{stream:02}": values for stream, values in enumerate(noisy)}
+    return Population(scores, labels, None, System(weights=dict.fromkeys(scores, 1 / streams)))

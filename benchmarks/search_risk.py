@@ -61,11 +61,14 @@ POPULATIONS = {
     "UAV contest": ensembles.uav,
     "simulated, 4 streams": partial(ensembles.simulated, 4),
     "simulated, 30 streams": partial(ensembles.simulated, 30),
+    "simulated, 40 weak streams": ensembles.nearly_perfect,
 }
 CASES = [
     Case("simulated, 30 streams", 3200, 16),
     Case("UAV contest", 2000),
     Case("simulated, 30 streams", 2800, 7),
+    Case("simulated, 40 weak streams", 2000),
+    Case("simulated, 40 weak streams", 600),
     Case("AUTSL", 3742),
     Case("AUTSL", 3742, 6),
     Case("UAV contest", 2000, scouts=6),

@@ -31,11 +31,17 @@ class SearchPlan(Validated):
     key: Digest  # of all that it was made from
     costs: Costs
     order: tuple[str, ...]  # of the reference's streams
+    scouts: tuple[str, ...] = ()  # those that it could choose from
     validation_samples: int = 0
+    fitted_on_validation: bool = False  # otherwise on the judged samples' scores
     subsets: tuple[System, ...] = ()
     # Each step of a cascade multiplies all its leads by one of the factors.
     cascade: System | None = None
     factors: tuple[float, ...] = Field(default=(), max_length=10_000)
+
+    @property
+    def kind(self) -> SearchKind:
+        return "cascade" if self.cascade else "subset"
 
     @property
     def steps(self) -> int:

@@ -16,11 +16,13 @@ from streamcut.data.systems import Integers, Scores, System
 from streamcut.queries.search import cascades
 from streamcut.queries.search.cascades import Descent
 from streamcut.queries.search.fitting import with_fitted_weights
+from streamcut.queries.search.folds import fingerprints
 from streamcut.queries.search.ordering import greedy_orders
 from streamcut.queries.search.traces import ExitTrace
 
 # Rival plans are compared by their mean cost at these shares of further missed decisions.
 _MISSES = 0.0025 * 2.0 ** np.arange(6)
+_ENOUGH_SAMPLES = 20_000  # more would not change a plan
 _NET_PER_CHANGED = 0.25  # about this share of the changed decisions is a net loss
 
 
@@ -141,7 +143,36 @@ def _validated(plan: SearchPlan, planner: _Planner, kind: SearchKind, on: Valida
     )
     error = math.sqrt(differing + 1) / len(on.labels)
     wins = fitter.expected_cost(fitted, handicap=error) < fitter.expected_cost(plan, -error)
-    return (fitted if wins else plan).replace(validation_samples=len(on.labels))
+    return (fitted if wins else plan).replace(
+        validation_samples=len(on.labels), fitted_on_validation=wins
+    )
+
+
+def _planner(
+    reference: System,
+    scores: Mapping[str, Scores],
+    rows: NDArray[np.bool_] | None,
+    spaces: Spaces,
+    costs: Costs,
+    key: str,
+) -> _Planner:
+    """It follows the reference's decisions on these rows, or on all."""
+    samples = len(scores[reference.streams[0]])
+    if samples > _ENOUGH_SAMPLES:
+        some = fingerprints(scores) // 2**32 % samples < _ENOUGH_SAMPLES
+        some = some if rows is None else some & rows
+        rows = some if some.any() else rows
+    scores = scores if rows is None else {name: values[rows] for name, values in scores.items()}
+    return _Planner(
+        reference=reference,
+        weighted=reference,
+        scouts=[name for name in scores if name not in reference.streams],
+        costs=costs,
+        spaces=spaces,
+        scores=scores,
+        targets=decide(reference, scores, spaces),
+        key=key,
+    )
 
 
 def plan_search(
@@ -155,19 +186,32 @@ def plan_search(
     validation: Validation | None = None,
 ) -> SearchPlan:
     """`scores` are the judged samples', of the reference's streams and of any scouts."""
-    planner = _Planner(
-        reference=reference,
-        weighted=reference,
-        scouts=[name for name in scores if name not in reference.streams],
-        costs=costs,
-        spaces=spaces,
-        scores=scores,
-        targets=decide(reference, scores, spaces),
-        key=key,
-    )
+    planner = _planner(reference, scores, None, spaces, costs, key)
     plan = planner.plan(kind)
     plan = _validated(plan, planner, kind, validation) if validation else plan
+    plan = plan.replace(scouts=planner.scouts)
     if (cascade := plan.cascade) is None or not cascade.exits:
         return plan.replace(cascade=None)
     factors = Descent.of(cascade, planner.trace(cascade), costs, planner.targets).factors
     return plan.replace(factors=factors.tolist())
+
+
+def plan_again(
+    plan: SearchPlan,
+    reference: System,
+    scores: Mapping[str, Scores],
+    rows: NDArray[np.bool_],
+    spaces: Spaces,
+) -> SearchPlan:
+    """What the same search would have planned on these rows alone, with a step for each step."""
+    other = _planner(reference, scores, rows, spaces, plan.costs, plan.key).plan(plan.kind)
+    if other.cascade:
+        return other.replace(factors=plan.factors)
+
+    def nearest(subset: System) -> System:
+        cost = plan.costs.of(subset.streams)
+        return min(
+            other.subsets[::-1], key=lambda s: abs(math.log(plan.costs.of(s.streams) / cost))
+        )
+
+    return other.replace(subsets=[*map(nearest, plan.subsets)])

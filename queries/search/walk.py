@@ -1,21 +1,25 @@
 """Tests a plan's steps in order, and stops at the first that fails.
 
-So long as the order owes nothing to the labels, all the steps before it hold together at the error
-rate of one test. No margin enters a step's bounds.
+So long as the order owes nothing to the judged samples, all the steps before it hold together at
+the error rate of one test. But a plan follows the reference on these very samples, and a good
+reference is nearly the labels. So each step must also pass out of fold, where every sample is
+decided by a plan that was made without it. No margin enters a step's bounds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import repeat, takewhile
 
 import numpy as np
 
 from streamcut.data.costs import mean_over
-from streamcut.data.fusion import decide
+from streamcut.data.fusion import Spaces, decide
 from streamcut.data.search import SearchPlan
-from streamcut.data.systems import Integers, System
+from streamcut.data.systems import Integers, Scores, System
 from streamcut.queries.evidence import Evidence
+from streamcut.queries.search.folds import folds_of
+from streamcut.queries.search.planning import plan_again
 from streamcut.queries.search.traces import ExitTrace
 from streamcut.queries.verdict import cautious_bound
 
@@ -28,10 +32,27 @@ class Step:
     cost: float  # the mean
     saving: float
     top1_change: float
-    bounds: tuple[float, ...]  # each endpoint's cautious one; minus infinity if it has none
+    bounds: tuple[float, ...]  # each endpoint's cautious one, or that out of fold if it is lower
 
     def passes(self, margins: Sequence[float]) -> bool:
         return all(bound > margin for bound, margin in zip(self.bounds, margins, strict=True))
+
+
+def _outcomes(
+    plan: SearchPlan, scores: Mapping[str, Scores], spaces: Spaces, rows: np.ndarray | None = None
+) -> Iterator[tuple[Integers, float]]:
+    """Each step's decisions and mean cost, on these rows or on all."""
+    if rows is not None:
+        scores = {name: values[rows] for name, values in scores.items()}
+    if cascade := plan.cascade:
+        trace, by_stage = ExitTrace.of(cascade, scores, spaces), plan.costs.by_stage(cascade)
+        del scores
+        for step in range(plan.steps):
+            decisions, stops = trace.decide_and_stop(plan.leads(step))
+            yield decisions, mean_over(by_stage, stops)
+    else:
+        for subset in plan.subsets:
+            yield decide(subset, scores, spaces), plan.costs.of(subset.streams)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +64,25 @@ class Walk:
     @cached_property
     def steps(self) -> list[Step]:
         """Those that save something."""
-        evidence, costs, steps = self.evidence, self.plan.costs, []
-        whole = costs.of(self.reference.streams)
-        pair, bounds = evidence.pair(self.reference, self.reference), self.unchanged_bounds
-        for index, (decisions, cost) in enumerate(self._outcomes()):
+        evidence, plan, steps = self.evidence, self.plan, []
+        whole, accuracy = plan.costs.of(self.reference.streams), evidence.accuracy(self.reference)
+        scores = evidence.scores([*self.reference.streams, *plan.scouts])
+        outcomes = _outcomes(plan, scores, evidence.study.spaces)
+        recent: dict[bytes, tuple[float, ...]] = {}  # neighbouring steps often decide alike
+        for index, ((decisions, cost), out_of_fold) in enumerate(
+            zip(outcomes, self._out_of_fold(scores), strict=False)
+        ):
             if cost >= whole * (1 - _ROUNDING):
                 continue
-            if not np.array_equal(decisions, pair.candidate):
-                pair = replace(pair, candidate=decisions)
-                bounds = self._bounds(decisions)
-            change = np.count_nonzero(pair.candidate_right) - np.count_nonzero(pair.reference_right)
+            both = {d.tobytes(): d for d in (decisions, out_of_fold) if d is not None}
+            recent = {key: recent.get(key) or self._bounds(d) for key, d in both.items()}
             steps.append(
                 Step(
                     index=index,
                     cost=cost,
                     saving=1 - cost / whole,
-                    top1_change=change / len(decisions),
-                    bounds=bounds,
+                    top1_change=float((decisions == evidence.samples.labels).mean()) - accuracy,
+                    bounds=tuple(map(min, zip(*recent.values(), strict=True))),
                 )
             )
         return steps
@@ -87,20 +110,33 @@ class Walk:
                 return system
         return None
 
-    def _outcomes(self) -> Iterator[tuple[Integers, float]]:
-        """Each step's decisions and mean cost."""
-        plan, evidence, spaces = self.plan, self.evidence, self.evidence.study.spaces
-        if cascade := plan.cascade:
-            trace = ExitTrace.of(cascade, evidence.scores(cascade.streams), spaces)
-            by_stage = plan.costs.by_stage(cascade)
-            for step in range(plan.steps):
-                decisions, stops = trace.decide_and_stop(plan.leads(step))
-                yield decisions, mean_over(by_stage, stops)
-        for subset in plan.subsets:
-            yield (
-                decide(subset, evidence.scores(subset.streams), spaces),
-                plan.costs.of(subset.streams),
+    def bounds_up_to(self, answer: System, budget: float | None) -> tuple[float, ...]:
+        """The lowest on the way to this step. It is certified at any margins below them."""
+        lowest = np.full(len(self.evidence.protocol.endpoints), np.inf)
+        for step in self.affordable(budget):
+            lowest = np.minimum(lowest, step.bounds)
+            if self.plan.system(step.index) == answer:
+                break
+        return tuple(lowest.tolist())
+
+    def _out_of_fold(self, scores: Mapping[str, Scores]) -> Iterator[Integers | None]:
+        """Each step's decisions, where no sample or cluster has helped to plan its own."""
+        evidence, plan, spaces = self.evidence, self.plan, self.evidence.study.spaces
+        column, folds = evidence.protocol.cluster, []
+        if not plan.fitted_on_validation and plan.steps:
+            are_grouped = column is not None or len(evidence.study.seeds) > 1
+            folds = folds_of(
+                scores, evidence.samples.clusters(column).codes if are_grouped else None
             )
+        plans = [plan_again(plan, self.reference, scores, ~rows, spaces) for rows in folds]
+        if all((p.cascade, p.subsets) == (plan.cascade, plan.subsets) for p in plans):
+            yield from repeat(None)
+        by_fold = [_outcomes(p, scores, spaces, rows) for p, rows in zip(plans, folds, strict=True)]
+        for outcomes in zip(*by_fold, strict=True):
+            decisions = np.empty(len(evidence.samples), np.int64)
+            for rows, (decided, _) in zip(folds, outcomes, strict=True):
+                decisions[rows] = decided
+            yield decisions
 
     def _bounds(self, decisions: Integers) -> tuple[float, ...]:
         evidence, protocol = self.evidence, self.evidence.protocol
