@@ -121,6 +121,10 @@ class Protocol(Validated):
     def _check(self) -> Self:
         if len({endpoint.name for endpoint in self.endpoints}) < len(self.endpoints):
             raise ValueError("two endpoints have the same name. Rename one.")
+        if 0 < (percent := self.required_saving_percent or 0) < 1:
+            raise ValueError(
+                f"the required saving is in percent. For {percent:.0%}, give {100 * percent:g}."
+            )
         if self.cost_basis == "measured" and self.required_saving_percent is not None:
             raise ValueError("a saving in measured time is required under latency. Move it there.")
         return self

@@ -122,6 +122,7 @@ class Comparison:
     reference_name: str
     candidate_name: str
     explored: System | None = None  # a candidate that is none of the study's systems
+    search_bounds: tuple[float, ...] = ()  # where a search has found that one
 
     @classmethod
     def frozen(cls, evidence: Evidence) -> "Comparison":
@@ -149,7 +150,12 @@ class Comparison:
             raise InputError(unknown("stream", min(strays), self.study.streams))
         if not isinstance(candidate, System):
             system = with_space(system, self.study.spaces, self.reference.space)
-        return replace(self, candidate_name=f"({' + '.join(system.streams)})", explored=system)
+        return replace(
+            self,
+            candidate_name=f"({' + '.join(system.streams)})",
+            explored=system,
+            search_bounds=(),
+        )
 
     @property
     def is_frozen(self) -> bool:
@@ -163,9 +169,14 @@ class Comparison:
 
     @property
     def estimates(self) -> list[Estimate]:
-        return self.evidence.estimates(
-            self.reference, self.candidate, self.evidence.protocol.cluster
+        evidence = self.evidence
+        estimates = evidence.estimates(self.reference, self.candidate, evidence.protocol.cluster)
+        lowest = (
+            self.study.search_bounds if self.is_frozen else self.explored and self.search_bounds
         )
+        if not lowest:
+            return estimates
+        return [replace(e, search_bound=b) for e, b in zip(estimates, lowest, strict=True)]
 
     @property
     def removed(self) -> list[str]:

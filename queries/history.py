@@ -33,7 +33,13 @@ def _estimates_key(evidence: Evidence) -> str:
         _samples_key(study),
         _judged_keys(study),
         [(endpoint.metric, endpoint.classes) for endpoint in protocol.endpoints],
-        [protocol.cluster, protocol.alpha, protocol.replicates, protocol.seed],
+        [
+            protocol.cluster,
+            protocol.alpha,
+            protocol.replicates,
+            protocol.seed,
+            bool(protocol.search),
+        ],
         evidence.clusters(protocol.cluster)[1],
     )
 

@@ -1,6 +1,7 @@
 """The cluster bootstrap, from counts alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,18 +65,25 @@ def _multiplicities(draws: Draws, step: int) -> Iterator[Multiplicities]:
         yield np.bincount(cells.ravel(), minlength=rows.size).reshape(-1, len(rows))
 
 
-def bootstrap(counts: Sequence[Counts], draws: Draws) -> Floats:
-    """Each endpoint's difference in each replicate."""
+def bootstrap(counts: Sequence[Counts], draws: Draws, *, by_kind: bool = False) -> Floats:
+    """Each endpoint's difference in each replicate. `by_kind` puts clusters in order of counts."""
     widest = max(max(each.by_cluster.shape) for each in counts)
     batches = _multiplicities(draws, max(_FEWEST_AT_ONCE, _BLOCK_VALUES // widest))
-    return _replicates(counts, slice(None), batches, len(draws))
+    clusters = np.argsort(Kinds.of(counts).of_cluster) if by_kind else slice(None)
+    return _replicates(counts, clusters, batches, len(draws))
 
 
 def bootstrap_many(
-    counts: Sequence[Counts], replicates: int, seed: int, rules: Rules = TODAY
+    counts: Sequence[Counts],
+    replicates: int,
+    seed: int,
+    rules: Rules = TODAY,
+    *,
+    by_kind: bool = False,
 ) -> Floats:
     """The same distribution for very many clusters, with no stored draws."""
     kinds = Kinds.of(counts)
+    kinds = replace(kinds, of_cluster=np.sort(kinds.of_cluster)) if by_kind else kinds
     directly = rules.always_draws_directly or kinds.quick_to_draw_directly
     batches = kinds.drawn_directly(seed) if directly else kinds.drawn_by_poisson(seed)
     return _replicates(counts, kinds.examples, batches, replicates)

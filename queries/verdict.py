@@ -48,6 +48,8 @@ class Estimate(CautiousEstimate):
     bootstrap_bound: float
     jackknife_bound: float | None
     upper_bound: float | None  # the higher of the bootstrap and cautious bounds from above
+    # For a search's answer, whose own bounds flatter it: the lowest on the walk to it.
+    search_bound: float | None = None
 
     @property
     def classes_left_out(self) -> list[int]:
@@ -59,7 +61,8 @@ class Estimate(CautiousEstimate):
             return "inconclusive"
         if self.bootstrap_bound <= margin:
             return "not_met"
-        return "met" if self.cautious_bound > margin else "inconclusive"
+        is_certified = self.search_bound is None or self.search_bound > margin
+        return "met" if self.cautious_bound > margin and is_certified else "inconclusive"
 
     def shown_worse(self, margin: float) -> bool:
         return self.upper_bound is not None and self.upper_bound < margin
@@ -101,10 +104,14 @@ def estimate(
     """`draws` is None where there are too many clusters to keep any."""
     endpoints, alpha = only or protocol.endpoints, protocol.endpoint_alpha
     tallies = [counts.cluster_counts(pair, endpoint, clusters, rules) for endpoint in endpoints]
+    # A search chooses by these bounds, and rows without ids may come in any order.
+    by_kind = protocol.search is not None and len(clusters.levels) == len(pair.labels)
     if draws is None:
-        resampled = resampling.bootstrap_many(tallies, protocol.replicates, protocol.seed, rules)
+        resampled = resampling.bootstrap_many(
+            tallies, protocol.replicates, protocol.seed, rules, by_kind=by_kind
+        )
     else:
-        resampled = resampling.bootstrap(tallies, draws)
+        resampled = resampling.bootstrap(tallies, draws, by_kind=by_kind)
     estimates = []
     for endpoint, tally, replicates in zip(endpoints, tallies, resampled, strict=True):
         cautious = _cautious(pair, endpoint, tally, alpha, rules)

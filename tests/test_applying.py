@@ -38,6 +38,8 @@ def test_predict_takes_any_form_and_keeps_the_first_streams_row_order(found):
     ]
     for scores, expected in cases:
         assert system.predict(scores).tolist() == expected.tolist()
+    models = {name: frame[sorted(NAMES)].iloc.__getitem__ for name, frame in frames.items()}
+    assert system.run(models, rows).tolist() == judged[rows].tolist()
 
 
 def test_run_calls_each_model_only_on_the_rows_that_need_it(found):

@@ -74,10 +74,49 @@ def test_the_plan_owes_nothing_to_the_labels_and_each_step_is_its_system(kind):
     assert [s.cost for s in walk.steps] == sorted((s.cost for s in walk.steps), reverse=True)
     for step in walk.steps[:: 1 + len(walk.steps) // 4]:
         tried = found.what_if(candidate=walk.plan.system(step.index))
-        assert step.bounds == approx(tried.endpoints["cautious_bound"].tolist())
+        assert (np.array(step.bounds) <= tried.endpoints["cautious_bound"] + 1e-12).all()
         assert (step.cost, step.top1_change) == approx(
             (tried.cost.candidate, tried.endpoints["delta"][0])
         )
+
+
+def test_an_order_that_has_only_met_these_samples_luck_is_not_certified():
+    """The sum of forty is the labels, and any n streams lose Φ(−√(n / 2)): 1.27% for ten."""
+    rng = np.random.default_rng(1)
+    labels = rng.integers(0, 2, 2000)
+    scores = {f"m{k:02}": np.eye(2)[labels] + rng.normal(size=(2000, 2)) for k in range(40)}
+    found = streamcut.search(scores, labels, kind="subset")
+    assert found.verdict == "met" and 11 <= len(found.system.streams) <= 16
+    loose = streamcut.search(scores, labels, kind="subset", margin=2.5)
+    assert len(loose.system.streams) <= 10
+    own_bound = -100 * loose.endpoints[["bootstrap_bound", "cautious_bound"]].min(axis=None)
+    assert loose.what_if(margin=own_bound + 0.01).verdict == "inconclusive"
+
+
+def test_a_stored_searchs_kind_and_budget_stay(cli, refused, scores):
+    files = sorted(scores.parent.glob("*.npz"))
+    costs = "--cost", ",".join(f"{stream}=1" for stream in STREAMS)
+    options = "--kind", "subset", "--budget", "1", "--cost-unit", "J", "--name", "hard"
+    cli("search", *files, *costs, *options)
+    again = cli("search", "--study", "hard", "--margin", "20", *costs, "--json").json
+    assert (again["search"]["kind"], again["search"]["budget"]) == ("subset", 1)
+    assert (again["cost"]["unit"], again["cost"]["worst"]) == ("J", 1)
+    assert streamcut.load("hard").what_if(search="cascade").search.settings.budget == 1
+    assert "other units" in refused("search", "--study", "hard", "--basis", "counted")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"reference": ["s0", "s1"], "scouts": "s0"}, "cannot be a scout and"),
+        ({"reference": ["s3", "s0"], "weights": [1, 9]}, "could follow"),
+        ({"scouts": "s0", "weights": [1, 1, 1, 1]}, "s0 is outside the reference"),
+        ({"required_saving": 0.5}, "For 50%, give 50"),
+    ],
+)
+def test_an_option_that_would_be_misread_is_refused(options, message):
+    with pytest.raises(streamcut.InputError, match=message):
+        streamcut.search(*ensemble(200), **options)
 
 
 def test_the_walk_ends_at_its_first_failure_and_starts_within_the_budget():

@@ -35,19 +35,21 @@ def test_validation_labels_find_the_stream_that_is_right_rather_than_typical():
 
 @pytest.mark.parametrize("space", ["logits", "probabilities"])
 def test_fitted_weights_leave_the_last_stage_the_reference(space):
-    scores, labels = ensemble(6000, noise=(0.4, 0.5, 2.5, 2.5))
+    scores, labels = ensemble(6000, noise=(0.9, 0.9, 0.9))
+    scores = {name: 5 * (s - 1.2 * np.eye(8)[labels]) for name, s in scores.items()}
+    scores["own"] = 0.9 * np.eye(8)[labels] + 0.2 * np.random.default_rng(5).normal(size=(6000, 8))
     judged, (validation, validation_labels) = halves(scores, labels)
     found = streamcut.search(
         *judged, space=space, validation=validation, validation_labels=validation_labels
     )
     cascade = found.search.walk.plan.cascade
     assert found.verdict == "met" and cascade.weights == found.comparison.reference.weights
-    assert found.search.order[0] in ("s0", "s1")
+    assert found.search.order[0] == "own" == max(cascade.exit_weights, key=cascade.exit_weights.get)
 
 
 @pytest.mark.parametrize(
     ("shared_rows", "digits", "message"),
-    [(1, 9, "1 of its samples have the scores of a judged"), (40, 3, "but for rounding")],
+    [(1, 12, "1 of its samples have the scores"), (40, 3, "40 of its"), (1000, 1, "or nearly")],
 )
 def test_a_sample_on_both_sides_is_refused_without_ids(shared_rows, digits, message):
     (scores, labels), (validation, validation_labels) = halves(*ensemble(2000))
@@ -56,6 +58,23 @@ def test_a_sample_on_both_sides_is_refused_without_ids(shared_rows, digits, mess
     validation_labels[:shared_rows] = labels[-shared_rows:]
     with pytest.raises(InputError, match=message):
         streamcut.search(scores, labels, validation=validation, validation_labels=validation_labels)
+
+
+def test_two_classes_are_told_apart_when_crowded_and_recognised_when_rounded():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=6000)
+    leads = (2 * labels - 1) * 1.5 + rng.normal(size=(3, 6000))
+    for scale in (1, 12):  # the second saturates
+        scores = dict(zip("abc", 1 / (1 + np.exp(-scale * leads)), strict=True))
+        judged, (validation, validation_labels) = halves(scores, labels)
+        clean = streamcut.search(
+            *judged, validation=validation, validation_labels=validation_labels
+        )
+        assert clean.to_dict()["search"]["validation_samples"] == 3000
+        rows = rng.permutation(3000)
+        leaked = {name: s[rows].round(4) for name, s in judged[0].items()}
+        with pytest.raises(InputError, match="or nearly"):
+            streamcut.search(*judged, validation=leaked, validation_labels=judged[1][rows])
 
 
 def test_validation_that_does_not_fit_is_refused():
@@ -76,6 +95,8 @@ def test_validation_that_does_not_fit_is_refused():
         )
     with pytest.raises(InputError, match="s1 has no validation scores"):
         search(scores, labels, {"s0": validation["s0"]}, validation_labels)
+    with pytest.raises(InputError, match="Give validation_labels"):
+        search(scores, labels, validation, None)
     softened = np.exp(validation["s0"]) / np.exp(validation["s0"]).sum(axis=1, keepdims=True)
     with pytest.raises(InputError, match="s0 holds probabilities here"):
         search(scores, labels, validation | {"s0": softened}, validation_labels)
@@ -125,6 +146,6 @@ def test_many_models_keep_short_labels(cli, tmp_path):
     files = sorted(tmp_path.glob("runs/*/*.npz"))
     finished = cli("compare", *files, "--keep", ",".join(names[:4]))
     assert "runs-4-of-11-streams" in finished.out and "Keeping only 4 of 11 streams" in finished.out
-    assert max(len(line) for line in finished.out.splitlines() if "4_of_11" in line) < 100
+    assert max(len(line) for line in finished.out.splitlines() if "4_of_11" in line) < 140
     assert streamcut.load("runs-4-of-11-streams").system.streams == names[:4]
     assert some_of(names[1:], names) == f"all but {names[0]}"

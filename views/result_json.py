@@ -52,6 +52,7 @@ def search_result(search: SearchAnswer) -> dict[str, Any]:
         "system": search.system.model_dump(mode="json", exclude_defaults=True),
         "cost": asdict(search.cost),
         "budget": search.settings.budget,
+        "fitted_on_validation": search.walk.plan.fitted_on_validation,
         "validation_samples": search.walk.plan.validation_samples,
     }
 
@@ -63,7 +64,7 @@ def _records(table: pd.DataFrame) -> list[Any]:
 def _endpoint(estimate: Estimate, margin: float, class_names: tuple[str, ...]) -> dict[str, Any]:
     endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
     values = "reference", "candidate", "delta", "samples", "clusters", "missed_share"
-    bounds = ("bootstrap", "jackknife", "skew", "score", "cautious", "upper")
+    bounds = ("bootstrap", "jackknife", "skew", "score", "cautious", "upper", "search")
     return {
         "name": endpoint.name,
         "metric": endpoint.metric,

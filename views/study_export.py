@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from streamcut.data.clusters import INDEPENDENT
+from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import JudgingOptions, require_known, stated
 from streamcut.data.search import SEARCHED
+from streamcut.data.store.records import Study
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -67,9 +69,21 @@ def new_study_text(result: "Result", workspace: Path | None) -> str:
     return _HEADER.format(name=result.study.name) + tomli_w.dumps(table)
 
 
+def _over_own_search(study: Study, options: JudgingOptions) -> JudgingOptions:
+    own, asked = study.protocol.search if study.protocol else None, options.search
+    if own is None or asked is None:
+        return options
+    basis = options.cost_basis or ("declared" if options.costs else study.search_basis)
+    changes_unit = options.cost_unit or basis != study.search_basis
+    if own.budget and asked.budget is None and changes_unit:
+        raise InputError(f"{study.name} has a budget in other units. Give one in the new units.")
+    return options.replace(search=own.replace(**asked.model_dump(exclude_unset=True)))
+
+
 def search_study_text(result: "Result", options: JudgingOptions, workspace: Path | None) -> str:
     """A search under a stored study's own protocol, but for what the options change."""
-    study, search = result.study, options.search
+    study, options = result.study, _over_own_search(result.study, options)
+    search = options.search
     assert search is not None
     if len(options.reference) == 1 and options.reference[0] in study.systems:
         result, options = (
@@ -81,11 +95,10 @@ def search_study_text(result: "Result", options: JudgingOptions, workspace: Path
     require_known(list(options.costs), list(study.streams))
     has_scouts_inside = not set(search.scouts or ()).isdisjoint(reference.streams)
     if options.reference or options.weights or has_scouts_inside:
-        inherited = {
-            "reference": reference.streams,
-            "weights": options.weights or reference.weights,
-        }
-        options = options if options.reference else options.replace(**inherited)
+        if not options.reference:
+            kept = [name for name in reference.streams if name not in (search.scouts or ())]
+            weights = options.weights or {name: reference.weights[name] for name in kept}
+            options = options.replace(reference=kept, weights=weights)
         chosen = options.reference_among(list(study.streams)).replace(space=reference.space)
         table["systems"], protocol["reference"] = {"full": chosen.as_toml()}, "full"
     if options.costs:

@@ -46,10 +46,14 @@ class JudgingOptions(Validated):
     def reference_among(self, streams: Sequence[str]) -> System:
         scouts = (self.search and self.search.scouts) or ()
         require_known([*self.reference, *scouts], streams)
+        if both := set(scouts) & set(self.reference):
+            raise InputError(f"{min(both)} cannot be a scout and in the reference. Choose one.")
         chosen = [s for s in streams if s in (self.reference or streams) and s not in scouts]
         if not chosen:
             raise InputError("every stream is a scout. Leave at least one for the reference.")
         weights = self._weights(streams, chosen)
+        if unused := [name for name in weights if name not in chosen and weights[name]]:
+            raise InputError(f"{unused[0]} is outside the reference, so it can have no weight.")
         # Sums round by their order, which must not depend on how a search's files were listed.
         if set(chosen) == PAPER_WEIGHTS.keys() and (self.search or self.weights is None):
             chosen = list(PAPER_WEIGHTS)
@@ -63,6 +67,11 @@ class JudgingOptions(Validated):
                 raise InputError(f"give a weight for each of {', '.join(chosen)}, and no more.")
             return self.weights
         if self.weights is not None:
+            if self.reference and list(self.reference) != list(chosen):
+                raise InputError(
+                    "the weights could follow the order of the files or that of the reference. "
+                    "List the reference in the files' order."
+                )
             weighted = streams if len(self.weights) == len(streams) else chosen
             if len(self.weights) != len(weighted):
                 raise InputError(f"give {len(chosen)} weights, one for each stream, in order.")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from streamcut.data.errors import InputError, about
+from streamcut.data.errors import InputError, about, reading
 from streamcut.data.headings import class_key
 from streamcut.data.imports.class_order import class_positions
-from streamcut.data.imports.in_memory import sheet_from
+from streamcut.data.imports.in_memory import plain, sheet_from
 from streamcut.data.imports.matching import match_rows
 from streamcut.data.imports.reading import read_sheet
 from streamcut.data.imports.roles import Roles, find_roles
@@ -89,6 +89,19 @@ def read_new_scores(given: Mapping[str, Any], study: Study, stated: StatedColumn
     by_row = len(matches) > 1 and not all(match.by_id for match in matches.values())
     notices = ["Files without sample ids were matched by row order."] * by_row
     return NewScores(ids, scores, [*matching.notices, *notices])
+
+
+def output_scores(name: str, output: Any, study: Study) -> Scores:
+    """What a stream's model returned. A table's class headings count, as they do in a file."""
+    if hasattr(output, "columns"):
+        return _read(name, output, study, StatedColumns()).scores
+    with reading("an array of scores"):
+        scores = np.array(plain(output), np.float32)
+        if scores.ndim not in (1, 2):
+            raise InputError(f"has the shape {scores.shape}, not (samples, classes).")
+        return as_stored(
+            scores.reshape(len(scores), -1), study.streams[name], len(study.class_names)
+        )
 
 
 def _read(name: str, given: Any, study: Study, stated: StatedColumns) -> _File:

@@ -1,6 +1,7 @@
 """Reads a study's validation scores. A search may fit on them, so none may be a judged sample."""
 
-from itertools import product
+import re
+from itertools import compress, product
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,15 @@ from streamcut.data.imports.class_names import numbered_classes
 from streamcut.data.imports.in_memory import InMemory
 from streamcut.data.imports.join import Joined
 from streamcut.data.imports.loading import load_saved_scores
-from streamcut.data.store.marks import sample_marks, score_marks
+from streamcut.data.store.marks import sample_marks
 from streamcut.data.study_file import StudyFile
+from streamcut.data.systems import Scores
 
-_TOP_SCORES = 6
+_OPTIONS = re.compile(r"(labels|split) under \[samples\] \(--\w+\)")
+_STREAMS_COMPARED = 4
+_ROWS_TRIED = 10_000
+_MUCH_NEARER = 0.3  # than the next row
+_APART = 1e-3  # saturated probabilities crowd more closely than this
 
 
 def load_validation(
@@ -36,7 +42,12 @@ def load_validation(
     )
     with about("validation"):
         as_study = file.model_copy(update={"scores": scores, "samples": samples})
-        validation = load_saved_scores(as_study, folder, in_memory)
+        try:
+            validation = load_saved_scores(as_study, folder, in_memory)
+        except InputError as error:  # the advice is for the judged side's options
+            raise InputError(
+                _OPTIONS.sub(r"validation_\1 under [samples] (--validation-\1)", str(error))
+            ) from None
         _require_alike(validation, judged)
         _require_apart(validation, judged)
     return validation
@@ -61,34 +72,42 @@ def _require_alike(validation: Joined, judged: Joined) -> None:
 
 
 def _require_apart(validation: Joined, judged: Joined) -> None:
-    """By their ids, by rows of equal scores, and by the marks that outlast rounding."""
     advice = "The search would fit on labels that it is judged by. Keep each sample on one side."
-    if twins := _twins(validation, judged):
-        raise InputError(
-            f"{len(twins):,} of its samples have the scores of a judged sample "
-            f"({examples(twins)}). {advice}"
-        )
-    sides = validation, judged
-    pairs = [*product(*(sample_marks(side.samples) for side in sides))]
+    pairs = product(*(sample_marks(side.samples) for side in (validation, judged)))
     if any(a.family == "ids" and a.overlaps(b) for a, b in pairs):
         shared = sorted(set(validation.samples.ids) & set(judged.samples.ids))
         which = f" ({examples(shared)})" if shared else ""
         raise InputError(f"some of its ids are those of judged samples{which}. {advice}")
-    for name, space in validation.spaces.items():
-        marks = zip(*(score_marks(side.scores[name], space) for side in sides), strict=True)
-        if any(a.overlaps(b) for a, b in marks):
-            raise InputError(f"some rows of {name} are judged ones, but for rounding. {advice}")
+    if twins := _twins(validation, judged):
+        raise InputError(
+            f"{len(twins):,} of its samples have the scores of a judged sample, or nearly "
+            f"({examples(twins)}). {advice}"
+        )
 
 
 def _twins(validation: Joined, judged: Joined) -> list[str]:
-    """Votes and rounded probabilities repeat within one side too, and then show nothing."""
+    """Samples that lie on a judged one, or close by, far more often than judged ones do."""
+    from scipy.spatial import KDTree
 
-    def rows_of(side: Joined) -> list[bytes]:
-        tops = [np.sort(side.scores[name])[:, -_TOP_SCORES:].copy() for name in validation.scores]
-        return [row.tobytes() for row in np.hstack(tops)]
+    here, there = (_places(side) for side in (validation, judged))
+    if len(there) < 3:
+        return []
+    tree, tried = KDTree(there), slice(None, None, 1 + len(here) // _ROWS_TRIED)
+    across = np.asarray(tree.query(here[tried], k=2)[0])
+    within = np.asarray(tree.query(there[:: 1 + len(there) // _ROWS_TRIED], k=3)[0])[:, 1:]
+    # Votes and rounded probabilities can be equal by chance, however rarely they repeat.
+    is_continuous = max(len(np.unique(column)) for column in there.T) > len(there) / 2
+    for ratio, allowed in ((0, 0 if is_continuous else 5), (_MUCH_NEARER, 5)):
+        close, by_chance = (
+            (nearest <= ratio * second) & (second > _APART)
+            for nearest, second in (across.T, within.T)
+        )
+        if close.sum() > 4 * by_chance.mean() * len(close) + allowed:
+            return [*compress(validation.samples.ids[tried], close)]
+    return []
 
-    here, there = rows_of(validation), rows_of(judged)
-    known = set(there)
-    repeats = len(here) + len(there) - len(set(here)) - len(known)
-    twins = [name for name, row in zip(validation.samples.ids, here, strict=True) if row in known]
-    return twins if len(twins) > 4 * repeats else []
+
+def _places(side: Joined) -> Scores:
+    """Each row's two highest scores in a few streams."""
+    streams = sorted(side.scores)[:_STREAMS_COMPARED]
+    return np.hstack([np.sort(side.scores[name])[:, -2:].copy() for name in streams])

@@ -77,6 +77,7 @@ class Study(Validated):
     costs: Costs | None = None  # the declared ones
     validation: Digest | None = None  # of the scores and labels that its search was fitted on
     search_plan: SearchPlan | None = None  # it comes with the candidate, once there are scores
+    search_bounds: tuple[float, ...] = ()  # by endpoint, the lowest on the walk to its answer
 
     @model_validator(mode="after")
     def _check(self) -> Self:

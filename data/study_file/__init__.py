@@ -126,7 +126,9 @@ class StudyFile(Validated):
         self._check_systems(streams)
         spaces, costs = {name: stream.space for name, stream in streams.items()}, usual_costs
         if by_stream := self._costs_by_stream():
-            costs = Costs(basis="declared", unit=DEFAULT_UNIT, by_stream=by_stream)
+            costs = Costs(
+                basis="declared", unit=costs.unit if costs else DEFAULT_UNIT, by_stream=by_stream
+            )
         stated = {
             "name": self.name,
             "description": self.description,

@@ -20,6 +20,7 @@ class SearchAnswer:
     walk: Walk
     settings: Search
     system: System  # the reference, if nothing cheaper is certified
+    bounds: tuple[float, ...] = ()  # by endpoint, the lowest on the walk to it
 
     @property
     def found(self) -> bool:
@@ -77,8 +78,10 @@ def walk_of(evidence: Evidence, reference: System, plan: SearchPlan) -> Walk:
 
 
 def answer_of(walk: Walk, settings: Search, margins: Sequence[float]) -> SearchAnswer:
-    system = walk.cheapest(margins, settings.budget) or walk.reference
-    return SearchAnswer(walk=walk, settings=settings, system=system)
+    if (step := walk.cheapest(margins, settings.budget)) is None:
+        return SearchAnswer(walk=walk, settings=settings, system=walk.reference)
+    system, bounds = walk.plan.system(step.index), walk.bounds_up_to(step, settings.budget)
+    return SearchAnswer(walk=walk, settings=settings, system=system, bounds=bounds)
 
 
 def stored_answer(evidence: Evidence) -> SearchAnswer | None:
@@ -88,7 +91,10 @@ def stored_answer(evidence: Evidence) -> SearchAnswer | None:
         return None
     walk = walk_of(evidence, study.systems[protocol.reference], study.search_plan)
     return SearchAnswer(
-        walk=walk, settings=protocol.search, system=study.systems[protocol.candidate]
+        walk=walk,
+        settings=protocol.search,
+        system=study.systems[protocol.candidate],
+        bounds=study.search_bounds,
     )
 
 

@@ -87,7 +87,7 @@ class _Planner:
 
     def _cost_of_steps(self, costs: Iterable[float], misses: Iterable[float]) -> float:
         whole = self.costs.of(self.reference.streams)
-        within = np.maximum.accumulate([*misses])[:, None] <= self._allowed_misses
+        within = np.array([*misses])[:, None] <= self._allowed_misses
         reached = np.where(within, np.array([*costs])[:, None], whole)
         return float(reached.min(axis=0, initial=whole).mean())
 

@@ -99,7 +99,7 @@ class Walk:
     def certified(self, margins: Sequence[float], budget: float | None = None) -> list[Step]:
         return list(takewhile(lambda step: step.passes(margins), self.affordable(budget)))
 
-    def cheapest(self, margins: Sequence[float], budget: float | None = None) -> System | None:
+    def cheapest(self, margins: Sequence[float], budget: float | None = None) -> Step | None:
         """Of the certified steps, the cheapest whose bootstrap bounds pass too."""
         for step in sorted(self.certified(margins, budget), key=lambda step: step.cost):
             system = self.plan.system(step.index)
@@ -107,17 +107,13 @@ class Walk:
                 self.reference, system, self.evidence.protocol.cluster
             )
             if all(e.verdict(m) == "met" for e, m in zip(estimates, margins, strict=True)):
-                return system
+                return step
         return None
 
-    def bounds_up_to(self, answer: System, budget: float | None) -> tuple[float, ...]:
+    def bounds_up_to(self, last: Step, budget: float | None) -> tuple[float, ...]:
         """The lowest on the way to this step. It is certified at any margins below them."""
-        lowest = np.full(len(self.evidence.protocol.endpoints), np.inf)
-        for step in self.affordable(budget):
-            lowest = np.minimum(lowest, step.bounds)
-            if self.plan.system(step.index) == answer:
-                break
-        return tuple(lowest.tolist())
+        walked = (step.bounds for step in self.affordable(budget) if step.index <= last.index)
+        return tuple(map(min, zip(*walked, strict=True)))
 
     def _out_of_fold(self, scores: Mapping[str, Scores]) -> Iterator[Integers | None]:
         """Each step's decisions, where no sample or cluster has helped to plan its own."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from streamcut.commands import printing
 from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import CompareOptions, JudgingOptions
+from streamcut.data.imports.compose import CompareOptions, JudgingOptions, stated
 from streamcut.data.imports.naming import named_files
 from streamcut.data.store.workspace import Workspace
 from streamcut.library.given import prepare
@@ -65,8 +65,9 @@ def _checkpoints(typed: Typed, streams: Collection[str]) -> dict[str, dict[str, 
 
 def _judging(typed: Typed) -> dict[str, Any]:
     search = None
-    if kind := typed.get("kind"):
-        search = {"kind": kind, "budget": typed["budget"], "scouts": _items(typed["scout"]) or None}
+    if "kind" in typed:
+        scouts = _items(typed["scout"]) or None
+        search = stated({"kind": typed["kind"], "budget": typed["budget"], "scouts": scouts})
     return {
         **{
             key: typed[key] for key in ("name", "cluster", "margin", "cost_unit", "required_saving")

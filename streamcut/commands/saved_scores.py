@@ -58,8 +58,9 @@ def search(
         str | None, Option(metavar="NAME", help="A stored study, in place of files.")
     ] = None,
     kind: Annotated[
-        Literal["cascade", "subset"], Option(help="A subset always runs the same streams.")
-    ] = "cascade",
+        Literal["cascade", "subset"] | None,
+        Option(help="Default: cascade. A subset always runs the same streams."),
+    ] = None,
     labels: Labels = None,
     margin: Margin = None,
     cluster: Cluster = None,

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from streamcut.data import systems
-from streamcut.data.errors import InputError, about, reading, unknown
+from streamcut.data.errors import InputError, about, unknown
 from streamcut.data.fusion import decide_and_stop, run_stages
-from streamcut.data.imports.in_memory import plain
-from streamcut.data.imports.unlabelled import NewScores, as_stored, read_new_scores
+from streamcut.data.imports.unlabelled import NewScores, output_scores, read_new_scores
 from streamcut.data.store.records import Study
 from streamcut.data.study_file.columns import StatedColumns
 from streamcut.data.systems import Integers, Scores
@@ -77,7 +76,7 @@ class System:
         numpy.ndarray of shape (n_samples,)
             Class numbers: those that `predict` gives for the models' scores.
         """
-        study, classes = self.study, len(self.study.class_names)
+        study = self.study
         self._require_all(models, "models")
         by_stream = isinstance(batch, Mapping) and not batch.keys().isdisjoint(self.streams)
         if by_stream:
@@ -91,11 +90,10 @@ class System:
                 output = models[name](
                     _taken(inputs[name], rows) if len(rows) < samples else inputs[name]
                 )
-            with about(f"the output of {name}"), reading("an array of scores"):
-                scores = np.array(plain(output), np.float32)
-                if scores.ndim not in (1, 2) or len(scores) != len(rows):
-                    raise InputError(f"has the shape {scores.shape}, not {(len(rows), classes)}.")
-                return as_stored(scores.reshape(len(rows), -1), study.streams[name], classes)
+            with about(f"the output of {name}"):
+                if len(scores := output_scores(name, output, study)) != len(rows):
+                    raise InputError(f"has {len(scores):,} rows, for {len(rows):,} samples.")
+            return scores
 
         return run_stages(
             self.definition,

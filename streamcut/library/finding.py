@@ -1,12 +1,13 @@
 """Searches for the cheapest system that is good enough, in given scores or a stored study's."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from streamcut.data.costs import Basis
 from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import JudgingOptions
+from streamcut.data.imports.compose import JudgingOptions, stated
 from streamcut.data.search import SearchKind
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import parse_study
@@ -22,7 +23,7 @@ def search(
     scores: Mapping[str, Any] | Sequence[FilePath] | None = None,
     labels: Any = None,
     *,
-    kind: SearchKind = "cascade",
+    kind: SearchKind | None = None,
     groups: Any = None,
     cluster: str | None = None,
     margin: float | None = None,
@@ -100,12 +101,11 @@ def search(
     >>> found.system.predict({"joint": joint[:3], "bone": bone[:3]})
     array([4, 3, 2])
     """
+    if strays := reading.keys() - signature(prepare_given).parameters.keys():
+        raise TypeError(f"search() got an unexpected keyword argument {min(strays)!r}")
+    settings = {"kind": kind, "budget": budget, "scouts": None if scouts is None else names(scouts)}
     judging = judging_options(name, weights, cluster, margin, costs, cost_unit, required_saving) | {
-        "search": {
-            "kind": kind,
-            "budget": budget,
-            "scouts": None if scouts is None else names(scouts),
-        },
+        "search": stated(settings),
         "reference": names(reference),
         "cost_basis": basis,
     }

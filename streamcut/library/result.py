@@ -259,7 +259,9 @@ class Result:
         tried = replace(self, comparison=comparison, tried_margins=margins, tried_search=None)
         if search is None and candidate is None and self.tried_search:
             search = self.tried_search.settings
-        return tried if search is None else tried._searched(Search.parse(search))
+        if isinstance(search, str | Mapping):  # what it leaves open stays as the study has it
+            search = (self.evidence.protocol.search or Search()).replace(**Search.expand(search))
+        return tried if search is None else tried._searched(search)
 
     def _searched(self, settings: Search) -> "Result":
         evidence, protocol = self.evidence, self.evidence.protocol
@@ -269,7 +271,10 @@ class Result:
         costs = stream_costs(named)
         answer = explored_answer(evidence, named.reference, settings, costs, self.margins)
         explored = replace(
-            named, candidate_name=f"(searched {answer.kind})", explored=answer.system
+            named,
+            candidate_name=f"(searched {answer.kind})",
+            explored=answer.system,
+            search_bounds=answer.bounds,
         )
         return replace(self, comparison=explored, tried_search=answer)
 

@@ -52,7 +52,9 @@ def with_answer(
     margins = [endpoint.margin for endpoint in protocol.endpoints]
     answer = answer_of(walk_of(evidence, reference, plan), protocol.search, margins)
     return study.replace(
-        search_plan=plan, systems=study.systems | {protocol.candidate: answer.system}
+        search_plan=plan,
+        search_bounds=answer.bounds,
+        systems=study.systems | {protocol.candidate: answer.system},
     )
 
 

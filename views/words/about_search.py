@@ -12,10 +12,9 @@ from streamcut.views.words.about_study import some_of
 
 NO_FRESH_DATA = (
     "This choice needs no fresh data: the candidates were put in order without the test labels, "
-    "and testing stopped at the first that failed, which keeps the error rate of a single test."
+    "each also had to pass on samples that were kept out of that ordering, and testing stopped at "
+    "the first that failed."
 )
-
-
 HELD_FIXED = (
     "This page keeps the search's answer as it is. The Search page finds it anew for each margin."
 )

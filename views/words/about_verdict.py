@@ -72,6 +72,11 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
         return "Fewer than two clusters hold its samples, so the uncertainty cannot be estimated."
     if verdict == "met":
         text = "Both lower bounds are above the margin."
+    elif verdict == "inconclusive" and cautious > margin:
+        text = (
+            "Both bounds pass, but the search chose this system on these samples, and does not "
+            "certify it at this margin."
+        )
     elif verdict == "inconclusive" and estimate.score_bound <= margin:
         text = f"The bootstrap passes, but {estimate.samples:,} samples are too few to trust it."
     elif verdict == "inconclusive":
@@ -94,6 +99,8 @@ def tipping(estimate: Estimate) -> str:
     bootstrap, cautious = estimate.bootstrap_bound, estimate.cautious_bound
     if cautious is None:
         return "Inconclusive at any margin."
+    if estimate.search_bound is not None:
+        cautious = min(cautious, estimate.search_bound)
     if (lowest := min(bootstrap, cautious)) > 0:
         return "Met at any margin."
     text = f"Met at margins below {pp(lowest, 3)}"
