@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BESIDE := app.py data pipeline queries views pages
 RESULTS := benchmarks/results
+CASCADE_ROWS := cascade_saving cascade_vs_eager cascade_predict cascade_export
 
 .PHONY: demo review install lint test bench stress
 
@@ -46,14 +47,16 @@ test: lint
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/targets.py --out $(RESULTS)/targets.json
-	$(BIN)/python benchmarks/targets.py latency_vs_eager latency_vs_best_runtime --avx2 --out $(RESULTS)/targets_avx2.json
+	$(BIN)/python benchmarks/targets.py latency_vs_eager latency_vs_best_runtime $(CASCADE_ROWS) --avx2 --out $(RESULTS)/targets_avx2.json
 	$(BIN)/python -m benchmarks.large_verdicts --out $(RESULTS)/large_verdicts.json
+	$(BIN)/python -m benchmarks.search_speed --out $(RESULTS)/search_speed.json
 	$(BIN)/python -m benchmarks.reading --out $(RESULTS)/reading.json
 	$(BIN)/python -m benchmarks.python_interface --out $(RESULTS)/python_interface.json
 	$(BIN)/python -m benchmarks.interfaces --out $(RESULTS)/interfaces.json
 
 stress: .venv/installed-dev
 	$(BIN)/python -m benchmarks.error_rates --out $(RESULTS)/error_rates.json
+	$(BIN)/python -m benchmarks.search_risk --out $(RESULTS)/search_risk.json
 	$(BIN)/python -m tests.stress.faults --out $(RESULTS)/faults.json
 	$(BIN)/python -m tests.stress.load --out $(RESULTS)/load.json
 	$(BIN)/python -m tests.stress.fuzz
