@@ -63,7 +63,7 @@ def _unequal_scales(evidence: Evidence, systems: Sequence[System]) -> list[str]:
                     "saved on one scale, or make up for it in the weights."
                 )
 
-    key = "scales", repr(systems)
+    key = "scales", repr([(system.weights, system.space) for system in systems])
     return evidence.remember(key, lambda: list(dict.fromkeys(sentences())))
 
 
