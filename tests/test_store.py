@@ -14,6 +14,7 @@ import pytest
 from streamcut import load
 from streamcut.data import limits
 from streamcut.data.store import migrations
+from streamcut.data.store.marks import Marks
 from streamcut.queries.drill import clip_of
 from tests.conftest import query
 from tests.stress import faults
@@ -171,3 +172,10 @@ def test_two_studies_at_once(bench):
 
 def test_database_held_open(bench, trained, workspace):
     faults.held_open(bench, workspace)
+
+
+def test_many_draws_are_stored_beside_the_marks_of_millions_of_samples(cli, scores, monkeypatch):
+    many = Marks("names", np.arange(5_000_000, dtype=np.uint64) * np.uint64(3**25), 5_000_000)
+    monkeypatch.setattr("streamcut.data.store.looks.sample_marks", lambda _: [many])
+    monkeypatch.setattr("streamcut.data.store.publishing._DRAWS_IN_MEMORY", 0)
+    assert cli("run", scores, "--json").json["status"] == "imported"

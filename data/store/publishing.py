@@ -38,8 +38,11 @@ def freeze(
         draws = protocol.draw(samples.labels, clusters, len(study.class_names))
     with workspace.write() as connection:
         looks.recognise(connection, study, samples, workspace.clips, scores)
-        if draws is not None and draws.size > _DRAWS_IN_MEMORY:
-            connection.execute("set threads = 1; set memory_limit = '32MB'")
+        if draws is None or draws.size <= _DRAWS_IN_MEMORY:
+            freeze_protocol(connection, study, draws)
+            return
+    with workspace.write() as connection:  # of its own, since millions of marks need more
+        connection.execute("set threads = 1; set memory_limit = '32MB'")
         freeze_protocol(connection, study, draws)
 
 
