@@ -143,7 +143,7 @@ def test_streams_that_are_all_needed_give_the_reference_back(kind):
     assert (found.verdict, found.cost.saving, found.search.found) == ("not_met", 0, False)
     assert found.system.definition == found.comparison.reference
     assert found.search.stops == [0, 0, 1] and "every stream is needed" in str(found)
-    assert found.what_if(margin=5).verdict == "not_met"
+    assert found.what_if(margin=5).verdict == "not_met" and "Met" not in str(found)
 
 
 def test_too_few_samples_or_too_small_a_budget_are_named():

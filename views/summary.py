@@ -23,7 +23,7 @@ def _table_text(table: Table) -> str:
 
 
 def _search_lines(result: "Result") -> list[str]:
-    if (search := result.search) is None or not search.found:
+    if (search := result.search) is None:
         return []
     return [about_search.NO_FRESH_DATA, _table_text(searches.stages(search)).rstrip("\n")]
 
@@ -38,7 +38,9 @@ def as_text(result: "Result") -> str:
         _table_text(quality.systems(evidence)),
         headline(result),
     ]
-    if result.verdict is not None:
+    if result.search and not result.search.found:  # its endpoints would pass, and say nothing
+        lines.append(about_verdict.standing(result))
+    elif result.verdict is not None:
         lines += [
             about_verdict.standing(result),
             *_search_lines(result),
