@@ -90,3 +90,15 @@ def nearly_perfect(streams: int = 40, samples: int = 100_000) -> Population:
     noisy = np.eye(2, dtype=np.float32)[labels] + rng.standard_normal((streams, samples, 2), "f4")
     scores = {f"model{stream:02}": values for stream, values in enumerate(noisy)}
     return Population(scores, labels, None, System(weights=dict.fromkeys(scores, 1 / streams)))
+
+
+def patchy(streams: int = 12, clusters: int = 400, size: int = 600) -> Population:
+    """In 30% of clusters, its own, a stream is sure and wrong 3.5% of the time: 1.1 pp in all."""
+    rng, codes = np.random.default_rng(streams), np.repeat(np.arange(clusters), size)
+    labels, scores = rng.integers(4, size=len(codes)), {}
+    for stream in range(streams):
+        rates = np.where(rng.random(clusters) < 0.3, 0.035, 0.001)[codes]
+        said = (labels + (rng.random(len(codes)) < rates) * rng.integers(1, 4, len(codes))) % 4
+        noise = rng.standard_normal((len(codes), 4), np.float32)
+        scores[f"model{stream:02}"] = 8 * np.eye(4, dtype=np.float32)[said] + noise
+    return Population(scores, labels, codes, System(weights=dict.fromkeys(scores, 1 / streams)))

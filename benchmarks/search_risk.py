@@ -1,6 +1,6 @@
 """How often a chosen system's true loss passes a margin, and what it truly saves.
 
-    python -m benchmarks.search_risk [--studies 300] [--case TEXT] [--out FILE]
+    python -m benchmarks.search_risk [--studies 200] [--case TEXT] [--out FILE]
 
 Each study is drawn from a population, a system is chosen on it, and that system is then run on
 the whole population. The endpoints are the default ones, so alpha allows 5%. Real ensembles need
@@ -62,13 +62,14 @@ POPULATIONS = {
     "simulated, 4 streams": partial(ensembles.simulated, 4),
     "simulated, 30 streams": partial(ensembles.simulated, 30),
     "simulated, 40 weak streams": ensembles.nearly_perfect,
+    "simulated, 12 patchy streams": ensembles.patchy,
 }
 CASES = [
     Case("simulated, 30 streams", 3200, 16),
     Case("UAV contest", 2000),
     Case("simulated, 30 streams", 2800, 7),
     Case("simulated, 40 weak streams", 2000),
-    Case("simulated, 40 weak streams", 600),
+    Case("simulated, 12 patchy streams", 3600, 12),
     Case("AUTSL", 3742),
     Case("AUTSL", 3742, 6),
     Case("UAV contest", 2000, scouts=6),
@@ -167,7 +168,7 @@ def run_case(case: Case, studies: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=300)
+    parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--case", default="", help="Only the cases whose name holds this.")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()

@@ -15,13 +15,14 @@ class _OnnxFile(Validated):
     cpu_only: ClassVar[bool] = True
 
     content: Digest  # of the graph and its external data
+    layers: Digest  # of its operators and the sizes of its weights, without names or values
     operators: int
     output: str | None = None  # the one that is used; a timing may compute them all
 
     @property
     def workload(self) -> tuple[object, ...]:
-        """Any change to a file or to its input may change its time."""
-        return (self,)
+        """All that its time depends on, so that saving a file again does not make it new."""
+        return (self.model_dump(mode="json", exclude={"content", "class_names"}),)
 
 
 class OnnxCard(Signature, _OnnxFile):

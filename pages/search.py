@@ -117,9 +117,7 @@ def show_curve(answer: SearchAnswer, loss: float) -> None:
     curve = figures.saving_against_loss(answer, savings, loss)
     with st.container(gap=None):
         widgets.chart(curve, "The certified saving at each margin", key="savings")
-        widgets.downloads(
-            "savings", lambda: tables.savings(answer, savings), "Each row has its own margins."
-        )
+        widgets.downloads("savings", lambda: tables.savings(answer, savings), tables.OWN_MARGINS)
 
 
 @link.fragment
@@ -140,6 +138,7 @@ def search() -> None:
     what_if = f"This is the {tried.name}, not the study's own." if result.is_what_if else ""
     curve_place, *beside = st.columns(1 + answer.found, gap="medium")
     widgets.notices(result.notices)
+    st.caption(escaped(about_verdict.missed(comparison)))
     if answer.found:
         st.subheader("Who pays", anchor=False)
         who_pays.show(comparison, what_if)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from streamcut.data.costs import Costs
 from streamcut.data.protocol import draw_clusters
@@ -44,11 +45,15 @@ class Regime:
     saving_sd: float | None
     saving_bound: float | None
     saving_ceiling: float
+    process_bound: float | None = None  # Student's, on the processes' savings
 
     def verdict(self, required: float) -> Verdict:
         if self.saving_bound is None:
             return "inconclusive"
-        return "met" if self.saving_bound > required else "not_met"
+        if self.saving_bound <= required:
+            return "not_met"
+        is_steady = self.process_bound is None or self.process_bound > required
+        return "met" if is_steady else "inconclusive"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +101,15 @@ def saving_ceiling(candidate_inference: float, reference_total: float) -> float:
 
 def _spread(values: "pd.Series[float]") -> float | None:
     return float(values.std(ddof=1)) if len(values) > 1 else None
+
+
+def _process_bound(savings: "pd.Series[float]") -> float | None:
+    """Resampling clips cannot see a disturbance that lasts for a whole process."""
+    if (spread := _spread(savings)) is None:
+        return None
+    return float(
+        savings.mean() - stdtrit(len(savings) - 1, 1 - _ALPHA) * spread / len(savings) ** 0.5
+    )
 
 
 class _Strata:
@@ -214,6 +228,7 @@ def _regime(name: str, trace: pd.DataFrame, strata: _Strata, bounds_means: bool)
         saving=float(saving),
         saving_sd=_spread(savings),
         saving_bound=bound,
+        process_bound=_process_bound(savings) if bounds_means else None,
         saving_ceiling=saving_ceiling(inference, float(strata.mean(wide)["reference"])),
     )
 

@@ -9,6 +9,8 @@ from statsmodels.stats.proportion import proportion_confint
 import streamcut
 from tests.conftest import edited
 from tests.support.files import STREAMS, ensemble
+from tests.test_counting_timing import timing_file
+from tests.test_latency import TIMES
 
 COSTS = "--cost", "joint=10,bone=10", "--cost", "joint_motion=5", "--cost", "bone_motion=25"
 
@@ -49,6 +51,7 @@ def test_a_fixed_saving_is_met_exactly_on_the_basis_that_is_named(cli, scores):
         (["--cost", "joint=1,5"], "NAME=NUMBER"),
         ([*COSTS[:-1], "bone_motion=0"], "greater than 0"),
         (["--cost-unit", "J"], "no stream has a cost"),
+        ([*COSTS, "--basis", "counted"], "Leave one out"),
         (["--basis", "declared"], "no stream has a cost"),
         (["--basis", "measured"], "need a network"),
     ],
@@ -83,7 +86,7 @@ def test_a_variant_has_no_cost_unless_it_states_one(refused, clips):
     assert "short.joint has no cost" in refused("run", clips)
 
 
-def test_measured_costs_are_taken_once(cli, trained, tmp_path):
+def test_measured_costs_are_taken_once(cli, trained, workspace, tmp_path):
     (study := tmp_path / "timed.toml").write_text("""
         name = "timed"
         stored = "clips"
@@ -101,3 +104,10 @@ def test_measured_costs_are_taken_once(cli, trained, tmp_path):
     assert 0 < cost["candidate"] < cost["reference"]
     again = streamcut.search(study="timed", kind="subset", margin=80)
     assert again.cost.reference == cost["reference"]
+
+    # The answer's own timing, here made up, takes 45 ms: far more than its streams' times.
+    budget = f"protocol.search = {{ kind = 'subset', budget = {cost['reference']} }}"
+    assert cli("run", study, "--set", budget, "--json").json["verdict"] == "met"
+    cli("latency", "timed", "--load", timing_file(workspace, "timed", TIMES, "resident"))
+    gate = cli("gate", "timed")
+    assert gate.code == 1 and "its own timing exceeds the budget" in gate.out

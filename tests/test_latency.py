@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 from pytest import approx, raises
+from scipy import stats
 
 from streamcut.data.errors import InputError
 from streamcut.data.protocol import TimingSettings
@@ -47,6 +48,20 @@ def made_up(regime, times=TIMES, **fields):
     flags = {"random_weights": True, "random_clips": True, "created": datetime(2027, 1, 1)}
     timing = Timing.parse({**names, **facts, **flags, "settings": {"protocol": "store"}, **fields})
     return timing, pd.DataFrame(rows, columns=list(Trace.model_fields))
+
+
+def test_processes_that_disagree_cannot_meet_a_required_saving():
+    uneven = TIMES.copy()
+    uneven[0, 0] *= 1.5  # something slowed the reference in one process
+    steady, shaken = (
+        summarise(*made_up("resident", times, bounds_means=True)).regime
+        for times in (TIMES, uneven)
+    )
+    savings = 1 - uneven[1].mean(axis=1) / uneven[0].mean(axis=1)
+    interval = stats.ttest_1samp(savings, 0).confidence_interval(0.95)
+    assert shaken.process_bound == approx(interval.low) and shaken.saving_bound > 0.3
+    assert (steady.verdict(0.2), steady.verdict(0.3)) == ("met", "not_met")
+    assert shaken.verdict(0.3) == "inconclusive"
 
 
 def test_store_estimator_and_bound():

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import onnx
 import pytest
 
 from streamcut.data.clips.formats import read_clip
@@ -120,6 +121,30 @@ def test_changed_weights_are_scored_again_and_a_useless_file_gives_no_verdict(
     assert "at chance level on the test clips: theirs" in refused(*with_file(trained, path))
 
 
+def test_beside_scores_its_feeding_is_told_and_its_file_is_never_overwritten(
+    cli, refused, trained, theirs, tmp_path
+):
+    labels = np.arange(200) % 4
+    noise = np.random.default_rng(0).normal(size=(200, 4))
+    np.savez(tmp_path / "a.npz", logits=2 * np.eye(4)[labels] + noise, labels=labels)
+    path = saved(linear(THEIR_SHAPE, theirs[-1]), tmp_path / "a.onnx")
+    (tmp_path / "beside.toml").write_text("""
+        name = "beside"
+        systems.alone = { a = 1 }
+        [scores.a]
+        path = "a.npz"
+        [scores.a.checkpoint]
+        path = "a.onnx"
+        form = "bone"
+        layout = "coco-17"
+        preprocessing.frames = 8
+    """)
+    cli("run", tmp_path / "beside.toml")
+    told = cli("predict", trained[0].parent / "clips/c4.npy", "--study", "beside").err
+    assert "normalise none" in told and "were not checked against" in told
+    assert "streams came from" in refused("export", "beside", "--out", path)
+
+
 def test_its_probabilities_are_never_mixed_with_logits_unasked(
     cli, refused, trained, theirs, workspace, tmp_path
 ):
@@ -169,6 +194,16 @@ def test_beside_imported_scores_it_is_timed_on_its_own_input(
         ("reference", "forward joint"),
     ]
     assert "can only be timed" in refused("export", "two", "--out", tmp_path / "two.onnx")
+
+    shaped = *run, "--set", "scores.bone.checkpoint.shape = [1, 100]", "--json"
+    timed, image = cli(*shaped).json["latency"], onnx.load(folder / "image.onnx")
+    image.doc_string = "saved again"
+    onnx.save(image, folder / "image.onnx")
+    assert cli(*shaped).json["latency"]["created"] == timed["created"]
+    saved(linear(("n", 3, 8, 8), rng.random((192, 8))), folder / "image.onnx")
+    assert cli(*shaped).json["latency"] is None
+    cli("latency", "two")
+    assert "only applies with --network" in refused("latency", "two", "--frames", "8")
 
     bundle = tmp_path / "two.zip"
     assert cli("bundle", "two", "--out", bundle).code == 0

@@ -44,7 +44,7 @@ def test_eleven_models_in_any_order_of_rows_and_files(shared):
     )
     found = streamcut.search(scores, labels)
     again = streamcut.search({name: scores[name][rows] for name in reversed(scores)}, labels[rows])
-    assert found.verdict == "met" and found.cost.saving > 0.76
+    assert found.verdict == "met" and found.cost.saving > 0.72
     assert again.system.definition == found.system.definition
     assert again.endpoints["bootstrap_bound"].tolist() == approx(found.endpoints["bootstrap_bound"])
 
@@ -91,6 +91,23 @@ def test_an_order_that_has_only_met_these_samples_luck_is_not_certified():
     assert len(loose.system.streams) <= 10
     own_bound = -100 * loose.endpoints[["bootstrap_bound", "cautious_bound"]].min(axis=None)
     assert loose.what_if(margin=own_bound + 0.01).verdict == "inconclusive"
+
+
+def test_the_luckiest_of_thirty_scouts_is_not_certified():
+    """Each loses 3.05 pp. On these samples one of them would win any four folds, and pass."""
+    rng, onehot = np.random.default_rng(1010), 8 * np.eye(4)
+    labels = rng.integers(0, 4, 1000)
+    scores = {f"r{i}": onehot[labels] + rng.normal(size=(1000, 4)) for i in range(2)}
+    for i in range(30):
+        said = np.where(rng.random(1000) < 0.0305, (labels + rng.integers(1, 4, 1000)) % 4, labels)
+        scores[f"s{i}"] = onehot[said] + rng.normal(size=(1000, 4))
+    costs = {name: 10 if name[0] == "r" else 0.1 for name in scores}
+    found = streamcut.search(
+        scores, labels, kind="subset", reference=["r0", "r1"], costs=costs, margin=3
+    )
+    luckiest = found.search.walk.plan.subsets[-1]
+    assert found.what_if(candidate=luckiest).verdict == "met" and luckiest.streams[0][0] == "s"
+    assert found.system.streams[0][0] == "r"
 
 
 def test_a_stored_searchs_kind_and_budget_stay(cli, refused, scores):

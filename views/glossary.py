@@ -26,6 +26,8 @@ GLOSSARY = {
     "Score": "Tango's lower bound for paired counts. It allows for few samples.",
     "Cautious bound": "The lower of the score bound and the jackknife bound with its allowance "
     "for skew. It guards against few samples and few clusters.",
+    "Search bound": "The lowest cautious bound on the search's way to this system, less any luck "
+    "of its plan. It must be above the margin too.",
     "Adjusted p": "How often resampling would look this good if the true loss equalled the margin, "
     "multiplied by the number of endpoints.",
     "Verdict": "Met: both bounds are above the margin. Inconclusive: only the bootstrap bound is, "

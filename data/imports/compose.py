@@ -32,6 +32,8 @@ class JudgingOptions(Validated):
     required_saving: float | None = Field(default=None, ge=0, lt=100)  # in percent
 
     def protocol_changes(self, endpoints: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        if self.costs and self.cost_basis not in (None, "declared"):
+            raise InputError(f"costs are given, but the basis is {self.cost_basis}. Leave one out.")
         margin = {} if self.margin is None else {"margin_pp": -abs(self.margin)}
         return stated(
             {

@@ -28,7 +28,7 @@ def add_networks(connection: Connection, study: Study) -> None:
         # A cheaper network may give almost the same scores, and has a timing of its own.
         shape = digest(*card.workload, stream.precision)
         identity = {"test_set": study.test_set, "network": network, "shape": shape}
-        runs = sorted(runs_with_same_scores(connection, study, run))
+        runs = sorted({run, *runs_with_same_scores(connection, study, run)})
         earlier = connection.execute(_FIRST_OF_ITS_KIND, identity | {"runs": runs}).fetchone()
         row = [study.test_set, network, shape, run, earlier[0] if earlier else network]
         connection.execute("insert into networks select ?, ?, ?, ?, ?, count(*) from networks", row)

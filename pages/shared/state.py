@@ -24,6 +24,7 @@ from streamcut.views.study_export import new_study_text
 from streamcut.views.words import about_search, about_study, about_verdict
 
 _SELECTION = "_selection"
+SearchedSystem = tuple[System, tuple[float, ...]]  # with the lowest bounds on the walk to it
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Selection:
     study_version: StudyVersion
     reference: str
     candidate: str
-    searched: System | None = None  # the candidate, if it is a what-if search's answer
+    searched: SearchedSystem | None = None  # the candidate, if it is a what-if search's answer
 
     @property
     def study_result(self) -> Result:
@@ -43,10 +44,10 @@ class Selection:
 
     @property
     def result(self) -> Result:
-        result = self.study_result.what_if(
-            reference=self.reference, candidate=self.searched or self.candidate
-        )
-        return replace(result, comparison=replace(result.comparison, candidate_name=self.candidate))
+        system, bounds = self.searched or (self.candidate, ())
+        result = self.study_result.what_if(reference=self.reference, candidate=system)
+        named = replace(result.comparison, candidate_name=self.candidate, search_bounds=bounds)
+        return replace(result, comparison=named)
 
     @property
     def found_nothing(self) -> bool:
@@ -118,21 +119,23 @@ def _check_content(study_version: StudyVersion) -> None:
     link.pin("content", content)
 
 
-def _pick_system(role: str, study_version: StudyVersion, searched: dict[str, System]) -> str:
+def _pick_system(
+    role: str, study_version: StudyVersion, searched: dict[str, SearchedSystem]
+) -> str:
     study, usual = study_version.study, getattr(evidence_of(study_version).protocol, role)
-    systems = study.systems | searched
+    systems = study.systems | {name: system for name, (system, _) in searched.items()}
     name = controls.select(role.title(), role, systems, usual, help=GLOSSARY[role.title()])
     st.caption(widgets.escaped(about_study.system(systems[name], list(study.streams))))
     return name
 
 
-def _searched(start: Selection) -> dict[str, System]:
+def _searched(start: Selection) -> dict[str, SearchedSystem]:
     """The answer of a search that the address names as the candidate, if there is one."""
     name = link.asked("candidate")
     with suppress(InputError, ValueError):  # the control then says that it is no choice
         answer = (tried := TriedSearch.named(name)) and tried.on(start.result).search
         if answer and answer.found:
-            return {name: answer.system}
+            return {name: (answer.system, answer.bounds)}
     return {}
 
 

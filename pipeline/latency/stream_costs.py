@@ -1,10 +1,10 @@
 """Measures what each stream costs, for a search on the basis of measured time."""
 
 import tempfile
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+
+import pandas as pd
 
 from streamcut.data.costs import Costs
 from streamcut.data.errors import InputError, unknown
@@ -19,12 +19,19 @@ from streamcut.pipeline.latency.launching import as_found, in_fresh_process, tim
 from streamcut.pipeline.latency.trial import TimingTrial, TrialMeasurements
 
 
-def _mean_laps(measured: TrialMeasurements) -> dict[str, float]:
-    clips = len({clip for clip, *_ in measured.laps})
-    means: dict[str, float] = defaultdict(float)
-    for _, _, stage, ms in measured.laps:
-        means[stage] += ms / clips
-    return means
+def _undisturbed_laps(processes: Sequence[TrialMeasurements]) -> dict[str, float]:
+    """By stage, the mean over clips of the quickest process. Other programs only ever add time."""
+    laps = pd.DataFrame(
+        [
+            (number, clip, stage, ms)
+            for number, p in enumerate(processes)
+            for clip, _, stage, ms in p.laps
+        ],
+        columns=["process", "clip", "stage", "ms"],
+    )
+    by_process = laps.groupby(["stage", "clip", "process"])["ms"].sum()
+    means = by_process.groupby(["stage", "clip"]).min().groupby("stage").mean()
+    return {str(stage): float(ms) for stage, ms in means.items()}
 
 
 def measure_streams(
@@ -36,10 +43,7 @@ def measure_streams(
     device: str,
     on_progress: ProgressCallback,
 ) -> Costs:
-    """Times the streams one after another, and stores nothing. The caller holds the compute lock.
-
-    Each figure is the median of the processes' means.
-    """
+    """Times the streams in turn, and stores nothing. The caller holds the compute lock."""
     for name in streams:
         if name not in study.streams:
             raise InputError(unknown("stream", name, study.streams))
@@ -67,15 +71,9 @@ def measure_streams(
         processes, share = [], 1 / design.processes
         for step in range(design.processes):
             name = f"each stream's cost, process {step + 1} of {design.processes}"
-            measured = in_fresh_process(trial, name, step * share, share, on_progress)
-            processes.append(_mean_laps(measured))
+            processes.append(in_fresh_process(trial, name, step * share, share, on_progress))
     on_progress("timing", 1, "done")
-    forwards = {name: f"forward {name}" for name in timed}
-    return Costs(
-        basis="measured",
-        unit="ms",
-        by_stream={name: median(ms[lap] for ms in processes) for name, lap in forwards.items()},
-        overhead=median(
-            ms["total"] - sum(ms[lap] for lap in forwards.values()) for ms in processes
-        ),
-    )
+    laps = _undisturbed_laps(processes)
+    by_stream = {name: laps.pop(f"forward {name}") for name in timed}
+    del laps["total"]
+    return Costs(basis="measured", unit="ms", by_stream=by_stream, overhead=sum(laps.values()))

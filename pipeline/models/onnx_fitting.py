@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -139,9 +140,16 @@ class OnnxSource:
 
     def _identity(self) -> dict[str, Any]:
         content = np.frombuffer(self.model.SerializeToString(deterministic=True), np.uint8)
-        nodes = (node for graph in graphs_in(self.model.graph) for node in graph.node)
+        nodes = [node for graph in graphs_in(self.model.graph) for node in graph.node]
         operators = sum(node.op_type not in ("Constant", "Identity") for node in nodes)
-        return {"content": digest(content), "operators": operators}
+        kinds = Counter(
+            repr((node.op_type, sorted((a.name, a.i, *a.ints, *a.t.dims) for a in node.attribute)))
+            for node in nodes
+            if node.op_type != "Identity"
+        )
+        sizes = sorted((t.data_type, *t.dims) for t in self.model.graph.initializer)
+        layers = digest(sorted(kinds.items()), sizes)
+        return {"content": digest(content), "layers": layers, "operators": operators}
 
     def _feeding(self, expected: Expected) -> Feeding:
         preprocessing, inputs = self.preprocessing, self.model.graph.input

@@ -1,12 +1,20 @@
 """Divides the judged samples, so that each can be decided by a plan that never saw it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamcut.data.systems import Integers, Scores
 
 FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    rows: NDArray[np.bool_]
+    planned_from: NDArray[np.bool_]
 
 
 def fingerprints(scores: Mapping[str, Scores]) -> Integers:
@@ -20,8 +28,14 @@ def fingerprints(scores: Mapping[str, Scores]) -> Integers:
     return (mixed >> np.uint64(1)).astype(np.int64)
 
 
-def folds_of(scores: Mapping[str, Scores], clusters: Integers | None) -> list[np.ndarray]:
-    """Masks of the rows. A cluster stays whole, and no fold is empty or holds everything."""
-    fold = (fingerprints(scores) if clusters is None else clusters) % FOLDS
-    masks = (fold == number for number in range(FOLDS))
-    return [mask for mask in masks if 0 < mask.sum() < len(mask)]
+def folds_of(scores: Mapping[str, Scores], clusters: Integers | None) -> list[Fold]:
+    """Each is planned from those before it, and the first from the second. A cluster stays whole.
+
+    Planned from all the others, a stream that was lucky on these samples would win in every fold.
+    """
+    numbers = (fingerprints(scores) if clusters is None else clusters) % FOLDS
+    used = np.unique(numbers)
+    if len(used) < 2:
+        return []
+    first = Fold(numbers == used[0], planned_from=numbers == used[1])
+    return [first, *(Fold(numbers == n, planned_from=numbers < n) for n in used[1:])]

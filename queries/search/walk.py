@@ -2,8 +2,8 @@
 
 So long as the order owes nothing to the judged samples, all the steps before it hold together at
 the error rate of one test. But a plan follows the reference on these very samples, and a good
-reference is nearly the labels. So each step must also pass out of fold, where every sample is
-decided by a plan that was made without it. No margin enters a step's bounds.
+reference is nearly the labels. So a step's bounds are lowered by what it owes to that luck, which
+shows out of fold, where a sample is decided by a plan that was made without it. No margin enters.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,9 +15,11 @@ import numpy as np
 
 from streamcut.data.costs import mean_over
 from streamcut.data.fusion import Spaces, decide
+from streamcut.data.protocol import Endpoint
 from streamcut.data.search import SearchPlan
 from streamcut.data.systems import Integers, Scores, System
 from streamcut.queries.evidence import Evidence
+from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.search.folds import folds_of
 from streamcut.queries.search.planning import plan_again
 from streamcut.queries.search.traces import ExitTrace
@@ -32,7 +34,7 @@ class Step:
     cost: float  # the mean
     saving: float
     top1_change: float
-    bounds: tuple[float, ...]  # each endpoint's cautious one, or that out of fold if it is lower
+    bounds: tuple[float, ...]  # each endpoint's cautious one, less the plan's luck
 
     def passes(self, margins: Sequence[float]) -> bool:
         return all(bound > margin for bound, margin in zip(self.bounds, margins, strict=True))
@@ -68,21 +70,23 @@ class Walk:
         whole, accuracy = plan.costs.of(self.reference.streams), evidence.accuracy(self.reference)
         scores = evidence.scores([*self.reference.streams, *plan.scouts])
         outcomes = _outcomes(plan, scores, evidence.study.spaces)
-        recent: dict[bytes, tuple[float, ...]] = {}  # neighbouring steps often decide alike
+        last: tuple[bytes, ...] = ()
+        bounds: tuple[float, ...] = ()
         for index, ((decisions, cost), out_of_fold) in enumerate(
             zip(outcomes, self._out_of_fold(scores), strict=False)
         ):
             if cost >= whole * (1 - _ROUNDING):
                 continue
-            both = {d.tobytes(): d for d in (decisions, out_of_fold) if d is not None}
-            recent = {key: recent.get(key) or self._bounds(d) for key, d in both.items()}
+            decided = tuple(d.tobytes() for d in (decisions, out_of_fold) if d is not None)
+            if decided != last:  # neighbouring steps often decide alike
+                last, bounds = decided, self._fair_bounds(decisions, out_of_fold)
             steps.append(
                 Step(
                     index=index,
                     cost=cost,
                     saving=1 - cost / whole,
                     top1_change=float((decisions == evidence.samples.labels).mean()) - accuracy,
-                    bounds=tuple(map(min, zip(*recent.values(), strict=True))),
+                    bounds=bounds,
                 )
             )
         return steps
@@ -90,7 +94,7 @@ class Walk:
     @cached_property
     def unchanged_bounds(self) -> tuple[float, ...]:
         """Those of a system that changes no decision. Few samples keep even these low."""
-        return self._bounds(self.evidence.decisions(self.reference))
+        return tuple(self._bounds(self.evidence.pair(self.reference, self.reference)))
 
     def affordable(self, budget: float | None) -> list[Step]:
         """Costs need no labels, so the walk may start at the first step within the budget."""
@@ -124,21 +128,55 @@ class Walk:
             folds = folds_of(
                 scores, evidence.samples.clusters(column).codes if are_grouped else None
             )
-        plans = [plan_again(plan, self.reference, scores, ~rows, spaces) for rows in folds]
+        plans = [plan_again(plan, self.reference, scores, f.planned_from, spaces) for f in folds]
         if all((p.cascade, p.subsets) == (plan.cascade, plan.subsets) for p in plans):
             yield from repeat(None)
-        by_fold = [_outcomes(p, scores, spaces, rows) for p, rows in zip(plans, folds, strict=True)]
+        by_fold = [_outcomes(p, scores, spaces, f.rows) for p, f in zip(plans, folds, strict=True)]
         for outcomes in zip(*by_fold, strict=True):
             decisions = np.empty(len(evidence.samples), np.int64)
-            for rows, (decided, _) in zip(folds, outcomes, strict=True):
-                decisions[rows] = decided
+            for fold, (decided, _) in zip(folds, outcomes, strict=True):
+                decisions[fold.rows] = decided
             yield decisions
 
-    def _bounds(self, decisions: Integers) -> tuple[float, ...]:
-        evidence, protocol = self.evidence, self.evidence.protocol
-        pair = replace(evidence.pair(self.reference, self.reference), candidate=decisions)
-        clusters, _ = evidence.clusters(protocol.cluster)
-        bounds = (
-            cautious_bound(pair, e, clusters, protocol.endpoint_alpha) for e in protocol.endpoints
+    def _fair_bounds(self, decisions: Integers, out_of_fold: Integers | None) -> tuple[float, ...]:
+        """Down to the bounds out of fold, but no further than the plan's luck can explain.
+
+        A plan saw only how often it departs from the reference. The rest of the gap is noise.
+        """
+        pair = replace(self.evidence.pair(self.reference, self.reference), candidate=decisions)
+        bounds = self._bounds(pair)
+        if out_of_fold is None or np.array_equal(decisions, out_of_fold):
+            return tuple(bounds)
+        held_out = self._bounds(replace(pair, candidate=out_of_fold))
+        if not (flattered := [place for place, b in enumerate(bounds) if b > held_out[place]]):
+            return tuple(bounds)
+        following = replace(pair, labels=pair.reference)
+        seen, unseen = (
+            self._bounds(replace(following, candidate=d)) for d in (decisions, out_of_fold)
         )
-        return tuple(-np.inf if bound is None else bound for bound in bounds)
+        for place in flattered:
+            luck = np.inf if np.isinf(seen[place]) else max(seen[place] - unseen[place], 0)
+            harm = _loss_per_change(pair, self.evidence.protocol.endpoints[place])
+            bounds[place] = max(held_out[place], bounds[place] - (harm and harm * luck))
+        return tuple(bounds)
+
+    def _bounds(self, pair: PairedDecisions) -> list[float]:
+        """Minus infinity where there is none."""
+        protocol = self.evidence.protocol
+        clusters, _ = self.evidence.clusters(protocol.cluster)
+        bounds = (
+            cautious_bound(pair, endpoint, clusters, protocol.endpoint_alpha)
+            if endpoint.covered(pair.classes)[pair.labels].any()
+            else None
+            for endpoint in protocol.endpoints
+        )
+        return [-np.inf if bound is None else bound for bound in bounds]
+
+
+def _loss_per_change(pair: PairedDecisions, endpoint: Endpoint) -> float:
+    """The net share of changed decisions that is lost, plus two standard errors, from 0 to 1."""
+    _, lost, gained, _, other_wrong = pair.class_outcomes[endpoint.covered(pair.classes)].sum(
+        axis=0
+    )
+    most = (lost - gained + 2 * np.sqrt(lost + gained + 1)) / max(lost + gained + other_wrong, 1)
+    return float(np.clip(most, 0, 1))

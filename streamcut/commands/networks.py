@@ -33,9 +33,9 @@ def latency(
     reference: SystemName = None,
     candidate: SystemName = None,
     network: Network = None,
-    frames: Annotated[int, Option(help="With --network.")] = 64,
-    layout: Annotated[str, Option(help="With --network.")] = "ntu",
-    people: Annotated[int, Option(help="With --network.")] = 2,
+    frames: Annotated[int | None, Option(help="With --network. Default: 64.")] = None,
+    layout: Annotated[str | None, Option(help="With --network. Default: ntu.")] = None,
+    people: Annotated[int | None, Option(help="With --network. Default: 2.")] = None,
     device: Device = "auto",
     out: Annotated[Path | None, Option(help="Also write the timing to a file.")] = None,
     load: Annotated[Path | None, Option(help="Bring in a timing that --out wrote.")] = None,
@@ -57,6 +57,8 @@ def latency(
     from streamcut.views.tables import latency as tables
     from streamcut.views.words import about_time
 
+    if not network:
+        refuse_without("--network", frames=frames, layout=layout, people=people)
     if out:
         require_replaceable(out)
     store, result = Workspace.locate(workspace), stored.load(name, workspace)
@@ -72,7 +74,7 @@ def latency(
             "candidate": candidate or evidence.protocol.candidate,
             "settings": {"protocol": protocol, "engine": engine, "side_by_side": side_by_side},
             "device": device,
-            "shape": network and shape,
+            "shape": network and {key: value for key, value in shape.items() if value is not None},
         }
         key = take_timing(store, TimingRequest.parse(request), ALOUD)
     summary = timings.summary_of(evidence, key)
@@ -140,7 +142,7 @@ def predict(
     }
     if study and not checkpoint:
         refuse_without("--checkpoint", **stated)
-        loaded = predicting.of_study(store, study, system)
+        loaded = predicting.of_study(store, study, system, ALOUD)
     elif checkpoint and not study:
         refuse_without("--study", system=system)
         loaded = predicting.of_checkpoint(
@@ -173,8 +175,9 @@ def export(
     from streamcut.commands.console import say
     from streamcut.data.store.workspace import Workspace
     from streamcut.library import predicting
+    from streamcut.library.voice import ALOUD
 
-    system, agreement = predicting.export(Workspace.locate(workspace), name, system, out)
+    system, agreement = predicting.export(Workspace.locate(workspace), name, system, out, ALOUD)
     clips, tipped = agreement.stored_clips, agreement.tipped
     closely = f"to {agreement.error:.0e} of the largest score"
     if clips:

@@ -9,20 +9,23 @@ from typing import Any
 from streamcut.data.clips.channels import looks_like_confidence
 from streamcut.data.clips.formats import find_clips
 from streamcut.data.clips.store import ClipStore
+from streamcut.data.errors import InputError
+from streamcut.data.files import file_digest
 from streamcut.data.protocol import EngineName
 from streamcut.data.recipes import channel_names
-from streamcut.data.store.records import Stream
+from streamcut.data.store.records import Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.dataset import ThirdChannel
 from streamcut.data.study_file.scores import Checkpoint
 from streamcut.data.systems import System
 from streamcut.library.stored import load
-from streamcut.library.voice import Voice
+from streamcut.library.voice import SILENT, Voice
 from streamcut.pipeline.inference.export import export_system
 from streamcut.pipeline.inference.export_check import Agreement, ScoredClips
 from streamcut.pipeline.inference.predict import predict, system_models
 from streamcut.pipeline.models.base import ClipModel
 from streamcut.pipeline.models.expected import Expected
+from streamcut.pipeline.networks.checkpoints import load_tensors
 from streamcut.queries.catalogue import StudyVersion, find_study
 from streamcut.queries.evidence import Evidence
 from streamcut.views.words import about_study
@@ -52,11 +55,26 @@ def _third_channel_of(workspace: Workspace, version: StudyVersion) -> ThirdChann
     return "depth" if any(looks_like_confidence(store[row]) for row in rows) else None
 
 
-def of_study(workspace: Workspace, study_name: str, system: str | None) -> LoadedSystem:
+def _tell_of_unchecked(study: Study, models: Mapping[str, ClipModel], voice: Voice) -> None:
+    """Beside saved scores, no clip has ever shown that a network gives them."""
+    if not study.imported:
+        return
+    for name, model in models.items():
+        voice.tell(f"{name} {model.card.caveat or f'is read as {about_study.card(model.card)}.'}")
+    voice.tell(
+        "The verdict is on saved scores, which these networks were not checked against. Before you "
+        "rely on them, run predict on some test clips, and compare it with fuse on their scores."
+    )
+
+
+def of_study(
+    workspace: Workspace, study_name: str, system: str | None, voice: Voice = SILENT
+) -> LoadedSystem:
     """By default the candidate."""
     result = load(study_name, workspace.root)
     study, system = result.study, system or result.comparison.candidate_name
     models = system_models(workspace, study, system)
+    _tell_of_unchecked(study, models, voice)
     return LoadedSystem(
         system=study.systems[system],
         models=models,
@@ -119,12 +137,22 @@ def _scored_clips(evidence: Evidence, streams: Sequence[str]) -> ScoredClips | N
     return ScoredClips(ids=evidence.samples.ids[:size], stores=stores, scores=scores)
 
 
+def _source_files(workspace: Workspace, study: Study) -> set[str]:
+    """The SHA-256 of each checkpoint that the user brought."""
+    kept = {workspace.checkpoint(key) for s in study.streams.values() for key in s.checkpoints[:1]}
+    histories = (load_tensors(path)[1] for path in kept if path.exists())
+    return {history.get("provenance", {}).get("file_sha256", "") for history in histories}
+
+
 def export(
-    workspace: Workspace, study_name: str, system: str | None, out: Path
+    workspace: Workspace, study_name: str, system: str | None, out: Path, voice: Voice = SILENT
 ) -> tuple[str, Agreement]:
     """Returns the system's name, and how well the file gives its scores."""
     result = load(study_name, workspace.root)
     system = system or result.comparison.candidate_name
     models = system_models(workspace, result.study, system)
+    if out.is_file() and file_digest(out) in _source_files(workspace, result.study):
+        raise InputError(f"{out}: is a file that this study's streams came from. Name another.")
+    _tell_of_unchecked(result.study, models, voice)
     stored = _scored_clips(result.evidence, list(models))
     return system, export_system(result.study, system, models, stored, out)

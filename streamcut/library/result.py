@@ -131,7 +131,22 @@ class Result:
             return "not_met"  # the reference would pass against itself
         judged = zip(self.comparison.estimates, self.margins, strict=True)
         verdicts = [estimate.verdict(margin) for estimate, margin in judged]
-        return worst([*verdicts, self.saving_verdict or "met"])
+        affordable: Verdict = "not_met" if self.exceeds_budget else "met"
+        return worst([*verdicts, self.saving_verdict or "met", affordable])
+
+    @property
+    def exceeds_budget(self) -> bool:
+        """A search in measured time adds up its streams' times. The answer's own may be longer."""
+        search = self.tried_search or (self.comparison.is_frozen and stored_answer(self.evidence))
+        if (
+            not search
+            or search.settings.budget is None
+            or search.walk.plan.costs.basis != "measured"
+        ):
+            return False
+        return self.cost.basis == "measured" and self.cost.candidate > search.settings.budget * (
+            1 + 1e-9
+        )
 
     @property
     def saving_verdict(self) -> Verdict | None:

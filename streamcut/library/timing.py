@@ -31,7 +31,8 @@ def take_planned_timings(workspace: Workspace, result: Result, device: str, voic
     protocol = result.study.protocol
     if protocol is None or protocol.latency is None:
         return
-    for candidate in (protocol.candidate, *protocol.latency.also):
+    is_reference = result.search is not None and not result.search.found
+    for candidate in (*[protocol.candidate] * (not is_reference), *protocol.latency.also):
         if timings.planned(result.what_if(candidate=candidate).comparison) is None:
             request = TimingRequest(
                 study=result.study.name,

@@ -16,7 +16,8 @@ VERDICT_COLOURS = {"met": GREEN, "inconclusive": ORANGE, "not_met": RED}
 def plain(text: object, longest: int = 80) -> str:
     """Plotly reads tags in its labels, and these come from users' files."""
     text = str(text)
-    short = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    ending = longest // 3  # names often differ only there
+    short = text if len(text) <= longest else f"{text[: longest - ending - 1]}…{text[-ending:]}"
     return html.escape(short, quote=False).replace("%{", "%&#123;")
 
 

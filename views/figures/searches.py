@@ -10,7 +10,7 @@ from streamcut.views.tables import percent
 from streamcut.views.words import about_search
 
 _HEIGHT = 290
-_MOST_BARS = 11
+_BAR_HEIGHT = 18
 
 
 def saving_against_loss(answer: SearchAnswer, savings: pd.DataFrame, loss: float) -> go.Figure:
@@ -51,35 +51,26 @@ def saving_against_loss(answer: SearchAnswer, savings: pd.DataFrame, loss: float
 
 
 def stops(answer: SearchAnswer) -> go.Figure:
-    """A bar for each stage of a cascade, with that as its customdata. A long tail shares one."""
+    """A bar for each stage of a cascade, with that as its customdata."""
     names = about_search.stage_names(answer.system)
-    shares, named = answer.stops[: len(names)], len(names)
-    if named > _MOST_BARS:
-        named = _MOST_BARS - 1
-        names = [*names[:named], f"the other {len(names) - named}"]
-        shares = [*shares[:named], sum(shares[named:])]
-    traces = [
-        go.Bar(
-            x=percent(shares[places.start : places.stop]),
-            y=list(places),
-            orientation="h",
-            text=[about_search.share(shares[place]) for place in places],
-            textposition="outside",
-            constraintext="none",
-            cliponaxis=False,
-            marker_color=colour,
-            customdata=[[place] for place in places] if colour == BLUE else None,
-            hovertemplate="%{x:.2f}% stop here<extra></extra>",
-        )
-        for places, colour in ((range(named), BLUE), (range(named, len(names)), GREY))
-        if places
-    ]
+    shares, places = answer.stops[: len(names)], range(len(names))
+    bars = go.Bar(
+        x=percent(shares),
+        y=list(places),
+        orientation="h",
+        text=[about_search.share(share) for share in shares],
+        textposition="outside",
+        constraintext="none",
+        cliponaxis=False,
+        marker_color=BLUE,
+        customdata=[[place] for place in places],
+        hovertemplate="%{x:.2f}% stop here<extra></extra>",
+    )
     return figure(
-        traces,
+        [bars],
         "Samples that stop after this stream (%)",
         "",
-        _HEIGHT,
-        barmode="overlay",
+        max(_HEIGHT, 80 + _BAR_HEIGHT * len(names)),
         showlegend=False,
         xaxis={"range": [0, 112], "tickvals": [0, 25, 50, 75, 100]},
         yaxis=named_ticks(all_plain(names, 24)) | {"autorange": "reversed"},

@@ -16,6 +16,13 @@ from streamcut.views.words.about_study import some_of
 SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
 
 
+def _search_bounds(estimates: Sequence[Estimate]) -> dict[str, object]:
+    """A column only where one of them is the lowest bound."""
+    if all(e.search_bound in (None, e.cautious_bound) for e in estimates):
+        return {}
+    return {"Search bound (pp)": percent([e.search_bound for e in estimates])}
+
+
 def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) -> Table:
     """The paper's Table 4."""
     estimates = comparison.estimates
@@ -27,6 +34,7 @@ def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) ->
         "Difference (pp)": percent([e.delta for e in estimates]),
         "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in estimates]),
         "Cautious bound (pp)": percent([e.cautious_bound for e in estimates]),
+        **_search_bounds(estimates),
         "Margin (pp)": percent([margin for _, margin in judged]),
         "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
         "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
@@ -50,6 +58,7 @@ def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
         "Jackknife (pp)": percent([e.jackknife_bound for e in estimates]),
         "With skew (pp)": percent([e.skew_bound for e in estimates]),
         "Score (pp)": percent([e.score_bound for e in estimates]),
+        **_search_bounds(estimates),
         "Margin (pp)": percent([e.endpoint.margin for e in estimates]),
         "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
     }

@@ -8,6 +8,8 @@ from streamcut.queries.search.margins import leading_endpoint
 from streamcut.views.tables import Table, percent
 from streamcut.views.words import about_cost
 
+OWN_MARGINS = "Each row has its own margins."
+
 
 def stages(answer: SearchAnswer) -> Table:
     """The streams in the order of running."""
@@ -42,7 +44,9 @@ def savings(answer: SearchAnswer, by_loss: pd.DataFrame) -> Table:
         f"Mean {about_cost.label(answer.walk.plan.costs.unit)}": by_loss["cost"],
         "Top-1 difference (pp)": percent(by_loss["top1_change"]),
     }
-    return Table(name="savings", title="What a margin buys", frame=pd.DataFrame(columns))
+    return Table(
+        name="savings", title="What a margin buys", frame=pd.DataFrame(columns), what_if=OWN_MARGINS
+    )
 
 
 def _levels(levels: pd.DataFrame, column: str | None) -> dict[str, object]:

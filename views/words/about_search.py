@@ -6,14 +6,14 @@ import pandas as pd
 
 from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import System
+from streamcut.queries.cost import Cost
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.views.words import counted, listed, pp
 from streamcut.views.words.about_study import some_of
 
 NO_FRESH_DATA = (
     "This choice needs no fresh data: the candidates were put in order without the test labels, "
-    "each also had to pass on samples that were kept out of that ordering, and testing stopped at "
-    "the first that failed."
+    "that order was checked on samples it had not seen, and testing stopped at the first failure."
 )
 HELD_FIXED = (
     "This page keeps the search's answer as it is. The Search page finds it anew for each margin."
@@ -53,6 +53,8 @@ def recipe(answer: SearchAnswer) -> str:
 def _why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     walk, budget = answer.walk, answer.settings.budget
     unit, endpoints = walk.plan.costs.unit, walk.evidence.protocol.endpoints
+    if 0 in margins:
+        return "A margin of 0 asks for a gain. Accept a small loss."
     judged = zip(endpoints, walk.unchanged_bounds, margins, strict=True)
     if thin := [endpoint.name for endpoint, bound, margin in judged if bound <= margin]:
         return (
@@ -66,12 +68,14 @@ def _why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     return "As far as these samples show, every stream is needed."
 
 
-def headline(answer: SearchAnswer, margins: Sequence[float]) -> str:
+def headline(answer: SearchAnswer, margins: Sequence[float], cost: Cost) -> str:
+    """`cost` is the result's, which is the better figure where it has the search's basis."""
     if not answer.found:
         why = _why_nothing(answer, margins)
         return f"No cheaper {answer.kind} is certified, so keep the reference. {why}"
     ruled_out = _ruled_out(answer.walk.evidence.protocol.endpoints, margins)
-    return f"{recipe(answer)} That saves {share(answer.cost.saving)}, and {ruled_out}."
+    saving = (cost if cost.basis == answer.cost.basis else answer.cost).saving
+    return f"{recipe(answer)} That saves {share(saving)}, and {ruled_out}."
 
 
 def stage_names(system: System) -> list[str]:

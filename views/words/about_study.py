@@ -57,7 +57,7 @@ def choices(study: Study) -> list[str]:
         f"Reference: {system(study.systems[protocol.reference], list(study.streams))}",
         f"Candidate: {system(study.systems[protocol.candidate], list(study.streams))}",
         f"Scores: {', '.join(sorted(set(study.spaces.values())))}",
-        f"Margins: {', '.join(f'{e.name} at {e.margin_pp:g} pp' for e in protocol.endpoints)}",
+        f"Margins: {', '.join(f'{e.name} at {e.margin_pp:zg} pp' for e in protocol.endpoints)}",
         *([f"Costs: {_costs(study.costs)}"] if study.costs else []),
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
     ]

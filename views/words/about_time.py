@@ -31,6 +31,7 @@ def saving(result: "Result") -> str:
             f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
             f"{regime.candidate.mean_ms:.2f} ms a clip ({basis(summary)})."
             f"{' It is indicative.' if summary.timing.settings.protocol == 'quick' else ''}"
+            f"{' The timing is noisy.' if summary.noisy else ''}"
         )
         is_own = cost.basis == "measured" or not (result.search or result.study.costs)
         parts = [measured] if is_own else [*parts, measured]
@@ -44,7 +45,8 @@ def saving(result: "Result") -> str:
 def requirement(result: "Result") -> str | None:
     """Whether each required saving is shown, or what is missing for that."""
     untimed = about_cost.requirement(needed) if (needed := result.required_saving) else None
-    return " ".join(filter(None, [untimed, _timed_requirement(result.comparison)])) or None
+    excess = "The timing exceeds the search's budget." if result.exceeds_budget else None
+    return " ".join(filter(None, [untimed, _timed_requirement(result.comparison), excess])) or None
 
 
 def _timed_requirement(comparison: Comparison) -> str | None:
@@ -63,6 +65,8 @@ def _timed_requirement(comparison: Comparison) -> str | None:
         )
     if not timings.planned(comparison):
         return f"{text}: this pair has no timing under the protocol's settings."
+    if verdict == "inconclusive":
+        return f"{text}: the timing's processes differ too much, or it has one cluster."
     return f"{text}."
 
 

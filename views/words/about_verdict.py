@@ -40,11 +40,13 @@ def answer(result: "Result") -> str:
     """The verdict in one sentence."""
     comparison, verdict = result.comparison, result.verdict
     if (search := result.search) and (verdict == "met" or not search.found):
-        return about_search.headline(search, result.margins)
+        return about_search.headline(search, result.margins, result.cost)
     estimates = comparison.estimates
     judged = list(zip(estimates, result.margins, strict=True))
     if search and all(e.verdict(m) == "met" for e, m in judged):
-        headline = about_search.headline(search, result.margins)
+        headline = about_search.headline(search, result.margins, result.cost)
+        if result.exceeds_budget:
+            return f"{headline} But its own timing exceeds the budget."
         return f"{headline} But the required saving has not been shown."
     deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
     worse = " and ".join(e.endpoint.name for e, m in judged if e.shown_worse(m))
