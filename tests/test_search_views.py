@@ -1,5 +1,6 @@
 """What the pages and the report say of a search."""
 
+from dataclasses import replace
 from types import SimpleNamespace as Stub
 
 import numpy as np
@@ -9,6 +10,8 @@ from pytest import approx
 import streamcut
 from streamcut.data.protocol import Protocol
 from streamcut.data.systems import System
+from streamcut.pages.shared import state
+from streamcut.pages.shared.searches import TriedSearch
 from streamcut.queries import drill, slices
 from streamcut.queries.search import margins
 from streamcut.queries.search.walk import Walk
@@ -91,3 +94,13 @@ def test_a_cascade_reads_a_stream_s_frames_only_where_it_runs():
     exits = [{"after": "scout", "lead": 1}, {"after": "a", "lead": 1}]
     cascade = System.parse({"weights": {"a": 1, "b": 1}, "exits": exits})
     assert mean_reads(evidence, cascade) == 8 + 60 / 4
+
+
+def test_a_what_ifs_answer_takes_its_search_bound_to_the_other_pages(cli, scores):
+    cli("run", scores)
+    study = streamcut.load("scores")
+    start = state.Selection([study.stored], study.stored, "full4", "full4")
+    tried = TriedSearch("cascade", 1, None)
+    answer = tried.on(study).search
+    chosen = replace(start, candidate=tried.name, searched=(answer.system, answer.bounds))
+    assert tuple(chosen.result.endpoints["search_bound"]) == answer.bounds != ()

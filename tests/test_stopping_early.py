@@ -39,7 +39,7 @@ class Linear(OnnxModel):
         card = OnnxCard.parse(
             {"preprocessing": {"frames": frames, "normalise": "centre"}, "form": "joint"}
             | {"layout": "coco-17", "classes": 4, "people": 2, "coordinates": 3}
-            | {"content": "0" * 32, "operators": 2, "axes": "N C T V M"}
+            | {"content": "0" * 32, "layers": "0" * 32, "operators": 2, "axes": "N C T V M"}
         )
         super().__init__(linear(shape, self.matrix).SerializeToString(), card)
         self.batches = None

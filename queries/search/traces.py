@@ -1,17 +1,21 @@
-"""What a cascade sees at each exit if no sample stops. Any leads can then be tried on it."""
+"""What a plan's steps decide. A cascade is traced once, and any leads are then tried on that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamcut.data.fusion import Spaces, blocks, stage_scores, top_and_lead
+from streamcut.data.costs import mean_over
+from streamcut.data.fusion import Spaces, blocks, decide, stage_scores, top_and_lead
+from streamcut.data.search import SearchPlan
 from streamcut.data.systems import Integers, Scores, System, fusion_space
 
 
 @dataclass(frozen=True, eq=False)
 class ExitTrace:
+    """What a cascade sees at each exit if no sample stops."""
+
     tops: NDArray[np.int16]  # (stages, samples)
     leads: Scores  # (stages, samples), infinite at the last stage
 
@@ -36,3 +40,20 @@ class ExitTrace:
             going = going[self.leads[index, going] < np.float32(lead)]
             decisions[going], stops[going] = self.tops[index + 1, going], index + 1
         return decisions, stops
+
+
+def step_outcomes(
+    plan: SearchPlan, scores: Mapping[str, Scores], spaces: Spaces, rows: np.ndarray | None = None
+) -> Iterator[tuple[Integers, float]]:
+    """Each step's decisions and mean cost, on these rows or on all."""
+    if rows is not None:
+        scores = {name: values[rows] for name, values in scores.items()}
+    if cascade := plan.cascade:
+        trace, by_stage = ExitTrace.of(cascade, scores, spaces), plan.costs.by_stage(cascade)
+        del scores
+        for step in range(plan.steps):
+            decisions, stops = trace.decide_and_stop(plan.leads(step))
+            yield decisions, mean_over(by_stage, stops)
+    else:
+        for subset in plan.subsets:
+            yield decide(subset, scores, spaces), plan.costs.of(subset.streams)

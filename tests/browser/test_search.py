@@ -20,7 +20,9 @@ def answer(page):
 
 
 def expect_answer(page, result):
-    expect(answer(page)).to_contain_text(about_search.headline(result.search, result.margins))
+    expect(answer(page)).to_contain_text(
+        about_search.headline(result.search, result.margins, result.cost)
+    )
     settle(page)
 
 
