@@ -26,7 +26,7 @@ REPLACING = "Replacing full4 with stream3"
         (
             f'{{ weights = {FULL}, space = "probabilities" }}',
             "{ joint = 1 }",
-            "Dropping bone and joint_motion and bone_motion",
+            "Dropping bone, joint_motion and bone_motion",
         ),
         (FULL, "{ joint = 1, bone = 1, joint_motion = 1 }", REPLACING),
         (FULL, f'{{ weights = {KEPT}, space = "probabilities" }}', REPLACING),

@@ -19,9 +19,9 @@ import pandas as pd
 from streamcut.data.clips.formats import read_clip
 from streamcut.data.errors import InputError
 from streamcut.data.imports.class_names import load_class_names
-from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.study_file import parse_study, read_study_text
 from streamcut.library.importing import UnsavedImport
+from streamcut.library.voice import SILENT
 from tests.support.files import FIRST_BODY_ID, person, skeleton_text, write_clips, write_scores
 
 TOKENS = [
@@ -69,7 +69,7 @@ def targets(folder: Path) -> dict[str, Target]:
 
     def importing(text: str) -> object:
         file = parse_study(text)
-        return file.scores and UnsavedImport.of(file, folder, load_saved_scores(file, folder))
+        return file.scores and UnsavedImport.read(file, folder, SILENT)
 
     parsers: dict[str, tuple[str | Path, Callable[[], object]]] = {
         "score table": ("scores.csv", lambda: importing(text.replace("joint.npz", "scores.csv"))),

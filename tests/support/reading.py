@@ -11,6 +11,7 @@ from streamcut.data.fusion import decide
 from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.study_file import StudyFile
 from streamcut.library.importing import UnsavedImport
+from streamcut.library.voice import SILENT
 
 NAMES = ["walk", "run", "sit down", "stand", "fall", "wave"]
 COUNT, CLASSES = 600, len(NAMES)
@@ -92,8 +93,8 @@ def read(folder, **files):
 
 def result(folder, **files):
     file = study_of(folder, **files)
-    joined = load_saved_scores(file, folder)
-    study, samples = UnsavedImport.of(file, folder, joined).study, joined.samples
+    unsaved = UnsavedImport.read(file, folder, SILENT)
+    study, joined, samples = unsaved.study, unsaved.joined, unsaved.joined.samples
     decisions = (decide(system, joined.scores, joined.spaces) for system in study.systems.values())
     cluster = study.protocol.cluster
     return summary(samples.labels, *decisions, cluster and samples.groups[cluster].codes.tolist())
