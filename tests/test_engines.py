@@ -230,3 +230,17 @@ def test_a_checkpoint_is_scored_and_serves_as_a_source(cli, clips, tmp_path, wor
     assert query(workspace, "select count(*) from curves where metric = 'weight of theirs'") == [
         (2,)
     ]
+
+
+def test_ctrl_c_is_still_an_interrupt_after_engines_have_been_dropped():
+    program = """
+import signal, torch
+from streamcut.pipeline.engines.onnx_graph import compile_onnx, to_onnx
+graph = to_onnx(torch.nn.ReLU(), {"x": torch.zeros(1)})
+first, second = compile_onnx(graph, 1), compile_onnx(graph, 1)
+del first, second
+signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
+signal.raise_signal(signal.SIGINT)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "interrupted\n"), done.stderr

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from typing import Any
 
 import torch
@@ -50,13 +51,20 @@ def openvino() -> Any:
     return openvino
 
 
+@cache
+def _core() -> Any:
+    """One for good. Each swaps the stack that signals run on, and swaps it back at its end, so two
+    that end out of turn leave a freed one, and the next Ctrl-C crashes."""
+    return openvino().Core()
+
+
 def runtime_name() -> str:
     return f"OpenVINO {openvino().__version__.partition('-')[0]}"
 
 
 def compile_onnx(graph: bytes, threads: int, precision: Precision = "float32") -> Any:
     """Each thread runs requests of its own, which is faster than splitting one between them."""
-    core, wanted = openvino().Core(), "f32" if precision == "float32" else "bf16"
+    core, wanted = _core(), "f32" if precision == "float32" else "bf16"
     settings = {
         # Left alone, OpenVINO picks a 16-bit type on processors that have one.
         "INFERENCE_PRECISION_HINT": wanted,
