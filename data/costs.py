@@ -1,7 +1,6 @@
 """What it costs to run streams on one sample."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import Annotated, Literal
 
 import numpy as np
@@ -37,8 +36,7 @@ class Costs(Validated):
 
     def by_stage(self, system: System) -> NDArray[np.float64]:
         """What a sample has cost by the end of each stage."""
-        have_run = accumulate(stage.runs for stage in system.stages)
-        return np.array([self.of(streams) for streams in have_run])
+        return np.array([self.of(streams) for streams in system.streams_by_stage])
 
     def mean(self, system: System, stops: Integers) -> float:
         return mean_over(self.by_stage(system), stops)

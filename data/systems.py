@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -143,6 +144,11 @@ class System(Validated):
             scaled = {n: total * weights[n] / used if used else total for n in way_out.after}
             carried = before / used if used else 0
             yield Stage(runs=way_out.after, weights=scaled, carried=carried, lead=way_out.lead)
+
+    @property
+    def streams_by_stage(self) -> list[list[str]]:
+        """Those that have run by the end of each stage, in their order."""
+        return list(accumulate(list(stage.runs) for stage in self.stages))
 
     def weights_at(self, stop: int) -> dict[str, float]:
         """Each stream's part in the scores of a sample that stops at this stage."""

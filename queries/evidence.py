@@ -73,7 +73,7 @@ class Evidence:
 
     def streams_needed(self, system: System) -> Integers:
         """How many run on each sample."""
-        return np.cumsum([len(stage.runs) for stage in system.stages])[self.stops(system)]
+        return np.array([*map(len, system.streams_by_stage)])[self.stops(system)]
 
     def accuracy(self, system: System) -> float:
         return float((self.decisions(system) == self.samples.labels).mean())

@@ -32,10 +32,7 @@ def freeze(
     workspace: Workspace, study: Study, samples: Samples, scores: Mapping[str, Scores] | None = None
 ) -> None:
     """Record a study's look at its samples. Imported `scores` help to recognise them."""
-    draws = None
-    if protocol := study.protocol:
-        clusters = samples.clusters(protocol.cluster)
-        draws = protocol.draw(samples.labels, clusters, len(study.class_names))
+    draws = study.draw(samples)
     with workspace.write() as connection:
         looks.recognise(connection, study, samples, workspace.clips, scores)
         if draws is None or draws.size <= _DRAWS_IN_MEMORY:

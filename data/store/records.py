@@ -12,8 +12,9 @@ from streamcut.data.cards import Card
 from streamcut.data.costs import COUNTED, Basis, Costs
 from streamcut.data.errors import unknown
 from streamcut.data.files import digest
-from streamcut.data.protocol import Protocol, TimingSettings
+from streamcut.data.protocol import Draws, Protocol, TimingSettings
 from streamcut.data.recipes import Precision, Signature
+from streamcut.data.samples import Samples
 from streamcut.data.search import Search, SearchPlan
 from streamcut.data.stop_mix import EVERY_STAGE, StopMix
 from streamcut.data.systems import Space, System
@@ -113,6 +114,13 @@ class Study(Validated):
     @property
     def key(self) -> str:
         return digest(self)
+
+    def draw(self, samples: Samples) -> Draws | None:
+        """Its protocol's draws, where it has one and they can be kept."""
+        if (protocol := self.protocol) is None:
+            return None
+        clusters = samples.clusters(protocol.cluster)
+        return protocol.draw(samples.labels, clusters, len(self.class_names))
 
     def streams_of(self, *systems: str) -> list[str]:
         return list(dict.fromkeys(s for name in systems for s in self.systems[name].streams))

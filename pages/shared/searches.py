@@ -10,7 +10,6 @@ from streamcut.pages.shared import typed
 from streamcut.queries.search import margins
 
 KINDS: dict[str, SearchKind] = {"Cascade": "cascade", "Fixed subset": "subset"}
-# No system of a study has a space in its name.
 _NAME = re.compile(r"(cascade|subset) at ([\d.e+-]+) pp(?:, budget ([\d.e+-]+))?")
 
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +122,7 @@ def predict(
         live[name] = LiveStream(_EngineOnDemand(build), model.card, device, stream.space)
     size = min(batch_size(card, device) for card in cards)
     recognise = Recogniser(system, live, device, batch_size=size)
-    needed = list(accumulate(list(stage.runs) for stage in system.stages))
+    needed = system.streams_by_stage
     crowded_ids: list[str] = []
 
     def read(path: Path) -> RawClip:

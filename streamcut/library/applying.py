@@ -36,7 +36,7 @@ class System:
 
     @property
     def streams(self) -> list[str]:
-        return [name for stage in self.definition.stages for name in stage.runs]
+        return self.definition.streams_by_stage[-1]
 
     @property
     def class_names(self) -> list[str]:
@@ -109,8 +109,7 @@ class System:
         new, decisions, stops = self._decide(scores, columns)
         for notice in new.notices:
             voice.tell(notice)
-        ends = np.cumsum([len(stage.runs) for stage in self.definition.stages])
-        needed, names = [self.streams[:end] for end in ends], self.study.class_names
+        needed, names = self.definition.streams_by_stage, self.study.class_names
         return [
             {"id": sample, "prediction": decided, "name": names[decided], "streams": needed[stop]}
             for sample, decided, stop in zip(new.ids, decisions.tolist(), stops, strict=True)

@@ -82,8 +82,4 @@ class UnsavedRestudy:
         contents = bundle.contents.replace(
             study=study, origin=self.origin, frozen=None, judgement=None, timings=[], notes=[]
         )
-        draws = None
-        if protocol := study.protocol:
-            clusters = samples.clusters(protocol.cluster)
-            draws = protocol.draw(samples.labels, clusters, len(study.class_names))
-        return Bundle(contents, bundle.scores, draws)
+        return Bundle(contents, bundle.scores, study.draw(samples))

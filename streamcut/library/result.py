@@ -137,16 +137,13 @@ class Result:
     @property
     def exceeds_budget(self) -> bool:
         """A search in measured time adds up its streams' times. The answer's own may be longer."""
-        search = self.tried_search or (self.comparison.is_frozen and stored_answer(self.evidence))
-        if (
-            not search
-            or search.settings.budget is None
-            or search.walk.plan.costs.basis != "measured"
-        ):
+        answer = self._answer
+        if answer is None or answer.walk.plan.costs.basis != "measured":
             return False
-        return self.cost.basis == "measured" and self.cost.candidate > search.settings.budget * (
-            1 + 1e-9
-        )
+        if (budget := answer.settings.budget) is None:
+            return False
+        cost = self.cost
+        return cost.basis == "measured" and cost.candidate > budget * (1 + 1e-9)
 
     @property
     def saving_verdict(self) -> Verdict | None:
@@ -163,10 +160,15 @@ class Result:
     @property
     def search(self) -> SearchAnswer | None:
         """Under other margins alone, the stored answer is a system like any other."""
+        answer = self._answer
+        is_held = self.tried_search is None and self.has_other_margins
+        return None if answer and answer.found and is_held else answer
+
+    @property
+    def _answer(self) -> SearchAnswer | None:
+        """Of the search that chose the candidate, under whatever margins."""
         stored = stored_answer(self.evidence) if self.comparison.is_frozen else None
-        return self.tried_search or (
-            None if self.has_other_margins and stored and stored.found else stored
-        )
+        return self.tried_search or stored
 
     @property
     def system(self) -> System:

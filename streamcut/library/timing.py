@@ -32,7 +32,8 @@ def take_planned_timings(workspace: Workspace, result: Result, device: str, voic
     if protocol is None or protocol.latency is None:
         return
     is_reference = result.search is not None and not result.search.found
-    for candidate in (*[protocol.candidate] * (not is_reference), *protocol.latency.also):
+    judged = () if is_reference else (protocol.candidate,)
+    for candidate in (*judged, *protocol.latency.also):
         if timings.planned(result.what_if(candidate=candidate).comparison) is None:
             request = TimingRequest(
                 study=result.study.name,
