@@ -104,6 +104,7 @@ def test_new_scores_are_read_as_the_judged_ones_were(saved):
     ("changed", "message"),
     [
         ({"s1": softmax(SCORES["s1"], axis=1)}, "holds probabilities"),
+        ({n: softmax(s[:1], axis=1) for n, s in SCORES.items()}, "holds probabilities"),
         ({"s1": SCORES["s1"][:, :5]}, "has 5 classes"),
         ({"s1": SCORES["s1"][:9]}, "has 9 rows"),
         ({"s1": SCORES["s1"] * np.nan}, "NaN"),

@@ -41,6 +41,11 @@ class _File:
     strange_classes: tuple[str, ...]  # headings that are none of the study's class names
 
 
+def _is_softmax(scores: Scores) -> bool:
+    """Even a single row of logits hardly ever is, to this precision."""
+    return bool(scores.min() > 0 and (abs(scores.sum(axis=1) - 1) < 1e-5).all())
+
+
 def as_stored(scores: Scores, stream: Stream, classes: int) -> Scores:
     """On the scale of the stream's judged scores, on which alone its leads and weights hold."""
     is_logits = stream.space == "logits" and stream.saved_as != "sigmoids"
@@ -51,7 +56,8 @@ def as_stored(scores: Scores, stream: Stream, classes: int) -> Scores:
     require_finite(scores, lambda row: f"row {row}")
     kind = kind_of(scores)
     if is_logits:
-        if kind != "logits" and not stream.saved_as and scores.size >= _ENOUGH_TO_TELL:
+        is_certain = scores.size >= _ENOUGH_TO_TELL or _is_softmax(scores)
+        if kind != "logits" and not stream.saved_as and is_certain:
             raise InputError(
                 f"holds {kind}, but the study judged this stream's logits. Give those."
             )
