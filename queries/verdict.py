@@ -56,6 +56,28 @@ class Estimate(CautiousEstimate):
         """Those that the endpoint names, but that have no sample."""
         return np.flatnonzero(self.endpoint.covered(len(self.classes)) & ~self.classes).tolist()
 
+    @property
+    def lower_bound(self) -> float | None:
+        """The lowest of the bounds that a verdict rests on."""
+        if self.cautious_bound is None:
+            return None
+        own = min(self.bootstrap_bound, self.cautious_bound)
+        return own if self.search_bound is None else min(own, self.search_bound)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Each end may err as often as a bound, so it covers 1 - 2 * the endpoint's alpha."""
+        low, high = self.lower_bound, self.upper_bound
+        return None if low is None or high is None else (low, high)
+
+    @property
+    def better(self) -> bool:
+        return self.verdict(0) == "met"
+
+    @property
+    def worse(self) -> bool:
+        return self.shown_worse(0)
+
     def verdict(self, margin: float) -> Verdict:
         if self.cautious_bound is None:
             return "inconclusive"
