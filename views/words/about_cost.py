@@ -22,6 +22,20 @@ def saving(cost: Cost) -> str:
     )
 
 
+def from_to(cost: Cost) -> str:
+    most = f" on average, and {amount(cost.worst)} at worst" if cost.worst != cost.candidate else ""
+    declared = ", as declared" if cost.basis == "declared" else ""
+    return (
+        f"From {amount(cost.reference)} {cost.unit} a sample to {amount(cost.candidate)}{most}"
+        f"{declared}."
+    )
+
+
+def beside_timing(cost: Cost) -> str:
+    unit = cost.unit if cost.basis == "counted" else f"declared {cost.unit}"
+    return f"In {unit}, from {amount(cost.reference)} to {amount(cost.candidate)}."
+
+
 def requirement(needed: RequiredSaving) -> str:
     basis = "counted passes" if needed.basis == "counted" else "declared costs"
     text = (

@@ -15,6 +15,10 @@ NO_FRESH_DATA = (
     "This choice needs no fresh data: the candidates were put in order without the test labels, "
     "that order was checked on samples it had not seen, and testing stopped at the first failure."
 )
+CERTIFIED = (
+    "Certified: the cheapest system that passes every margin, in a search that allows for having "
+    "tried many."
+)
 HELD_FIXED = (
     "This page keeps the search's answer as it is. The Search page finds it anew for each margin."
 )
@@ -50,7 +54,7 @@ def recipe(answer: SearchAnswer) -> str:
     return f"Run {'' if label.startswith('all ') else 'only '}{label}."
 
 
-def _why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
+def why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     walk, budget = answer.walk, answer.settings.budget
     unit, endpoints = walk.plan.costs.unit, walk.evidence.protocol.endpoints
     if 0 in margins:
@@ -71,7 +75,7 @@ def _why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
 def headline(answer: SearchAnswer, margins: Sequence[float], cost: Cost) -> str:
     """`cost` is the result's, which is the better figure where it has the search's basis."""
     if not answer.found:
-        why = _why_nothing(answer, margins)
+        why = why_nothing(answer, margins)
         return f"No cheaper {answer.kind} is certified, so keep the reference. {why}"
     ruled_out = _ruled_out(answer.walk.evidence.protocol.endpoints, margins)
     saving = (cost if cost.basis == answer.cost.basis else answer.cost).saving

@@ -46,6 +46,20 @@ def system(fusion: System, every: Sequence[str] = ()) -> str:
     return text
 
 
+def replacement(reference: System, candidate: System) -> str:
+    """What ran before, and what runs now."""
+    if set(reference.streams) == set(candidate.streams) and not candidate.is_cascade:
+        return "The same streams, fused in another way."
+
+    def label(fusion: System) -> str:
+        if fusion.is_cascade:
+            return f"a cascade that starts with {listed(fusion.stages[0].runs)}"
+        return some_of(fusion.streams, reference.streams)
+
+    before = label(reference) if reference.is_cascade or len(reference.streams) < 3 else ""
+    return f"From {before or counted(len(reference.streams), 'stream')} to {label(candidate)}."
+
+
 def _costs(costs: Costs) -> str:
     return ", ".join(f"{name} {cost:g} {costs.unit}" for name, cost in costs.by_stream.items())
 

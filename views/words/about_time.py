@@ -22,6 +22,20 @@ def basis(summary: TimingSummary) -> str:
     )
 
 
+def from_to(summary: TimingSummary) -> str:
+    regime, timing = summary.regime, summary.timing
+    doubts = {
+        "indicative": timing.settings.protocol == "quick",
+        "noisy": summary.noisy,
+        "with random weights": timing.random_weights,
+    }
+    caveats = ", ".join(doubt for doubt, holds in doubts.items() if holds)
+    return (
+        f"Measured: from {regime.reference.mean_ms:.2f} to {regime.candidate.mean_ms:.2f} ms a clip"
+        f"{f' ({caveats})' if caveats else ''}."
+    )
+
+
 def saving(result: "Result") -> str:
     cost, summary = result.cost, result.timing
     parts = [about_cost.saving(cost)]

@@ -189,6 +189,13 @@ def resampling(comparison: Comparison) -> str:
     )
 
 
+def flips(counts: OutcomeCounts) -> str:
+    return (
+        f"Of {counted(counts.samples, 'sample')}, {counts.lost:,} turn wrong and "
+        f"{counts.gained:,} turn right."
+    )
+
+
 def decisions(counts: OutcomeCounts) -> str:
     net = counts.lost - counts.gained
     balance = (
