@@ -9,6 +9,7 @@ from streamcut.data.headings import column_name, meaning_of
 from streamcut.data.ids import NAMINGS, NTU
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping, Samples, same_partition
+from streamcut.data.setting_names import CLUSTER
 from streamcut.data.systems import Integers
 
 INDEPENDENT = "none"
@@ -82,8 +83,7 @@ def require_used(protocol: Protocol, samples: Samples, given: Collection[str]) -
         if 1 < len(samples.groups[name].levels) < len(samples):
             raise InputError(
                 f"the group {name} does not look like a cluster, so the samples would count as "
-                f"independent. Say which is meant: name it, or {INDEPENDENT!r}, as the cluster "
-                "(--cluster)."
+                f"independent. Say which is meant: name it, or {INDEPENDENT!r}, as {CLUSTER}."
             )
 
 
@@ -100,7 +100,7 @@ def _chosen(stated: str | None, samples: Samples, held_out: str | None) -> str |
         )
         raise InputError(
             f"several groups could be the cluster: {listed}. Name the one that new data would "
-            "bring new levels of, such as the subject, as cluster under [protocol] (--cluster). "
+            f"bring new levels of, such as the subject, as {CLUSTER}. "
             f"{INDEPENDENT!r} treats the samples as independent."
         )
     return choices[0] if choices else None

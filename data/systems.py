@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from streamcut.data.errors import InputError
+from streamcut.data.setting_names import SPACE
 from streamcut.data.validated import Validated
 
 Space = Literal["logits", "probabilities"]
@@ -206,6 +207,6 @@ def with_space(system: System, spaces: Mapping[str, Space], default: Space | Non
         )
         raise InputError(
             f"{with_logits} holds logits but {with_probabilities} holds probabilities. Say "
-            'which to fuse in: set space = "logits" or "probabilities" in the study (--space).'
+            f'which to fuse in: give "logits" or "probabilities" as {SPACE}.'
         )
     return system.replace(space=None if list(stream_by_space) == [space] else space)

@@ -9,9 +9,10 @@ from streamcut.data.errors import InputError
 from streamcut.data.ids import NTU, UAV_HUMAN, ntu_actions, ntu_orders
 from streamcut.data.imports.label_sources import Classes, LabelColumn, settle_labels
 from streamcut.data.imports.matching import Matching
-from streamcut.data.imports.roles import NAME_THE_LABEL, Roles
+from streamcut.data.imports.roles import Roles
 from streamcut.data.imports.saved_streams import SavedStream
 from streamcut.data.imports.sheets import Column, titles
+from streamcut.data.setting_names import LABEL_COLUMN, LABELS
 from streamcut.data.systems import Integers
 
 FROM_IDS = "the sample ids"
@@ -73,8 +74,8 @@ def align(
     if not known:
         others = next(iter(files)).columns
         raise InputError(
-            "the score files hold no labels. Give labels under [samples] (--labels)"
-            + (f", or name one of {titles(others)} as {NAME_THE_LABEL}." if others else ".")
+            f"the score files hold no labels. Give {LABELS}"
+            + (f", or name one of {titles(others)} as {LABEL_COLUMN}." if others else ".")
         )
     for file, decided in files.items():
         if file not in list(columns)[:1]:

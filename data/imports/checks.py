@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamcut.data.errors import InputError
+from streamcut.data.setting_names import ALLOW_CHANCE, CLASS_NAMES, LABEL_BASE, SCORE_COLUMNS
 from streamcut.data.systems import Integers, Scores
 
 _SNIFFED_ROWS = 2000
@@ -34,12 +35,12 @@ def require_above_chance(
         return
     cause = f"Its rows are in another order, or the labels in {source} are not the true ones."
     if named:
-        cause += " Or the labels number the classes in another order: give it as class_names."
+        cause += f" Or the labels number the classes in another order: give it as {CLASS_NAMES}."
     if labels.min() > 0 and not at_chance(decisions, labels - 1):
-        cause = f"The labels in {source} seem to count from 1: set label_base = 1 under [samples]."
+        cause = f"The labels in {source} seem to count from 1: set {LABEL_BASE.at(1)}."
     raise InputError(
         f"is at chance level, with {(decisions == labels).sum():,} of {len(labels):,} right. "
-        f"{cause} If the stream really is useless, set allow_chance = true for it."
+        f"{cause} If the stream really is useless, accept it with {ALLOW_CHANCE}."
     )
 
 
@@ -60,7 +61,7 @@ def require_classes_in_order(decisions: Integers, labels: Integers, names: Seque
         raise InputError(
             f"nearly always takes {swaps}. Its columns seem to be in another order than the "
             "labels' classes. Save them in class order, or head them with the classes' names and "
-            "give class_names. If the stream really is like that, set allow_chance = true for it."
+            f"give {CLASS_NAMES}. If the stream really is like that, accept it with {ALLOW_CHANCE}."
         )
 
 
@@ -79,5 +80,5 @@ def require_only_scores(scores: Scores, decisions: Integers, labels: Integers) -
             raise InputError(
                 f"has its highest value in score column {edge + 1} in {wins:.0%} of the rows, yet "
                 "no sample has that class. If the column is no class's score, name the others as "
-                "score_columns under [samples] (--score-columns). If it is one, name them all."
+                f"{SCORE_COLUMNS}. If it is one, name them all."
             )

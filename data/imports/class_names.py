@@ -7,6 +7,7 @@ import numpy as np
 
 from streamcut.data.errors import InputError, about
 from streamcut.data.headings import column_name
+from streamcut.data.setting_names import SCORE_COLUMNS
 from streamcut.data.tables import WHOLE_NUMBER, Cells, matches, read_cells
 
 _WHOLE_LINES = "\x1f"  # as a separator, since no name holds it
@@ -35,7 +36,7 @@ class ListedNames:
             if count is not None and len(names) != count:
                 raise InputError(
                     f"has {len(names)} names for {count} classes. List each class once, or name "
-                    "the columns of scores (--score-columns)."
+                    f"the columns of scores as {SCORE_COLUMNS}."
                 )
         return names
 

@@ -7,8 +7,8 @@ from streamcut.data.errors import InputError, about, examples
 from streamcut.data.headings import class_key
 from streamcut.data.imports.class_names import ListedNames
 from streamcut.data.imports.saved_streams import SavedStream
-from streamcut.data.imports.score_columns import NAME_THEM
 from streamcut.data.imports.sheets import titles
+from streamcut.data.setting_names import CLASS_NAMES, SCORE_COLUMNS
 from streamcut.data.systems import Integers
 
 
@@ -20,7 +20,7 @@ def class_count(streams: Sequence[SavedStream]) -> int:
                 f"{stream.source}: has {stream.scores.shape[1]} classes "
                 f"({stream.columns.description}), but {first.source} has {first.scores.shape[1]} "
                 f"({first.columns.description}). Use scores from the same data set. If a column "
-                f"is no class's score: {NAME_THEM[0].lower()}{NAME_THEM[1:]}"
+                f"is no class's score, name the scores as {SCORE_COLUMNS}."
             )
     return int(first.scores.shape[1])
 
@@ -81,5 +81,6 @@ def require_certain_columns(
                 raise InputError(
                     f"has the columns {titles(first.columns.doubtful)}, but {name} does not stand "
                     f"out for any samples of its own, so not every column need be a class's score. "
-                    f"{NAME_THEM} Or list the classes in order as class_names (--class-names)."
+                    f"Name the scores as {SCORE_COLUMNS}. Or list the classes in order as "
+                    f"{CLASS_NAMES}."
                 )

@@ -13,9 +13,10 @@ from streamcut.data.imports.label_sources import Classes, settle_labels
 from streamcut.data.imports.labels import label_texts, whole_number
 from streamcut.data.imports.matching import require_distinct, rows_for
 from streamcut.data.imports.reading import read_sheet
-from streamcut.data.imports.roles import NAME_THE_ID, FileReading, IdColumn, Roles, find_roles
+from streamcut.data.imports.roles import FileReading, IdColumn, Roles, find_roles
 from streamcut.data.imports.sheets import titles
 from streamcut.data.samples import Samples, natural_key
+from streamcut.data.setting_names import ID_COLUMN
 from streamcut.data.study_file.columns import StatedColumns
 from streamcut.data.systems import Integers
 
@@ -91,7 +92,7 @@ def _ids_of_stacked(file: Roles, count: int) -> IdColumn | None:
         raise InputError(
             f"has row numbers out of order in {id_column.column.title}, so the stacked clips may "
             "be in the table's order or in that of the numbers. Sort the table as the clips are, "
-            f"then name that column as {NAME_THE_ID}."
+            f"then name that column as {ID_COLUMN}."
         )
     return id_column
 

@@ -14,6 +14,7 @@ from streamcut.data import limits
 from streamcut.data.errors import InputError, examples, unknown
 from streamcut.data.headings import SCORE_WORDS, column_name, meaning_of, singular
 from streamcut.data.imports.sheets import Column, Sheet
+from streamcut.data.setting_names import SPLIT
 
 _CLASS_NAME_KEYS = (
     "classes",
@@ -94,7 +95,7 @@ def _pyskl_split(content: Mapping[str, Any], samples: int | None, split: str | N
     if len(fitting) != 1:
         raise InputError(
             f"has {len(fitting)} splits of {samples} samples. Name one of {', '.join(splits)} "
-            "as split under [samples]."
+            f"as {SPLIT}."
         )
     wanted = set(splits[fitting[0]])
     return [record for record in content["annotations"] if annotation_id(record) in wanted]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from streamcut.data.clusters import SIDES
 from streamcut.data.errors import InputError, examples, unknown
 from streamcut.data.samples import Grouping, Samples, level_key
+from streamcut.data.setting_names import SPLIT
 from streamcut.data.systems import Integers, Scores
 
 ALL_SPLITS = "all"
@@ -31,15 +32,15 @@ def judged_rows(samples: Samples, split: str | None) -> NDArray[np.bool_]:
     if split not in (None, ALL_SPLITS):
         if len(columns) != 1:
             raise InputError(
-                f"split is {split!r}, but the files have {len(columns)} columns that name a split. "
-                "Give them one, or leave split out."
+                f"the split is {split!r}, but the files have {len(columns)} columns that name a "
+                f"split. Give them one, or do without {SPLIT}."
             )
         return rows_of_split(next(iter(columns.values())), str(split))
     for name, grouping in columns.items():
         if not split and len({*map(level_key, grouping.levels)} & SIDES) > 1:
             raise InputError(
                 f"the files hold several splits ({examples(grouping.levels)} under {name}). Name "
-                f"the one to judge, or {ALL_SPLITS}, as split under [samples] (--split)."
+                f"the one to judge, or {ALL_SPLITS}, as {SPLIT}."
             )
     return np.ones(len(samples), bool)
 

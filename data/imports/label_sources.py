@@ -9,8 +9,9 @@ import numpy as np
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.imports.checks import at_chance
 from streamcut.data.imports.labels import class_indices
-from streamcut.data.imports.roles import NAME_THE_LABEL, Roles, says_the_same
+from streamcut.data.imports.roles import Roles, says_the_same
 from streamcut.data.imports.sheets import Column, titles
+from streamcut.data.setting_names import LABEL_COLUMN
 from streamcut.data.systems import Integers
 
 
@@ -48,7 +49,7 @@ def settle_labels(
             raise InputError(
                 f"has several columns that could be the label: {titles(columns)}. Expected one "
                 "with each sample's true class, and no predictions. Head it with the word label, "
-                f"or name it as {NAME_THE_LABEL}."
+                f"or name it as {LABEL_COLUMN}."
             )
         for column in columns[:-1]:  # the same labels as names and as numbers
             with suppress(InputError):
@@ -85,6 +86,6 @@ def agreed_labels(claims: Mapping[str, Integers], ids: Sequence[str]) -> Integer
                 f"{other}: its labels disagree with those of {source} for {len(differing):,} "
                 f"samples ({examples(ids[row] for row in differing.tolist())}). Check the split "
                 "and the order. If one holds predictions, name the true labels as "
-                f"{NAME_THE_LABEL}."
+                f"{LABEL_COLUMN}."
             )
     return labels

@@ -8,6 +8,7 @@ import numpy as np
 from streamcut.data.errors import InputError, examples
 from streamcut.data.headings import class_key
 from streamcut.data.imports.sheets import Column
+from streamcut.data.setting_names import CLASS_NAMES, LABEL_BASE, LABEL_COLUMN, SCORE_COLUMNS
 from streamcut.data.systems import Integers
 from streamcut.data.tables import WHOLE_NUMBER
 
@@ -58,7 +59,7 @@ def class_indices(
             raise InputError(
                 f"has labels that are neither whole numbers nor class names: "
                 f"{examples(words or strays)}. Correct them, or list the names in class order as "
-                "class_names under [samples] (--class-names)."
+                f"{CLASS_NAMES}."
             )
         return np.array([position[key] for key in keys])[codes]
     values = np.array(numbers, dtype=np.int64)
@@ -67,13 +68,13 @@ def class_indices(
     if base is None and values.min() == 1 and classes in (None, values.max()):
         raise InputError(
             f"has labels from 1 to {values.max()}, so they seem to count from 1. Set "
-            "label_base = 1 under [samples] (--label-base 1), or 0 if class 0 just has no sample."
+            f"{LABEL_BASE.at(1)}, or 0 if class 0 just has no sample."
         )
     first = base or 0
     if values.min() < first or (classes is not None and values.max() >= first + classes):
         raise InputError(
             f"has labels from {values.min()} to {values.max()}, which do not fit "
-            f"{classes or 'the'} classes that count from {first}. Check the file and label_base, "
-            "or name the columns (--label-column, --score-columns)."
+            f"{classes or 'the'} classes that count from {first}. Check the file and "
+            f"{LABEL_BASE}, or name the columns as {LABEL_COLUMN} and {SCORE_COLUMNS}."
         )
     return values[codes] - first

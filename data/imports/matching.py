@@ -9,7 +9,8 @@ import numpy as np
 
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.ids import id_keys, trimmings
-from streamcut.data.imports.roles import NAME_THE_ID, IdColumn, Roles
+from streamcut.data.imports.roles import IdColumn, Roles
+from streamcut.data.setting_names import ID_COLUMN
 from streamcut.data.systems import Integers
 
 
@@ -40,7 +41,7 @@ def require_distinct(ids: Sequence[str], column: str = "id") -> None:
         raise InputError(
             f"has duplicate ids, {len(repeated):,} in all: {examples(repeated)}. Keep one row for "
             f"each. If {column} is not the sample's id, name the column that is, or none, as "
-            f"{NAME_THE_ID}."
+            f"{ID_COLUMN}."
         )
 
 
@@ -87,7 +88,7 @@ def rows_for(
     if missing and {name.casefold() for name in wanted} <= {name.casefold() for name in held}:
         advice = "They differ in case only."
     elif len(missing) == len(wanted):
-        advice = f"Use the same split, or name the column of ids, or none, as {NAME_THE_ID}."
+        advice = f"Use the same split, or name the column of ids, or none, as {ID_COLUMN}."
     raise InputError(f"has other sample ids than {other}: {' and '.join(counts)}. {advice}")
 
 

@@ -11,12 +11,11 @@ from streamcut.data.headings import ID_NAMES, meaning_of, singular
 from streamcut.data.ids import clean_ids, row_numbers
 from streamcut.data.imports.sheets import Column, Sheet, titles
 from streamcut.data.samples import Grouping, same_partition
+from streamcut.data.setting_names import LABEL_COLUMN
 from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
 from streamcut.data.systems import Integers
 from streamcut.data.tables import matches
 
-NAME_THE_ID = "id_column under [samples] (--id-column)"
-NAME_THE_LABEL = "label_column under [samples] (--label-column)"
 _NEARLY_DISTINCT = 0.9
 
 
@@ -126,7 +125,7 @@ def find_roles(
         if not labels:
             raise InputError(
                 f"has no column of labels, only {titles(columns)}. Expected each sample's true "
-                f"class, as a whole number or a name. Add it, or name it as {NAME_THE_LABEL}."
+                f"class, as a whole number or a name. Add it, or name it as {LABEL_COLUMN}."
             )
     no_id = (stated.id_column or "").lower() == NO_COLUMN and not stated_id
     ids = [IdColumn(column, True) for column in stated_id]

@@ -20,10 +20,10 @@ from streamcut.data.imports.score_headings import (
     series_of,
 )
 from streamcut.data.imports.sheets import Column, Sheet, titles
+from streamcut.data.setting_names import LABEL_COLUMN, LABELS, SCORE_COLUMNS
 from streamcut.data.systems import Scores
 from streamcut.data.tables import NUMBER, matches
 
-NAME_THEM = "Name the scores as score_columns under [samples] (--score-columns)."
 _MATRIX_KEYS = ("logit", "score", "probability", "prob", "pred_score", "arr_0")  # the best first
 _SNIFFED_ROWS = 200
 
@@ -72,7 +72,8 @@ def _best_key(keys: Sequence[str]) -> str:
     scored = [key for name, key in by_name.items() if SCORE_WORDS & {*name.split("_")}]
     if len(fitting := scored or keys) > 1:
         raise InputError(
-            f"holds several arrays that could be scores: {examples(keys)}. {NAME_THEM}"
+            f"holds several arrays that could be scores: {examples(keys)}. Name the scores as "
+            f"{SCORE_COLUMNS}."
         )
     return fitting[0]
 
@@ -155,8 +156,7 @@ def _unheaded_scores(sheet: Sheet) -> list[Column]:
         raise InputError(
             f"has no header, and its whole numbers in {titles(unclear)} may be ids, labels or "
             "scores. Add a header row such as id, label, score_0, score_1. Or number the columns "
-            "from 1, as in --label-column 1 --score-columns 2-9 (label_column and score_columns "
-            "under [samples])."
+            f"from 1: for example, give 1 as {LABEL_COLUMN} and 2-9 as {SCORE_COLUMNS}."
         )
     return scores
 
@@ -165,7 +165,7 @@ def _no_scores(sheet: Sheet) -> InputError:
     return InputError(
         f"holds no scores, only {titles(sheet.columns)}. Expected one row for each sample, with "
         "a logit or probability for each class. Predicted labels alone cannot be fused: save the "
-        "model's scores, and give the true labels in a column named label or with --labels."
+        f"model's scores, and give the true labels in a column named label or as {LABELS}."
     )
 
 
@@ -196,7 +196,8 @@ def _headed_scores(sheet: Sheet, known: KnownClasses) -> ScoreColumns:
     scored = [column for column in candidates if says_score(column)]
     if len(scored) > 1 and len(numbered) < 2:
         raise InputError(
-            f"has several columns that could be the score: {titles(scored)}. {NAME_THEM}"
+            f"has several columns that could be the score: {titles(scored)}. Name the scores as "
+            f"{SCORE_COLUMNS}."
         )
     if scored and len(numbered) < 2:
         return _from_columns(sheet, scored)
@@ -233,7 +234,7 @@ def _marked_as_scores(numeric: Sequence[Column], candidates: Sequence[Column]) -
     if len(sets) > 1:
         raise InputError(
             f"has several sets of scores, such as {titles([s[0] for s in sets.values()])}. "
-            f"{NAME_THEM} A * stands for any text, as in 'logit_*'."
+            f"Name the scores as {SCORE_COLUMNS}. A * stands for any text, as in 'logit_*'."
         )
     for family, marked in sets.items():
         # Classes may be called 0 to 9 and `blank`, or `score goal` and `score point` among others.

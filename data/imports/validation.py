@@ -1,6 +1,5 @@
 """Reads a study's validation scores. A search may fit on them, so none may be a judged sample."""
 
-import re
 from itertools import compress, product
 from pathlib import Path
 
@@ -12,11 +11,11 @@ from streamcut.data.imports.class_names import numbered_classes
 from streamcut.data.imports.in_memory import InMemory
 from streamcut.data.imports.join import Joined
 from streamcut.data.imports.loading import load_saved_scores
+from streamcut.data.setting_names import of_validation
 from streamcut.data.store.marks import sample_marks
 from streamcut.data.study_file import StudyFile
 from streamcut.data.systems import Scores
 
-_OPTIONS = re.compile(r"(labels|split) under \[samples\] \(--\w+\)")
 _STREAMS_COMPARED = 4
 _ROWS_TRIED = 10_000
 _MUCH_NEARER = 0.3  # than the next row
@@ -40,14 +39,9 @@ def load_validation(
         groups={},
         class_names=None if names == numbered_classes(len(names)) else names,
     )
-    with about("validation"):
+    with about("validation"), of_validation():
         as_study = file.model_copy(update={"scores": scores, "samples": samples})
-        try:
-            validation = load_saved_scores(as_study, folder, in_memory)
-        except InputError as error:  # the advice is for the judged side's options
-            raise InputError(
-                _OPTIONS.sub(r"validation_\1 under [samples] (--validation-\1)", str(error))
-            ) from None
+        validation = load_saved_scores(as_study, folder, in_memory)
         _require_alike(validation, judged)
         _require_apart(validation, judged)
     return validation

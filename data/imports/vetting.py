@@ -8,7 +8,7 @@ from streamcut.data.errors import InputError, about
 from streamcut.data.imports import checks, out_of_step
 from streamcut.data.imports.alignment import Alignment
 from streamcut.data.imports.matching import Matching
-from streamcut.data.imports.roles import NAME_THE_LABEL
+from streamcut.data.setting_names import ALLOW_CHANCE, LABEL_COLUMN, LABELS
 from streamcut.data.systems import Integers
 
 
@@ -49,8 +49,8 @@ def _require_true_labels(aligned: Alignment) -> None:
             return
     raise InputError(
         f"{file.source}: {claim.column.title} equals this stream's own decision in every row, so "
-        "it may hold predictions. Give the true labels with --labels. If it does hold them, name "
-        f"it as {NAME_THE_LABEL}."
+        f"it may hold predictions. Give the true labels as {LABELS}. If it does hold them, name "
+        f"it as {LABEL_COLUMN}."
     )
 
 
@@ -79,6 +79,5 @@ def _refuse(stretch: slice | None, other: str) -> None:
         raise InputError(
             f"its rows from about {stretch.start + 1:,} to {stretch.stop:,} are out of step with "
             f"{other}, to which they are matched by row order. Save all files in one order, or "
-            "with sample ids. If the order is right, set allow_chance = true for the stream "
-            "(--allow-chance)."
+            f"with sample ids. If the order is right, accept the stream with {ALLOW_CHANCE}."
         )
