@@ -37,9 +37,19 @@ def report_html() -> str:
     return build_report(result).html()
 
 
-def bundle_bytes() -> bytes:
-    write_bundle(bundles.gather(result), buffer := io.BytesIO())
-    return buffer.getvalue()
+@st.fragment
+def bundle_button() -> None:
+    """The bundle is made when this opens, so the seal is that of the very file on offer."""
+    panel = st.popover("Bundle", key="_bundle", on_change="rerun")
+    if not panel.open:
+        return
+    with panel, st.container(width=320):
+        st.markdown("Scores, protocol and timings, without clips. The Upload page opens it.")
+        with st.spinner("Packing"):
+            seal = write_bundle(bundles.gather(result), buffer := io.BytesIO())
+        st.caption("Its seal. Publish it, so that readers can check their copy.")
+        st.code(seal, language=None, wrap_lines=True)
+        st.download_button("Download the bundle", buffer, f"{study.name}.zip", on_click="ignore")
 
 
 def training_curves(checkpoint: str) -> None:
@@ -78,13 +88,7 @@ with st.container(horizontal=True):
         type="primary",
         help="One page that needs no network.",
     )
-    st.download_button(
-        "Bundle",
-        bundle_bytes,
-        f"{study.name}.zip",
-        on_click="ignore",
-        help="Scores, protocol and timings, without clips, for `streamcut open`.",
-    )
+    bundle_button()
 
 st.subheader("Provenance", anchor=False)
 provenance = catalogue.load_provenance(state.workspace(), study)

@@ -4,13 +4,13 @@ import http.client
 import os
 import re
 import sys
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
 
 from streamcut.data.errors import InputError
+from streamcut.data.store.bundle import read_bundle
 from streamcut.data.store.workspace import Workspace
 from streamcut.pages.shared import actions
 from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
@@ -185,7 +185,10 @@ def test_notes_and_downloads(visit, server, tmp_path):
         started.value.save_as(path := tmp_path / started.value.suggested_filename)
         return path
 
-    assert "manifest.json" in zipfile.ZipFile(download("Bundle")).namelist()
+    page.get_by_role("button", name="Bundle").click()
+    _, seal = read_bundle(download("Download the bundle"))
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text(seal)
+    page.keyboard.press("Escape")
     report = visit(download("Report").as_uri())
     expect(report.get_by_role("cell", name=AWKWARD, exact=True)).to_be_visible()
     expect(report.locator(".barlayer").first).to_be_visible()
