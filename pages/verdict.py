@@ -4,7 +4,7 @@ from math import ceil
 
 import streamlit as st
 
-from streamcut.pages.shared import controls, link, navigation, state, widgets
+from streamcut.pages.shared import claimed, controls, link, navigation, state, widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.search.margins import widest_margins_pp
@@ -124,6 +124,7 @@ else:
     hint = "" if chosen.result.timing or chosen.searched else " The Latency page does that."
     st.markdown(escaped(about_time.saving(chosen.result) + hint))
     st.markdown(escaped(about_verdict.decisions(chosen.result.paired)))
+claimed.show(chosen.result)
 if len(study.systems) > 2 or frozen_protocol is None:
     widgets.table(quality.systems(chosen.comparison.evidence))
 if sum(study_version.frozen_protocol is not None for study_version in chosen.versions) > 1:

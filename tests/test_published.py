@@ -12,10 +12,18 @@ from tests.support.driving import command
 from tests.support.files import STREAMS
 
 
+def table_4(shared):
+    """Its cells as they are printed, as options that claim them."""
+    lines = (shared / "papers/stream-reduction.txt").read_text().split("\nTable 4.")[1].splitlines()
+    for endpoint, row in zip(("top1", "top1_a61_a120", "macro_f1"), lines[3:], strict=False):
+        cells = zip(("full4", "stream3", "difference", "bound"), row.split("\t")[1:], strict=False)
+        yield from (f"--set=claims.{endpoint}.{name}={cell}" for name, cell in cells)
+
+
 @pytest.fixture(scope="module")
-def paper(twin, tmp_path_factory):
+def paper(twin, shared, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("paper")
-    result = command(workspace, "run", twin, "--json").json
+    result = command(workspace, "run", twin, *table_4(shared), "--json").json
     gate = command(workspace, "gate", "paper-twin", "--json")
     assert (gate.code, gate.json) == (0, result)
     return result
@@ -41,6 +49,13 @@ def test_endpoints(paper, shared):
     assert top1["leave_one_out"] == approx([-0.001007, -0.000388], abs=5e-7)
     assert later["leave_one_out"] == approx([-0.002420, -0.001417], abs=5e-7)
     assert (paper["verdict"], paper["status"]) == ("met", "imported")
+
+
+def test_table_4_as_claims(paper):
+    outcomes = {claim["name"]: claim["outcome"] for claim in paper["claims"]}
+    # That bound rests on single predictions, which were not published.
+    assert outcomes.pop("macro_f1.bound") == "differs"
+    assert list(outcomes.values()) == ["agrees"] * 11
 
 
 def test_decisions(paper):

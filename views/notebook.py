@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from streamcut.views import figures, summary, words
+from streamcut.queries.claims import checked_claims
+from streamcut.views import claims, figures, summary, words
 from streamcut.views.html import render
 from streamcut.views.tables import quality
 from streamcut.views.words import about_study, about_time, about_verdict
@@ -60,6 +61,8 @@ def as_html(result: "Result") -> str:
             "table": quality.endpoints(result.comparison, result.margins),
             "lines": [*lines, about_verdict.standing(result)],
         }
+    if checked := checked_claims(result.evidence):
+        shown["lines"].append(claims.tally(checked))
     return render(
         "result",
         lead=summary.headline(result),

@@ -9,10 +9,12 @@ import pandas as pd
 from streamcut.data.stop_mix import StopMix
 from streamcut.data.systems import System
 from streamcut.queries import explore, systems, timings
+from streamcut.queries.claims import checked_claims
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.rules import TODAY
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.verdict import Estimate
+from streamcut.views import claims
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -105,6 +107,8 @@ def study_result(result: "Result") -> dict[str, Any]:
         "cost": None,
         "search": result.search and search_result(result.search),
     }
+    if checked := checked_claims(evidence):
+        described["claims"] = claims.records(checked)
     if result.verdict is None:
         return described
     paired, timing, by_cluster = result.paired, result.timing_key, result.by_cluster

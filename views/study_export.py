@@ -106,4 +106,4 @@ def search_study_text(result: "Result", options: JudgingOptions, workspace: Path
     protocol |= options.protocol_changes(protocol["endpoints"])
     protocol["candidate"] = _unused(SEARCHED, table)
     table["stored"] |= stated({"costs": options.costs})
-    return tomli_w.dumps(table | stated({"cost_unit": options.cost_unit}))
+    return tomli_w.dumps(table | stated({"cost_unit": options.cost_unit, "claims": options.claims}))

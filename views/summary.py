@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from streamcut.views import words
+from streamcut.views import claims, words
 from streamcut.views.tables import Table, quality, searches
 from streamcut.views.words import about_search, about_study, about_time, about_verdict
 
@@ -49,4 +49,5 @@ def as_text(result: "Result") -> str:
             about_verdict.decisions(result.paired),
             about_time.saving(result),
         ]
+    lines += claims.lines(evidence)
     return "\n".join(lines)

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from streamcut.data.claims import Claims
 from streamcut.data.costs import Basis, CostsByStream, Unit
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.imports.naming import as_name, cut_name, folder_name
@@ -30,6 +31,7 @@ class JudgingOptions(Validated):
     cost_unit: Unit | None = None
     cost_basis: Basis | None = None
     required_saving: float | None = Field(default=None, ge=0, lt=100)  # in percent
+    claims: Claims = {}
 
     def protocol_changes(self, endpoints: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         if self.costs and self.cost_basis not in (None, "declared"):
@@ -121,6 +123,7 @@ class CompareOptions(JudgingOptions):
             "scores": {stream: self._entry(stream) for stream in streams},
             "systems": systems,
             "protocol": names | self.protocol_changes(DEFAULT_ENDPOINTS),
+            "claims": self.claims,
         }
         return stated(table)
 

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from streamcut.data import limits
 from streamcut.data.cards import Card
+from streamcut.data.claims import Claims
 from streamcut.data.costs import COUNTED, Basis, Costs
 from streamcut.data.errors import unknown
 from streamcut.data.files import digest
@@ -79,6 +80,7 @@ class Study(Validated):
     validation: Digest | None = None  # of the scores and labels that its search was fitted on
     search_plan: SearchPlan | None = None  # it comes with the candidate, once there are scores
     search_bounds: tuple[float, ...] = ()  # by endpoint, the lowest on the walk to its answer
+    claims: Claims = {}  # no verdict depends on them, so `protocol_key` leaves them out
 
     @model_validator(mode="after")
     def _check(self) -> Self:

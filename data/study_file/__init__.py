@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from streamcut.data import limits
+from streamcut.data.claims import Claims
 from streamcut.data.costs import DEFAULT_UNIT, Costs, Unit
 from streamcut.data.errors import InputError, about, reading, unknown
 from streamcut.data.files import PRESETS
@@ -37,6 +38,7 @@ class StudyFile(Validated):
     checkpoints: dict[Name, ScoredCheckpoint] = {}
     systems: dict[Name, System] = Field(min_length=1, max_length=200)
     protocol: Protocol | None = None
+    claims: Claims = {}
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -136,6 +138,7 @@ class StudyFile(Validated):
             "streams": streams,
             "systems": {n: with_space(s, spaces, self.space) for n, s in self.systems.items()},
             "protocol": protocol,
+            "claims": self.claims,
             "costs": costs and costs.replace(unit=self.cost_unit or costs.unit),
         }
         return Study.parse(made | stated)
@@ -161,9 +164,17 @@ def read_study_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
 
 
+def study_table(text: str) -> dict[str, Any]:
+    """A claim keeps its digits as they were typed, also without quotes."""
+    table = tomllib.loads(text)
+    if "claims" in table:
+        table["claims"] = tomllib.loads(text, parse_float=str)["claims"]
+    return table
+
+
 def parse_study(text: str) -> StudyFile:
     with reading("TOML"):
-        table = tomllib.loads(text)
+        table = study_table(text)
     study = StudyFile.parse(table)
     for name, (training, _) in study.trained_streams().items():
         with about(f"the recipe of {name}"):

@@ -107,16 +107,20 @@ def table(
     pick: str | None = None,
     whole: Callable[[], Table] | None = None,
     rows: int = 11,
+    wrapped: bool = False,
     what_if: str = "",
 ) -> int | None:
-    """With `pick` as its key, a click on a cell returns its row. `whole` is what downloads."""
+    """With `pick` as its key, a click on a cell returns its row. `whole` is what downloads.
+
+    A `wrapped` table shows all its rows, and cuts off no sentence.
+    """
     selectable: dict[str, Any] = {
         "on_select": "rerun",
         "selection_mode": "single-cell",
         "key": f"_{pick}",
     }
     with st.container(gap=None):
-        if not pick and len(shown.frame) <= _SHORT:
+        if not pick and (wrapped or len(shown.frame) <= _SHORT):
             _short_table(shown, what_if)
             return None
         event: Any = st.dataframe(

@@ -47,6 +47,19 @@ def _costs(texts: Sequence[str] | None) -> dict[str, float]:
     return costs
 
 
+def _claims(texts: Sequence[str] | None) -> dict[str, str]:
+    """One in each option, since a figure may have a decimal comma."""
+    claims = {}
+    for text in texts or ():
+        name, _, figure = (part.strip() for part in text.rpartition("="))
+        if not name or ("," in name and "=" in name):
+            raise InputError(f"--claim takes one NAME=FIGURE, as in joint=81.45, not {text!r}.")
+        if name in claims:
+            raise InputError(f"--claim names {name} twice. Give it once.")
+        claims[name] = figure
+    return claims
+
+
 def _checkpoints(typed: Typed, streams: Collection[str]) -> dict[str, dict[str, Any]]:
     files = named_files(typed["checkpoint"] or (), known=streams)
     tables: dict[str, dict[str, Any]] = {name: {"path": str(file)} for name, file in files.items()}
@@ -77,6 +90,7 @@ def _judging(typed: Typed) -> dict[str, Any]:
         "weights": _weights(typed["weights"]),
         "costs": _costs(typed["cost"]),
         "cost_basis": typed.get("basis"),
+        "claims": _claims(typed["claim"]),
     }
 
 

@@ -38,6 +38,9 @@ Shapes = Annotated[
 RequiredSaving = Annotated[
     float | None, Option(metavar="PERCENT", help="A saving that the verdict also needs.")
 ]
+Claims = Annotated[
+    list[str] | None, Option(metavar="NAME=FIGURE", help="A printed figure to check: joint=81.45.")
+]
 ClassNames = Annotated[Path | None, Option(help="A list or table of names.")]
 ScoreColumns = Annotated[
     str | None,
@@ -77,6 +80,7 @@ def search(
         float | None, Option(help="The most that a sample may cost on average.")
     ] = None,
     required_saving: RequiredSaving = None,
+    claim: Claims = None,
     weights: Weights = None,
     reference: Annotated[
         list[str] | None, Option(metavar="STREAMS", help="What to match. Default: all but scouts.")
@@ -125,6 +129,7 @@ def compare(
     checkpoint: Checkpoints = None,
     shape: Shapes = None,
     required_saving: RequiredSaving = None,
+    claim: Claims = None,
     class_names: ClassNames = None,
     label_base: LabelBase = None,
     id_column: IdColumn = None,

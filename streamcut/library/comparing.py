@@ -21,6 +21,7 @@ def compare(
     costs: Mapping[str, float] | None = None,
     cost_unit: str | None = None,
     required_saving: float | None = None,
+    claims: Mapping[str, Any] | None = None,
     class_names: Any = None,
     label_base: int | None = None,
     id_column: str | int | None = None,
@@ -60,6 +61,8 @@ def compare(
         The unit of `costs`.
     required_saving : float, optional
         In percent of the cost. The verdict is met only if this much is shown to be saved.
+    claims : dict of str to str, optional
+        Figures to check, as they were printed: `{"joint": "81.45", "top1.difference": "-0.08"}`.
     class_names : list of str, dict or path, optional
         In class order, or a dict between the classes' numbers and their names.
     label_base : {0, 1}, optional
@@ -106,6 +109,7 @@ def compare(
         {
             "drop": names(drop),
             "keep": names(keep),
+            "claims": claims or {},
             **judging_options(name, weights, cluster, margin, costs, cost_unit, required_saving),
         },
         groups=groups,

@@ -32,6 +32,7 @@ def search(
     basis: Basis | None = None,
     budget: float | None = None,
     required_saving: float | None = None,
+    claims: Mapping[str, Any] | None = None,
     weights: Mapping[str, float] | Sequence[float] | None = None,
     reference: str | Sequence[str] = (),
     scouts: str | Sequence[str] | None = None,
@@ -49,7 +50,7 @@ def search(
 
     Parameters
     ----------
-    scores, labels, groups, cluster, margin, weights, name
+    scores, labels, groups, cluster, margin, weights, claims, name
         As for `compare`.
     kind : {"cascade", "subset"}, default "cascade"
         A cascade stops early where the lead is clear. A subset always runs the same streams.
@@ -108,6 +109,7 @@ def search(
         "search": stated(settings),
         "reference": names(reference),
         "cost_basis": basis,
+        "claims": claims or {},
     }
     reading |= {"groups": groups, "validation": validation, "validation_labels": validation_labels}
     if study is None and scores is not None and workspace is None:

@@ -19,6 +19,7 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.library.applying import System
 from streamcut.queries import catalogue, slices, timings
 from streamcut.queries.catalogue import FrozenProtocol, StudyVersion
+from streamcut.queries.claims import checked_claims
 from streamcut.queries.cost import Cost, RequiredSaving, cost_of, required_saving, stream_costs
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.history import recalled
@@ -28,7 +29,7 @@ from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.search.answer import SearchAnswer, explored_answer, stored_answer
 from streamcut.queries.stored_source import stored_evidence
 from streamcut.queries.verdict import Verdict, worst
-from streamcut.views import result_json, summary
+from streamcut.views import claims, result_json, summary
 
 if TYPE_CHECKING:
     from streamcut.library.importing import UnsavedImport
@@ -69,6 +70,8 @@ class Result:
         One row for each class, with both systems' recall and the samples lost and gained.
     by_cluster : pandas.DataFrame or None
         The same for each cluster's top-1 accuracy. None if the samples count as independent.
+    claims : pandas.DataFrame
+        One row for each claimed figure, with the recomputed one and whether they agree.
 
     Examples
     --------
@@ -204,6 +207,10 @@ class Result:
     @property
     def endpoints(self) -> pd.DataFrame:
         return pd.DataFrame(result_json.endpoints(self))
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        return pd.DataFrame(claims.records(checked_claims(self.evidence)), columns=claims.FIELDS)
 
     @property
     def by_class(self) -> pd.DataFrame:

@@ -9,7 +9,14 @@ from typing import Any
 import tomli_w
 
 from streamcut.data.errors import InputError, about, reading, unknown
-from streamcut.data.study_file import StudyFile, bundled_studies, parse_study, read_study_text
+from streamcut.data.imports.compose import JudgingOptions
+from streamcut.data.study_file import (
+    StudyFile,
+    bundled_studies,
+    parse_study,
+    read_study_text,
+    study_table,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class StudySource:
     def changed(self, changes: Mapping[str, Any]) -> "StudySource":
         if not changes:
             return self
-        return StudySource.of(self.path, tomli_w.dumps(_merged(tomllib.loads(self.text), changes)))
+        return StudySource.of(self.path, tomli_w.dumps(_merged(study_table(self.text), changes)))
 
 
 def _merged(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,7 +57,7 @@ def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
             raise InputError(f"{option} takes KEY=VALUE, not {setting!r}.")
         with about(f"{option} {setting}"), reading("TOML"):
             try:
-                parsed = tomllib.loads(setting)
+                parsed = study_table(setting)
             except tomllib.TOMLDecodeError:
                 parsed = tomllib.loads(tomli_w.dumps({"_": value}).replace("_", key, 1))
         table = _merged(table, parsed)
@@ -66,6 +73,7 @@ def nested_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
             value = {part: value}
         table = _merged(table, value)
     with about("settings"), reading("TOML values"):
+        JudgingOptions.parse({"claims": table.get("claims", {})})  # while a float still shows
         return tomllib.loads(tomli_w.dumps(table))
 
 
