@@ -9,13 +9,12 @@ from streamcut.data.claims import Claims
 from streamcut.data.costs import Basis, CostsByStream, Unit
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.imports.naming import as_name, cut_name, folder_name
+from streamcut.data.imports.two_systems import PAPER_WEIGHTS, two_systems
 from streamcut.data.protocol import DEFAULT_ENDPOINTS
 from streamcut.data.search import Search
 from streamcut.data.study_file.scores import SampleSettings
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Name, Validated
-
-PAPER_WEIGHTS = {"joint": 0.3, "bone": 0.3, "joint_motion": 0.2, "bone_motion": 0.2}
 
 
 class JudgingOptions(Validated):
@@ -86,13 +85,14 @@ class JudgingOptions(Validated):
 
 
 class CompareOptions(JudgingOptions):
-    """Saved streams against all but `drop`, against `keep`, or against a search's answer."""
+    """Saved streams against all but `drop`, against `keep` or `candidate`, or a search's answer."""
 
     files: dict[Name, str]  # by stream; empty for one that is held in memory
     validation: dict[Name, str] = {}  # the same
     checkpoints: dict[Name, dict[str, Any]] = {}  # as a study file has them
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    candidate: tuple[str, ...] = ()  # any streams, against those of `reference`
     samples: SampleSettings = Field(default_factory=SampleSettings)
     space: Space | None = None
     allow_chance: tuple[str, ...] = ()
@@ -108,12 +108,8 @@ class CompareOptions(JudgingOptions):
         require_known(
             [*self.allow_chance, *self.costs, *self.validation, *self.checkpoints], streams
         )
-        reference = self.reference_among(streams)
-        names = {"reference": "all_streams" if len(reference.weights) == len(streams) else "full"}
-        systems = {names["reference"]: reference.weights}
-        if not self.search:
-            names["candidate"] = self._change("_")
-            systems[names["candidate"]] = reference.keeping(self._kept()).weights
+        systems = {name: system.weights for name, system in self._systems().items()}
+        names = dict(zip(("reference", "candidate"), systems, strict=False))
         table = {
             "name": self.study_name,
             "simulated": self.simulated or None,
@@ -126,6 +122,22 @@ class CompareOptions(JudgingOptions):
             "claims": self.claims,
         }
         return stated(table)
+
+    def _systems(self) -> dict[str, System]:
+        """The reference, and then the candidate unless a search is to find it."""
+        streams = list(self.files)
+        if self.candidate:
+            if self.drop or self.keep or self.search:
+                raise InputError("give a candidate, or the streams to drop or keep, not both.")
+            if not self.reference:
+                raise InputError("a candidate needs a reference. Name its streams too.")
+            require_known([*self.reference, *self.candidate], streams)
+            return two_systems(streams, self.reference, self.candidate, self.weights)
+        reference = self.reference_among(streams)
+        systems = {"all_streams" if len(reference.weights) == len(streams) else "full": reference}
+        if not self.search:
+            systems[self._change("_")] = reference.keeping(self._kept())
+        return systems
 
     def _entry(self, stream: str) -> str | dict[str, Any]:
         more = {
@@ -143,15 +155,26 @@ class CompareOptions(JudgingOptions):
         streams = self.reference_among(list(self.files)).streams
         if idle := [stream for stream in (*self.drop, *self.keep) if stream not in streams]:
             verb = "drop" if self.drop else "keep"
+            if self.reference and idle[0] not in self.reference:
+                raise InputError(
+                    f"{idle[0]} is not in the reference, so there is nothing to {verb}. To judge "
+                    "other streams against the reference, name them as the candidate."
+                )
             raise InputError(f"{idle[0]} has weight 0, so there is nothing to {verb}. Give it one.")
         kept = [s for s in streams if s in (self.keep or streams) and s not in self.drop]
         if not 0 < len(kept) < len(streams):
-            raise InputError("drop at least one stream, and keep at least one (--drop or --keep).")
+            raise InputError(
+                "drop at least one stream, and keep at least one (--drop or --keep). Or, for one "
+                "model against another, name a reference and a candidate."
+            )
         return kept
 
     def _change(self, joiner: str) -> str:
         if self.search:
             return self.search.kind
+        if self.candidate:
+            reference, candidate = self._systems()
+            return joiner.join([candidate, "vs", reference])
         kept = self._kept()
         streams = (
             [*self.drop, *kept] if self.drop else self.reference_among(list(self.files)).streams

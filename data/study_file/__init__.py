@@ -42,8 +42,11 @@ class StudyFile(Validated):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        """A variant starts from [training]."""
-        if not isinstance(value, Mapping) or not isinstance(value.get("variants"), Mapping):
+        """A variant starts from [training], and a stream that is judged alone is a system."""
+        if not isinstance(value, Mapping):
+            return value
+        value = _with_lone_streams(value)
+        if not isinstance(value.get("variants"), Mapping):
             return value
         base = value.get("training")
         if not isinstance(base, Mapping):
@@ -152,6 +155,17 @@ class StudyFile(Validated):
             for prefix, training in tables.items()
             for form in training.streams
         }
+
+
+def _with_lone_streams(file: Mapping[str, Any]) -> Mapping[str, Any]:
+    tables = [file.get(key, {}) for key in ("protocol", "systems", "scores", "checkpoints")]
+    if not all(isinstance(table, Mapping) for table in tables):
+        return file
+    protocol, systems, scores, checkpoints = tables
+    roles = ("reference",) if protocol.get("search") else ("reference", "candidate")
+    named = [str(protocol.get(role)) for role in roles]
+    lone = {n: {n: 1} for n in named if n in (*scores, *checkpoints) and n not in systems}
+    return {**file, "systems": {**systems, **lone}} if lone else file
 
 
 def bundled_studies() -> dict[str, Path]:

@@ -110,6 +110,7 @@ def judge_files(typed: Typed) -> None:
         "checkpoints": _checkpoints(typed, files),
         "drop": _items(typed.get("drop")),
         "keep": _items(typed.get("keep")),
+        "candidate": _items(typed.get("candidate")),
         "space": typed["space"],
         "allow_chance": typed["allow_chance"] or (),
         "samples": samples,

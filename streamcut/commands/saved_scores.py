@@ -119,6 +119,12 @@ def compare(
     files: Annotated[list[str], _FILES],
     drop: Annotated[list[str] | None, Option(metavar="STREAM", help="To leave out.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="STREAM", help="Or those to keep.")] = None,
+    reference: Annotated[
+        list[str] | None, Option(metavar="STREAMS", help="Or the old model, or several to fuse...")
+    ] = None,
+    candidate: Annotated[
+        list[str] | None, Option(metavar="STREAMS", help="...and the new one to judge against it.")
+    ] = None,
     labels: Labels = None,
     weights: Weights = None,
     cluster: Cluster = None,
@@ -142,7 +148,7 @@ def compare(
     as_json: AsJson = False,
     workspace: WorkspaceDir = None,
 ) -> None:
-    """Judge dropping a stream, from saved score files."""
+    """Judge dropping a stream, or a new model against an old one."""
     typed = dict(locals())
     from streamcut.commands import judging
 

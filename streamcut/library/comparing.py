@@ -1,4 +1,4 @@
-"""Judges dropping a stream, from scores in memory or in files."""
+"""Judges dropping a stream, or one model against another, from scores in memory or in files."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,6 +14,8 @@ def compare(
     *,
     drop: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
+    reference: str | Sequence[str] = (),
+    candidate: str | Sequence[str] = (),
     groups: Any = None,
     cluster: str | None = None,
     margin: float | None = None,
@@ -34,17 +36,21 @@ def compare(
     simulated: bool = False,
     verbose: bool = False,
 ) -> Result:
-    """Judge the fusion of all streams against that of all but `drop`. Nothing is written.
+    """Judge a fusion without `drop`, or `candidate` against `reference`. Nothing is written.
 
     Parameters
     ----------
     scores : dict of str to scores, or list of paths
         Each stream's logits or probabilities: an array or tensor of shape (n_samples, n_classes),
-        a list of batches, a dict from sample id to row, a data frame, or a file.
+        a list of batches, a dict from sample id to row, a data frame, or a file. A model that is
+        not fused may have predicted labels instead, of shape (n_samples,).
     labels : array-like of shape (n_samples,), dict, data frame or path, optional
         The true classes, as numbers from 0 or as names. Leave it out if the scores hold them.
     drop, keep : str or list of str
-        The streams that the candidate does without, or else those that it has.
+        The streams that the candidate does without, or else those that it has. The reference is
+        then the fusion of all streams.
+    reference, candidate : str or list of str
+        In place of those, the streams of each system, such as an old model and a new one.
     groups : dict of str to array-like of shape (n_samples,), optional
         Each sample's subject, setup and so on, in the order of `labels`. A dict or a series with
         ids is matched by id. A string is a regular expression that takes the group from the ids.
@@ -54,7 +60,7 @@ def compare(
         The loss that you accept, in percentage points. By default 1 for top-1 accuracy and 1.5 for
         macro-F1.
     weights : dict of str to float, or list of float, optional
-        The reference's. By default equal, or the paper's for joint, bone and their motions.
+        One for each stream. By default equal, or the paper's for joint, bone and their motions.
     costs : dict of str to float, optional
         What each stream costs for one sample. By default forward passes are counted.
     cost_unit : str, default "ms"
@@ -109,6 +115,8 @@ def compare(
         {
             "drop": names(drop),
             "keep": names(keep),
+            "reference": names(reference),
+            "candidate": names(candidate),
             "claims": claims or {},
             **judging_options(name, weights, cluster, margin, costs, cost_unit, required_saving),
         },
