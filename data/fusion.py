@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from streamcut.data.decided import decisions_of, holds_decisions
 from streamcut.data.systems import (
     Integers,
     Scores,
@@ -127,7 +128,10 @@ def decide_and_stop(
     system: System, scores: Mapping[str, Scores], spaces: Spaces
 ) -> tuple[Integers, Integers]:
     """Each sample's class, and its last stage."""
-    fused = (fuse(system, part, spaces) for _, part in blocks(scores))
+    if holds_decisions(alone := scores[system.streams[0]]):
+        return decisions_of(alone), np.zeros(len(alone), np.int64)
+    needed = {name: scores[name] for name in system.streams}
+    fused = (fuse(system, part, spaces) for _, part in blocks(needed))
     decisions, stops = zip(*((part.decisions, part.stops) for part in fused), strict=True)
     return np.concatenate(decisions), np.concatenate(stops)
 

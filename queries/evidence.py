@@ -50,6 +50,11 @@ class Evidence:
             return result
 
     def scores(self, streams: Sequence[str]) -> dict[str, Scores]:
+        self.study.require_scores(streams, "this")
+        return self.held(streams)
+
+    def held(self, streams: Sequence[str]) -> dict[str, Scores]:
+        """As they are stored: scores, or a column of predicted labels."""
         with self._lock:
             for name in streams:
                 if name not in self._scores:
@@ -57,9 +62,11 @@ class Evidence:
             return {name: self._scores[name] for name in streams}
 
     def _decided(self, system: System) -> tuple[Integers, Integers]:
+        if len(system.streams) > 1:
+            self.study.require_scores(system.streams, "a fusion")
         return self.remember(
             ("decisions", repr(system)),
-            lambda: decide_and_stop(system, self.scores(system.streams), self.study.spaces),
+            lambda: decide_and_stop(system, self.held(system.streams), self.study.spaces),
         )
 
     def decisions(self, system: System) -> Integers:
@@ -181,6 +188,12 @@ class Comparison:
     @property
     def removed(self) -> list[str]:
         return [name for name in self.reference.streams if name not in self.candidate.streams]
+
+    @property
+    def is_replacement(self) -> bool:
+        """Whether the candidate brings a stream of its own, and so may well be the better one."""
+        is_searched = self.search_bounds or (self.is_frozen and self.study.search_plan)
+        return not (is_searched or set(self.candidate.streams) <= set(self.reference.streams))
 
     @property
     def only_drops_streams(self) -> bool:

@@ -1,7 +1,7 @@
 """The descriptions that the store keeps as JSON."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +11,7 @@ from streamcut.data import limits
 from streamcut.data.cards import Card
 from streamcut.data.claims import Claims
 from streamcut.data.costs import COUNTED, Basis, Costs
-from streamcut.data.errors import unknown
+from streamcut.data.errors import InputError, unknown
 from streamcut.data.files import digest
 from streamcut.data.protocol import Draws, Protocol, TimingSettings
 from streamcut.data.recipes import Precision, Signature
@@ -44,13 +44,18 @@ class Stream(Validated):
     clips: Digest | None = None
     precision: Precision = "float32"
     # Of imported scores, where new ones could not be read rightly without it.
-    saved_as: Literal["stated", "sigmoids"] | None = None
+    saved_as: Literal["stated", "sigmoids", "decisions"] | None = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
         if not isinstance(value, Mapping):
             return value
         return {"checkpoints" if key == "weights" else key: item for key, item in value.items()}
+
+    @property
+    def holds(self) -> str:
+        """Without scores, `space` means nothing."""
+        return "predicted labels" if self.saved_as == "decisions" else self.space
 
     @property
     def signature(self) -> Signature | None:
@@ -88,6 +93,9 @@ class Study(Validated):
             raise ValueError("each stream needs one run for each part.")
         if self.costs and (missing := [s for s in self.streams if not self.costs.covers(s)]):
             raise ValueError(f"{missing[0]} has no cost. Give one to every stream, or to none.")
+        for name, system in self.systems.items():
+            if len(system.streams) > 1:
+                self.require_scores(system.streams, f"a fusion such as {name}")
         if (protocol := self.protocol) is None:
             return self
         if protocol.cost_basis == "declared" and self.costs is None:
@@ -124,6 +132,23 @@ class Study(Validated):
         clusters = samples.clusters(protocol.cluster)
         return protocol.draw(samples.labels, clusters, len(self.class_names))
 
+    def has_scores(self, *streams: str) -> bool:
+        """False if any of them has predicted labels alone."""
+        return self.why_no_scores(streams, "") is None
+
+    def why_no_scores(self, streams: Iterable[str], purpose: str) -> str | None:
+        for name in streams:
+            if name in self.streams and self.streams[name].saved_as == "decisions":
+                return (
+                    f"{purpose} needs scores, but {name} has predicted labels alone. Save its "
+                    "logit or probability for each class."
+                )
+        return None
+
+    def require_scores(self, streams: Iterable[str], purpose: str) -> None:
+        if why := self.why_no_scores(streams, purpose):
+            raise InputError(why)
+
     def streams_of(self, *systems: str) -> list[str]:
         return list(dict.fromkeys(s for name in systems for s in self.systems[name].streams))
 
@@ -146,7 +171,8 @@ class Study(Validated):
             )
         if len(reference.streams) + len(self.scouts_of(reference, search)) < 2:
             return "there is one stream only, so nothing can be saved. Add others."
-        return None
+        searched = [*reference.streams, *self.scouts_of(reference, search)]
+        return self.why_no_scores(searched, "a search")
 
     @property
     def judged_streams(self) -> list[str]:
