@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from streamcut.data import limits
+from streamcut.data.phrases import listed
 from streamcut.data.recipes import ModelCard, Signature
 from streamcut.data.systems import Space
 from streamcut.data.validated import Digest, Validated
@@ -61,7 +62,7 @@ class TimedOnnxCard(_OnnxFile):
 
     @property
     def in_words(self) -> str:
-        shapes = " and ".join("×".join(map(str, shape)) or "1" for shape in self.shapes.values())
+        shapes = listed("×".join(map(str, shape)) or "1" for shape in self.shapes.values())
         return f"{self.kind} of {self.operators:,} operators, on input of {shapes}"
 
 

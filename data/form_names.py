@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from streamcut.data.errors import InputError
+from streamcut.data.phrases import listed
 from streamcut.data.recipes import FORMS, Form
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -48,7 +49,7 @@ def checkpoint_form(path: Path, stream: str = "") -> Form:
         return "joint_motion"  # but a folder may be about motion in any sense
     cause = "neither its name nor its folder's mentions one"
     if evidence:
-        cause = f"it cannot be told from {' and '.join(map(repr, evidence))}"
+        cause = f"it cannot be told from {listed(map(repr, evidence))}"
     raise InputError(
         f"does not record its form, and {cause}. Name it with --form (form in a study file): "
         f"{', '.join(FORMS)}."

@@ -12,6 +12,7 @@ from streamcut.data import limits
 from streamcut.data.clips.clip import Clip, Skipped
 from streamcut.data.clips.expected import CONVERT
 from streamcut.data.errors import InputError, about, reading
+from streamcut.data.phrases import listed
 from streamcut.data.processes import cores, process_pool
 from streamcut.data.samples import natural_key
 
@@ -67,7 +68,7 @@ def find_members(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Membe
     ]
     if not members:
         raise InputError(
-            f"{', '.join(map(str, paths))}: holds no {' or '.join(suffixes)} file. "
+            f"{', '.join(map(str, paths))}: holds no {listed(suffixes, 'or')} file. "
             f"Check the path and the format. {CONVERT}"
         )
     limits.enforce("clips", len(members), limits.SAMPLES)

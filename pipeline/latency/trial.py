@@ -13,6 +13,7 @@ import psutil
 
 from streamcut.data.clips.clip import Frames
 from streamcut.data.clips.store import ClipStore
+from streamcut.data.phrases import listed
 from streamcut.data.processes import cores
 from streamcut.data.protocol import TimingSettings
 from streamcut.data.recipes import ModelCard, Signature, TrackRule
@@ -179,7 +180,7 @@ def run_trial(trial: TimingTrial) -> TrialMeasurements:
     in_parallel = trial.settings.side_by_side and device.type == "cpu"
     facts = {
         "device": device_name(device),
-        "runtime": " and ".join(dict.fromkeys(s.engine.name for s in streams.values())),
+        "runtime": listed(dict.fromkeys(s.engine.name for s in streams.values())),
         "threads": min(len(streams), cores()) if in_parallel else 1,
     }
     memory_mb = {"": memory / 2**20}

@@ -17,6 +17,7 @@ from streamcut.data.cards import OnnxCard, TimedOnnxCard
 from streamcut.data.errors import InputError, examples, reading, unknown
 from streamcut.data.files import digest
 from streamcut.data.layouts import Layout
+from streamcut.data.phrases import listed
 from streamcut.data.recipes import FORMS, Preprocessing, Signature, preprocessing_presets
 from streamcut.data.study_file.scores import Checkpoint
 from streamcut.data.systems import SMALLEST_PROBABILITY, Space
@@ -217,7 +218,7 @@ def _running(shapes: list[tuple[int, ...]]) -> Iterator[None]:
         lines = [line.strip() for line in str(error).splitlines()]
         said = [line for line in lines if line and not re.search(r"\.[ch]pp:\d+:?$", line)]
         raise InputError(
-            f"does not run in OpenVINO on input of shape {' and '.join(map(shown, shapes))}: "
+            f"does not run in OpenVINO on input of shape {listed(map(shown, shapes))}: "
             f"{' '.join(said)[-400:]} Check the shape, or export it again with that shape."
         ) from None
 

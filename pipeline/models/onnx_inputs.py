@@ -11,6 +11,7 @@ from onnx import GraphProto, ValueInfoProto
 from streamcut.data import limits
 from streamcut.data.axes import Axes
 from streamcut.data.errors import InputError, examples, unknown
+from streamcut.data.phrases import listed
 from streamcut.data.recipes import Signature
 from streamcut.data.study_file.scores import StatedShape
 
@@ -121,14 +122,14 @@ def only_feeding(shape: Shape, signatures: Sequence[Signature], stated: Axes | N
     if ways:
         raise InputError(
             f"takes input of shape {shown(shape)}, which could be "
-            f"{' or '.join(shown(way.shape) for way in ways)}. State shape."
+            f"{listed((shown(way.shape) for way in ways), 'or')}. State shape."
         )
     raise InputError(_misfit(shape, tried, stated))
 
 
 def _misfit(shape: Shape, tried: Sequence[Feeding], stated: Axes | None) -> str:
     def sizes(axis: str) -> str:
-        return " or ".join(map(str, sorted({way.sizes[axis] for way in tried})))
+        return listed(map(str, sorted({way.sizes[axis] for way in tried})), "or")
 
     cause = f"takes input of shape {shown(shape)}"
     if any(_admits(("?", *shape[1:]), way.shape) for way in tried if way.axes.order[0] == "N"):

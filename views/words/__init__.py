@@ -1,6 +1,6 @@
 """The labels and sentences that pages, report and commands share. All are plain text."""
 
-from collections.abc import Sequence
+from streamcut.data.phrases import listed as listed
 
 MOST_NAMED = 5  # streams in one label
 VERDICTS = {"met": "Met", "inconclusive": "Inconclusive", "not_met": "Not met"}
@@ -30,7 +30,3 @@ def pp(fraction: float, digits: int = 2) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
