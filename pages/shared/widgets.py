@@ -139,7 +139,11 @@ def table(
 def chart(figure: go.Figure, alt: str, *, key: str, pick: bool = False) -> list[Any] | None:
     """With `pick`, a click on a mark returns its customdata."""
     selectable: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"} if pick else {}
-    config = {"displaylogo": False, "modeBarButtons": [["toImage", "resetViews"]]}
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", "resetViews"]],
+        "toImageButtonOptions": {"format": "svg", "filename": key.partition(".")[0]},
+    }
     event: Any = st.plotly_chart(figure, key=f"_{key}", config=config, alt=alt, **selectable)
     points = [p["customdata"] for p in event.selection.points if "customdata" in p] if pick else []
     return points[0] if points else None

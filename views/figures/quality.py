@@ -12,6 +12,7 @@ from streamcut.views.figures import (
     GREY,
     ORANGE,
     PALETTE,
+    PINK,
     RED,
     all_plain,
     figure,
@@ -58,15 +59,34 @@ def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure
         marks("Cautious bound", [e.cautious_bound for e in estimates], "diamond-open", ORANGE, 10),
         marks("Margin", margins, "line-ns", RED, 22),
     ]
+    if any(e.search_bound is not None for e in estimates):
+        lowest = [e.search_bound for e in estimates]
+        traces.append(marks("Search bound", lowest, "x-thin", PINK, 9))
     protocol_margins = [e.endpoint.margin for e in estimates]
     if not np.allclose(protocol_margins, margins):
         traces.append(marks("The study's margin", protocol_margins, "line-ns", GREY, 20))
+    # Above their rows: beside them, they would leave a phone no room for the plot.
     labels = [
-        f"{plain(e.endpoint.name, 30)}: {words.VERDICTS[e.verdict(margin)].lower()}"
-        for e, margin in zip(estimates, margins, strict=True)
+        {
+            "text": f"{plain(e.endpoint.name, 38)}: {words.VERDICTS[e.verdict(margin)].lower()}",
+            "xref": "paper",
+            "x": 0,
+            "xanchor": "left",
+            "y": row,
+            "yshift": 24,
+            "showarrow": False,
+        }
+        for row, e, margin in zip(rows, estimates, margins, strict=True)
     ]
-    yaxis = {**named_ticks(labels), "range": [len(rows) - 0.4, -0.6]}
-    return figure(traces, DIFFERENCE, "", 130 + 48 * len(rows), yaxis=yaxis, shapes=[rule(x=0)])
+    return figure(
+        traces,
+        DIFFERENCE,
+        "",
+        140 + 58 * len(rows),
+        yaxis=named_ticks([""] * len(rows)) | {"range": [len(rows) - 0.6, -0.8]},
+        shapes=[rule(x=0)],
+        annotations=labels,
+    )
 
 
 def distribution(estimate: Estimate, margin: float) -> go.Figure:
