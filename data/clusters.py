@@ -24,7 +24,7 @@ def possible_clusters(samples: Samples) -> list[str]:
     for name in by_heading:
         grouping, meaning = samples.groups[name], meaning_of(name)
         if (
-            1 < len(grouping.levels) < len(samples)
+            1 < len(grouping.levels) < samples.distinct
             and meaning not in ("division", "prediction", "measure")
             and (meaning == "group" or not _restates(grouping, samples.labels))
             and not {level.casefold() for level in grouping.levels} <= SIDES
@@ -80,7 +80,7 @@ def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = No
 def require_used(protocol: Protocol, samples: Samples, given: Collection[str]) -> None:
     """A group that the user took the trouble to give is never passed over in silence."""
     for name in given if protocol.cluster is None and not default_clusters(samples) else ():
-        if 1 < len(samples.groups[name].levels) < len(samples):
+        if 1 < len(samples.groups[name].levels) < samples.distinct:
             raise InputError(
                 f"the group {name} does not look like a cluster, so the samples would count as "
                 f"independent. Say which is meant: name it, or {INDEPENDENT!r}, as {CLUSTER}."

@@ -12,6 +12,7 @@ import pyarrow as pa
 from streamcut.data.files import digest
 from streamcut.data.systems import Integers
 
+SEED = "seed"  # the group that numbers a study's seeds, where it has several
 _NUMBER = re.compile(r"([0-9]+)")
 _DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 _DECIMAL_ZEROS = re.compile(r"^(-?[0-9]+)\.0+$")
@@ -91,6 +92,11 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many there are if each counts once, however many seeds have scored it."""
+        return len(set(self.ids)) if SEED in self.groups else len(self)
 
     def take(self, rows: Integers) -> "Samples":
         groups = {name: grouping.take(rows) for name, grouping in self.groups.items()}

@@ -15,10 +15,11 @@ ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 if ROOT != _PACKAGE:
     __path__.append(str(ROOT))
 
-__all__ = ["InputError", "Result", "System", "compare", "load", "run", "search"]
+__all__ = ["InputError", "Result", "Seeds", "System", "compare", "load", "run", "search"]
 
 if TYPE_CHECKING:
     from streamcut.data.errors import InputError
+    from streamcut.data.imports.in_memory import Seeds
     from streamcut.library.applying import System
     from streamcut.library.comparing import compare
     from streamcut.library.finding import search
@@ -32,6 +33,7 @@ else:
     _HOMES = {
         "InputError": ("data.errors", "InputError"),
         "Result": ("library.result", "Result"),
+        "Seeds": ("data.imports.in_memory", "Seeds"),
         "System": ("library.applying", "System"),
         "search": ("library.finding", "search"),
         "compare": ("library.comparing", "compare"),

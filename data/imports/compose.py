@@ -12,7 +12,7 @@ from streamcut.data.imports.naming import as_name, cut_name, folder_name
 from streamcut.data.imports.two_systems import PAPER_WEIGHTS, two_systems
 from streamcut.data.protocol import DEFAULT_ENDPOINTS
 from streamcut.data.search import Search
-from streamcut.data.study_file.scores import SampleSettings
+from streamcut.data.study_file.scores import RunFiles, SampleSettings
 from streamcut.data.systems import Space, System
 from streamcut.data.validated import Name, Validated
 
@@ -87,8 +87,8 @@ class JudgingOptions(Validated):
 class CompareOptions(JudgingOptions):
     """Saved streams against all but `drop`, against `keep` or `candidate`, or a search's answer."""
 
-    files: dict[Name, str]  # by stream; empty for one that is held in memory
-    validation: dict[Name, str] = {}  # the same
+    files: dict[Name, RunFiles]  # by stream; empty for one that is held in memory
+    validation: dict[Name, RunFiles] = {}  # the same
     checkpoints: dict[Name, dict[str, Any]] = {}  # as a study file has them
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
@@ -139,7 +139,7 @@ class CompareOptions(JudgingOptions):
             systems[self._change("_")] = reference.keeping(self._kept())
         return systems
 
-    def _entry(self, stream: str) -> str | dict[str, Any]:
+    def _entry(self, stream: str) -> RunFiles | dict[str, Any]:
         more = {
             "allow_chance": stream in self.allow_chance or None,
             "cost": self.costs.get(stream),

@@ -1,6 +1,6 @@
 """Scores, labels and groups that a Python caller holds, as the sheets that files would give."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -16,6 +16,32 @@ from streamcut.data.imports.reading import require_samples
 from streamcut.data.imports.sheets import Sheet
 
 
+class Seeds:
+    """One stream's scores from several trainings, all on the same samples.
+
+    Parameters
+    ----------
+    runs : list of scores
+        For each seed, anything that `compare` takes as a stream's scores.
+
+    Examples
+    --------
+    >>> import numpy as np, streamcut
+    >>> rng = np.random.default_rng(0)
+    >>> labels = rng.integers(0, 5, 2000)
+    >>> joint, bone = 6 * np.eye(5)[labels] + rng.normal(size=(2, 3, 2000, 5))
+    >>> scores = {"joint": streamcut.Seeds(joint), "bone": streamcut.Seeds(bone)}
+    >>> streamcut.compare(scores, labels, drop="bone").study.seeds
+    [1, 2, 3]
+    """
+
+    def __init__(self, runs: Iterable[Any]) -> None:
+        is_one_run = isinstance(runs, str | PathLike | Mapping | pd.DataFrame)
+        if is_one_run or getattr(runs, "ndim", 3) != 3:
+            raise InputError("Seeds takes a list with each seed's scores, as in Seeds([a, b]).")
+        self.runs = tuple(runs)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class InMemory:
     scores: Mapping[str, Any] = field(default_factory=dict)
@@ -27,6 +53,16 @@ class InMemory:
     def is_empty(self) -> bool:
         holds_more = self.validation is not None and not self.validation.is_empty
         return not (self.scores or self.groups or holds_more) and self.labels is None
+
+
+def require_batches(source: str, given: Any, samples: int) -> None:
+    """A list of arrays is one run in batches, so each of them cannot have all the samples."""
+    is_several = isinstance(given, list | tuple) and len(given) > 1
+    if is_several and all(getattr(part, "ndim", 0) == 2 and len(part) == samples for part in given):
+        raise InputError(
+            f"{source}: a list of arrays is read as batches, but each has all {samples:,} samples. "
+            "If they are seeds, give streamcut.Seeds([...])."
+        )
 
 
 def as_list(given: Any) -> list[Any]:

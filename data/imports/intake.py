@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from streamcut.data.errors import InputError
 from streamcut.data.files import digest
 from streamcut.data.imports.join import Joined
+from streamcut.data.imports.naming import short_paths
 from streamcut.data.imports.validation import validation_digest
 from streamcut.data.protocol import Protocol
+from streamcut.data.samples import SEED
+from streamcut.data.setting_names import CLUSTER
 from streamcut.data.store import writes
 from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import ScoredSet, Stream, Study
@@ -23,28 +28,38 @@ def describe_import(
     samples, classes = joined.samples, len(joined.class_names)
     if protocol:
         protocol.check_against(samples, classes)
+        if joined.seeds > 1 and protocol.cluster == SEED:
+            raise InputError(
+                "every seed has the same samples, so the seed cannot be the cluster. Name another "
+                f"group, or none, as {CLUSTER}."
+            )
+    scored = joined.samples_once
 
-    def run_of(name: str) -> str:
-        return digest(samples.digest, joined.scores[name], joined.spaces[name])
+    def run_of(name: str) -> tuple[str, ...]:
+        by_seed = np.split(joined.scores[name], joined.seeds)
+        return tuple(digest(scored.digest, run, joined.spaces[name]) for run in by_seed)
 
     with ThreadPoolExecutor() as threads:
         runs = dict(zip(file.scores, threads.map(run_of, file.scores), strict=True))
     streams = {
         name: Stream(
-            runs=(runs[name],),
+            runs=runs[name],
             space=joined.spaces[name],
             card=saved.timing.card(name, classes) if saved.timing else None,
             saved_as="sigmoids" if name in joined.from_sigmoids else saved.space and "stated",
         )
         for name, saved in file.scores.items()
     }
+    part = ScoredSet(sample_set=scored.digest, size=len(scored))
     return file.describe(
         protocol,
         streams,
         imported=True,
         class_names=tuple(joined.class_names),
-        test_set=samples.digest,
-        parts=(ScoredSet(sample_set=samples.digest, size=len(samples)),),
+        test_set=scored.digest,
+        parts=tuple(part.replace(seed=n + 1) for n in range(joined.seeds))
+        if joined.seeds > 1
+        else (part,),
         groups={name: grouping.digest for name, grouping in samples.groups.items()},
         validation=validation and validation_digest(validation),
         notices=(*joined.notices, *_repeats(streams)),
@@ -55,41 +70,45 @@ def _repeats(streams: Mapping[str, Stream]) -> list[str]:
     """One file under two names would pass any margin."""
     names: dict[str, list[str]] = {}
     for name, stream in streams.items():
-        names.setdefault(stream.runs[0], []).append(name)
+        for run in dict.fromkeys(stream.runs):
+            names.setdefault(run, []).append(name)
     return [
         f"The streams {' and '.join(same)} hold identical scores. Check their files."
-        for same in names.values()
+        for same in dict.fromkeys(map(tuple, names.values()))
         if len(same) > 1
     ]
 
 
-def origins_of(study: Study, file: StudyFile) -> dict[str, dict[str, Any]]:
+def origins_of(study: Study, joined: Joined) -> dict[str, dict[str, Any]]:
     """By run."""
     return {
-        stream.runs[0]: {
-            "kind": "imported",
-            "file": Path(file.scores[name].path).name or "from Python",
-        }
+        run: {"kind": "imported", "file": file or "from Python"}
         for name, stream in reversed(study.streams.items())
+        for run, file in zip(stream.runs, short_paths(joined.files[name]), strict=True)
     }
 
 
-def take_in(
-    workspace: Workspace, study: Study, file: StudyFile, joined: Joined, source: str
-) -> None:
-    origins = origins_of(study, file)
+def take_in(workspace: Workspace, study: Study, joined: Joined, source: str) -> None:
+    origins, scored = origins_of(study, joined), joined.samples_once
     freeze(workspace, study, joined.samples, joined.scores)
-    # One transaction a stream keeps each pause for the dashboard short.
-    for name, stream in study.streams.items():
+    runs = {
+        run: scores
+        for name, stream in study.streams.items()
+        for run, scores in zip(
+            stream.runs, np.split(joined.scores[name], joined.seeds), strict=True
+        )
+    }
+    # One transaction a run keeps each pause for the dashboard short.
+    for run, scores in runs.items():
         with workspace.write() as connection:
-            writes.add_samples(connection, joined.samples)
+            writes.add_samples(connection, scored)
             writes.add_run(
                 connection,
-                stream.runs[0],
-                joined.scores[name],
-                sample_set=joined.samples.digest,
+                run,
+                scores,
+                sample_set=scored.digest,
                 test_set=study.test_set,
                 checkpoint=None,
-                provenance=origins[stream.runs[0]],
+                provenance=origins[run],
             )
     publish(workspace, study, joined.samples, source, joined.scores)

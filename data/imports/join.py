@@ -1,7 +1,8 @@
 """Joins the streams and the labels into one order of samples and classes. It reads no file."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from streamcut.data.imports import class_order
 from streamcut.data.imports.alignment import Alignment, align
 from streamcut.data.imports.class_names import ListedNames, numbered_classes
 from streamcut.data.imports.given_groups import GivenGroup
-from streamcut.data.imports.judged_rows import judged_rows, require_no_repeats
+from streamcut.data.imports.judged_rows import judged_rows
 from streamcut.data.imports.label_sources import Classes, agreed_labels
 from streamcut.data.imports.labels import whole_number
 from streamcut.data.imports.matching import Matching, match_rows
 from streamcut.data.imports.roles import FileReading, Roles
 from streamcut.data.imports.saved_streams import SavedStream
 from streamcut.data.imports.spaces import FROM_SIGMOIDS
+from streamcut.data.imports.stacks import require_unstacked
 from streamcut.data.imports.vetting import vet
 from streamcut.data.samples import Grouping, Samples, natural_order, same_partition
 from streamcut.data.systems import Scores, Space
@@ -34,6 +36,13 @@ class Joined:
     notices: list[str]
     readings: list[FileReading]
     accuracies: dict[str, float]
+    seeds: int = 1  # the rows are the same samples this many times, end to end
+    files: dict[str, list[str]] = field(default_factory=dict)  # by stream, for each seed
+
+    @cached_property
+    def samples_once(self) -> Samples:
+        once = len(self.samples) // self.seeds
+        return self.samples.take(np.arange(once)) if self.seeds > 1 else self.samples
 
 
 def join(
@@ -89,10 +98,11 @@ def join(
     from_sigmoids = {name for name, s in streams.items() if s.taken_for == FROM_SIGMOIDS}
     samples = Samples(ids, labels, groups)
     judged = judged_rows(samples, split)
-    if not any(stream.allow_chance for stream in saved):
-        require_no_repeats(
-            samples, judged, [(s.scores, aligned.rows[s.roles]) for s in aligned.streams.values()]
-        )
+    require_unstacked(
+        samples if judged.all() else samples.take(np.flatnonzero(judged)),
+        [(s.scores, aligned.rows[s.roles][judged]) for s in aligned.streams.values()],
+        is_lenient=any(stream.allow_chance for stream in saved),
+    )
     order = natural_order(ids)
     order = order[judged[order]]
     accuracies = {n: float((d == labels)[order].mean()) for n, d in aligned.decisions.items()}

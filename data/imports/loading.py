@@ -9,7 +9,7 @@ import numpy as np
 from streamcut.data.errors import InputError, about
 from streamcut.data.imports.class_names import read_class_names
 from streamcut.data.imports.given_groups import given_group
-from streamcut.data.imports.in_memory import InMemory, sheet_from
+from streamcut.data.imports.in_memory import InMemory, require_batches, sheet_from
 from streamcut.data.imports.join import Joined, join
 from streamcut.data.imports.judged_rows import is_split, rows_of_split
 from streamcut.data.imports.reading import read_sheet
@@ -24,11 +24,12 @@ from streamcut.data.study_file.scores import SampleSettings
 
 
 def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None = None) -> Joined:
+    """Of one run a stream. `load_seeds` takes several."""
     settings, held = file.samples, in_memory or InMemory()
     listed = read_class_names(settings.class_names, folder) if settings.class_names else None
 
     def load(name: str, known: KnownClasses) -> SavedStream:
-        saved, path = file.scores[name], folder / file.scores[name].path
+        saved, path = file.scores[name], folder / file.scores[name].paths[0]
         is_file = name not in held.scores
         source = str(path) if is_file else f"scores[{name!r}]"
         stream = saved_stream(
@@ -51,6 +52,9 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
     size = next(iter(streams.values())).roles.size
     label_file, split = _label_file(settings, folder, held, size)
     _require_found(settings, streams.values(), label_file)
+    if label_file:
+        for name, given in held.scores.items():
+            require_batches(streams[name].source, given, label_file.size)
     return join(
         streams,
         label_file,

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from streamcut.data.errors import InputError
+from streamcut.data.samples import natural_key
 
 _LONGEST_LABEL = 50
 
@@ -49,9 +50,37 @@ def _known_in(file: str, known: Collection[str]) -> str:
     return next((name for name in places if name in known), "")
 
 
+def short_paths(files: Sequence[str]) -> list[str]:
+    """Each file's name, with its folder if that is what tells them apart.
+
+    >>> short_paths(["runs/1/score.pkl", "runs/2/score.pkl"])
+    ['1/score.pkl', '2/score.pkl']
+    """
+    paths = [Path(file) for file in files]
+    if len({path.name for path in paths}) == len(set(paths)):
+        return [path.name for path in paths]
+    shared = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
+    return ["/".join(path.parts[shared:][-3:]) for path in paths]
+
+
+def _matches(pattern: str) -> list[str]:
+    is_pattern = "*" in pattern and not Path(pattern).exists()
+    return glob.glob(pattern) if is_pattern else []  # noqa: PTH207
+
+
 def named_files(entries: Sequence[str], known: Collection[str] = ()) -> dict[str, Path]:
+    """As `named_runs`, where a stream can have only one file."""
+    runs = named_runs(entries, known)
+    for name, files in runs.items():
+        if len(files) > 1:
+            raise InputError(f"{name} has {len(files)} files, but takes one here. Choose a seed.")
+    return {name: Path(files[0]) for name, files in runs.items()}
+
+
+def named_runs(entries: Sequence[str], known: Collection[str] = ()) -> dict[str, list[str]]:
     """Each entry is a file, NAME=FILE, or a pattern that no shell has expanded.
 
+    The files that are given one NAME, one by one or as a pattern, are that stream's seeds.
     `known` are the streams that the files should be of, where those have names already.
     """
     listed: list[tuple[str, str]] = []
@@ -59,8 +88,10 @@ def named_files(entries: Sequence[str], known: Collection[str] = ()) -> dict[str
         name, _, file = entry.partition("=")
         if Path(entry).exists():
             listed.append(("", entry))
-        elif "*" in entry and (matches := sorted(glob.glob(entry))):  # noqa: PTH207
+        elif matches := sorted(_matches(entry)):
             listed += [("", match) for match in matches]
+        elif matches := sorted(_matches(file), key=natural_key):
+            listed += [(name, match) for match in matches]
         else:
             listed.append((name, file) if file else ("", entry))
     unnamed = [file for name, file in listed if not name]
@@ -68,11 +99,11 @@ def named_files(entries: Sequence[str], known: Collection[str] = ()) -> dict[str
     if not set(names) <= set(known) and all(recognised):
         names = recognised
     made_up = iter(names)
-    named: dict[str, Path] = {}
-    for name, file in listed:
-        if (name := name or next(made_up)) in named:
+    named: dict[str, list[str]] = {}
+    for stated, file in listed:
+        if (name := stated or next(made_up)) in named and name in names:
             raise InputError(f"two streams would be named {name!r}. Name them, as in NAME={file}.")
-        named[name] = Path(file).resolve()
+        named.setdefault(name, []).append(str(Path(file).resolve()))
     return named
 
 
@@ -88,9 +119,10 @@ def cut_name(streams: Sequence[str], kept: Sequence[str], *, by_kept: bool, join
     )
 
 
-def folder_name(files: Mapping[str, str]) -> str:
-    """The first file's folder, or the one above it where each stream has a folder of its own."""
-    first = Path(next(iter(files.values())))
-    if len({Path(file).name for file in files.values()}) < len(files) and all(files.values()):
-        first = Path(os.path.commonpath(list(files.values())), first.name)
+def folder_name(by_stream: Mapping[str, str | Sequence[str]]) -> str:
+    """The first file's folder, or the one above it where each run has a folder of its own."""
+    files = [f for runs in by_stream.values() for f in ([runs] if isinstance(runs, str) else runs)]
+    first = Path(files[0])
+    if len({Path(file).name for file in files}) < len(files) and all(files):
+        first = Path(os.path.commonpath([Path(file).parent for file in files]), first.name)
     return first.parent.name or "scores"

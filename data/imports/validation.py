@@ -10,7 +10,7 @@ from streamcut.data.files import digest
 from streamcut.data.imports.class_names import numbered_classes
 from streamcut.data.imports.in_memory import InMemory
 from streamcut.data.imports.join import Joined
-from streamcut.data.imports.loading import load_saved_scores
+from streamcut.data.imports.seeds import load_seeds
 from streamcut.data.setting_names import of_validation
 from streamcut.data.store.marks import sample_marks
 from streamcut.data.study_file import StudyFile
@@ -41,7 +41,7 @@ def load_validation(
     )
     with about("validation"), of_validation():
         as_study = file.model_copy(update={"scores": scores, "samples": samples})
-        validation = load_saved_scores(as_study, folder, in_memory)
+        validation = load_seeds(as_study, folder, in_memory)
         _require_alike(validation, judged)
         _require_apart(validation, judged)
     return validation
@@ -104,4 +104,7 @@ def _twins(validation: Joined, judged: Joined) -> list[str]:
 def _places(side: Joined) -> Scores:
     """Each row's two highest scores in a few streams."""
     streams = sorted(side.scores)[:_STREAMS_COMPARED]
-    return np.hstack([np.sort(side.scores[name])[:, -2:].copy() for name in streams])
+    places = np.hstack([np.sort(side.scores[name])[:, -2:].copy() for name in streams])
+    # Streams with one run repeat their rows for each seed, and those are no near neighbours.
+    by_seed = np.split(places, side.seeds)
+    return by_seed[0] if np.array_equal(by_seed[0], by_seed[-1]) else places

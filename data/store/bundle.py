@@ -124,7 +124,9 @@ def _check_consistent(bundle: Bundle) -> None:
     for name, scores in bundle.scores.items():
         stream = study.streams[name]
         fits = scores.shape == (study.size, classes) and scores.dtype == np.float32
-        same = not study.imported or stream.runs == (digest(samples.digest, scores, stream.space),)
+        by_part = zip(study.parts, np.array_split(scores, len(study.parts)), strict=True)
+        runs = (digest(part.sample_set, run, stream.space) for part, run in by_part)
+        same = not study.imported or stream.runs == tuple(runs)
         known = bundle.contents.provenance.keys() >= set(stream.runs)
         _require(fits and same and known and np.isfinite(scores).all(), f"the stream {name}")
     _require(study.streams.keys() >= set(study.streams_of(*study.systems)), "a system")

@@ -31,7 +31,9 @@ def recognise(
     `scores`, by stream, are those that are not stored yet. Marks are generated lazily, so what has
     been marked before costs nothing.
     """
-    _add_marks(connection, study.test_set, study.test_set, sample_marks(samples))
+    seeds = len(study.seeds)  # stretches of labels are kept only if they occur once
+    once = samples.take(np.arange(len(samples) // seeds)) if seeds > 1 else samples
+    _add_marks(connection, study.test_set, study.test_set, sample_marks(once))
     part_starts = np.cumsum([part.size for part in study.parts])[:-1]
     for name, stream in study.streams.items():
         if stream.clips:

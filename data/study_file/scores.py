@@ -1,9 +1,16 @@
 """The study file's sections on what was made elsewhere: saved scores and checkpoints."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
 
 from streamcut.data import limits
 from streamcut.data.axes import Axes
@@ -122,15 +129,30 @@ class ScoredCheckpoint(Checkpoint):
     cost: StreamCost | None = None
 
 
+def _one_or_several(value: object) -> str | tuple[str, ...]:
+    files = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if not files or not all(isinstance(file, str) for file in files):
+        raise ValueError("give a file, or a list with one file for each seed.")
+    limits.enforce("seeds", len(files), limits.SEEDS)
+    return files if len(files) > 1 else str(files[0])
+
+
+RunFiles = Annotated[str | tuple[str, ...], PlainValidator(_one_or_several)]  # one for each seed
+
+
 class SavedScores(StatedColumns):
-    path: str
+    path: RunFiles
     space: Space | None = None
     allow_chance: bool = False
     cost: StreamCost | None = None
-    validation: str | None = None  # a second file, which only a search reads
+    validation: RunFiles | None = None  # a second file, which only a search reads
     timing: ClipShape | None = None
     checkpoint: Checkpoint | None = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
+        return {"path": value} if isinstance(value, str | list | tuple) else value
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,) if isinstance(self.path, str) else self.path

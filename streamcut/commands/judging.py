@@ -8,7 +8,7 @@ from typing import Any
 from streamcut.commands import printing
 from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import CompareOptions, JudgingOptions, stated
-from streamcut.data.imports.naming import named_files
+from streamcut.data.imports.naming import named_files, named_runs
 from streamcut.data.store.workspace import Workspace
 from streamcut.library.given import prepare
 from streamcut.library.importing import study_file_in
@@ -97,16 +97,16 @@ def _judging(typed: Typed) -> dict[str, Any]:
 def judge_files(typed: Typed) -> None:
     if not typed["files"]:
         raise InputError("give the score files, or a stored study with --study.")
-    files = named_files(typed["files"])
-    validation = named_files(typed.get("validation") or (), known=files)
+    files = named_runs(typed["files"])
+    validation = named_runs(typed.get("validation") or (), known=files)
     samples = {key: typed.get(key) for key in _SAMPLE_KEYS} | {
         **{key: str(typed[key].resolve()) for key in _SAMPLE_FILES if typed.get(key)},
         "score_columns": typed["score_columns"] or (),
         "groups": dict(assignment.partition("=")[::2] for assignment in typed["group"] or ()),
     }
     options = _judging(typed) | {
-        "files": {stream: str(path) for stream, path in files.items()},
-        "validation": {stream: str(path) for stream, path in validation.items()},
+        "files": files,
+        "validation": validation,
         "checkpoints": _checkpoints(typed, files),
         "drop": _items(typed.get("drop")),
         "keep": _items(typed.get("keep")),

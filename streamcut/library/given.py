@@ -6,17 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from streamcut.data import limits
 from streamcut.data.clusters import require_used
 from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.imports.in_memory import (
     InMemory,
+    Seeds,
     as_list,
     by_stream,
     in_class_order,
     named_groups,
 )
-from streamcut.data.imports.naming import named_files
+from streamcut.data.imports.naming import named_runs
+from streamcut.data.imports.reading import SUFFIXES
 from streamcut.data.study_file import StudyFile
 from streamcut.data.systems import Space
 from streamcut.library.importing import UnsavedImport
@@ -114,10 +117,25 @@ def prepare(
     return replace(unsaved, composed=options if in_memory.is_empty else None)
 
 
-def _apart(streams: Mapping[str, Any], labels: Any) -> tuple[dict[str, str], InMemory]:
-    files = {stream: _path(given) for stream, given in streams.items()}
-    held = {stream: given for stream, given in streams.items() if not files[stream]}
+def _apart(streams: Mapping[str, Any], labels: Any) -> tuple[dict[str, list[str]], InMemory]:
+    files = {stream: [*map(_path, _runs(given))] for stream, given in streams.items()}
+    held = {stream: given for stream, given in streams.items() if not all(files[stream])}
     return files, InMemory(scores=held, labels=None if _path(labels) else labels)
+
+
+def _runs(given: Any) -> Sequence[Any]:
+    """A list of files is one for each seed. Any other list is one run, as in batches."""
+    if isinstance(given, Seeds):
+        return given.runs
+    is_listed = isinstance(given, list | tuple) and len(given) <= limits.SEEDS
+    return given if is_listed and given and all(_is_file(run) for run in given) else [given]
+
+
+def _is_file(given: object) -> bool:
+    """A list of predicted class names is text too."""
+    return isinstance(given, PathLike) or (
+        isinstance(given, str) and given.lower().endswith(SUFFIXES)
+    )
 
 
 def _path(given: object) -> str:
@@ -129,7 +147,7 @@ def _by_name(scores: Mapping[str, Any] | Sequence[FilePath], what: str) -> Mappi
     if isinstance(scores, Mapping) and scores:
         return scores
     if isinstance(scores, list | tuple) and scores and all(map(_path, scores)):
-        return named_files([str(file) for file in scores])
+        return named_runs([str(file) for file in scores])
     raise InputError(
         f"{what} must be a dict from each stream's name to its scores, as in "
         '{"joint": a, "bone": b}, or a list of files.'

@@ -14,7 +14,7 @@ from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.imports.in_memory import InMemory
 from streamcut.data.imports.intake import describe_import, origins_of, take_in
 from streamcut.data.imports.join import Joined
-from streamcut.data.imports.loading import load_saved_scores
+from streamcut.data.imports.seeds import load_seeds
 from streamcut.data.imports.validation import load_validation
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.workspace import Workspace
@@ -50,7 +50,7 @@ class UnsavedImport:
         named: Path | None = None,
     ) -> "UnsavedImport":
         """`named` is the study file, for messages on what it asks."""
-        joined = load_saved_scores(file, folder, in_memory)
+        joined = load_seeds(file, folder, in_memory)
         voice.tell("\n".join(about_reading.saved_scores(joined)))
         if spare := load_validation(file, folder, joined, in_memory and in_memory.validation):
             voice.tell("\n".join(about_reading.saved_scores(spare, "validation sample")))
@@ -72,7 +72,7 @@ class UnsavedImport:
 
     def result(self) -> Result:
         study = self._searched(self.study, None)
-        source = ScoreSource(self.joined.scores, origins_of(study, self.file))
+        source = ScoreSource(self.joined.scores, origins_of(study, self.joined))
         evidence = Evidence(study, self.joined.samples, source)
         return Result(comparison=Comparison.frozen(evidence), unsaved=replace(self, study=study))
 
@@ -83,7 +83,7 @@ class UnsavedImport:
         if (options := self.composed) and study.protocol:
             options = options.replace(cluster=study.protocol.cluster or options.cluster)
             text = tomli_w.dumps(options.study_table())
-        take_in(workspace, study, self.file, joined, text)
+        take_in(workspace, study, joined, text)
         if options:
             _write_beside_earlier(study_file_in(workspace, study.name), text, voice)
         evidence = stored_evidence(workspace, study, joined.samples, joined.scores)

@@ -13,12 +13,15 @@ def file_reading(reading: FileReading) -> str:
 
 
 def saved_scores(joined: Joined, kind: str = "sample") -> list[str]:
-    samples = joined.samples
+    samples = joined.samples_once
     classes = counted(len(joined.class_names), "class", "classes")
-    lines = [f"Read {counted(len(samples), kind)} of {classes}."]
+    seeds = f", under {joined.seeds} seeds" if joined.seeds > 1 else ""
+    lines = [f"Read {counted(len(samples), kind)} of {classes}{seeds}."]
     for reading in joined.readings:
         stream = reading.stream
         name = f"{stream}, {joined.accuracies[stream]:.2%} right" if stream else "Labels"
         lines.append(f"  {name}: {file_reading(reading)}")
-    groups = (f"{name} ({counted(len(g.levels), 'level')})" for name, g in samples.groups.items())
+    groups = (
+        f"{name} ({counted(len(g.levels), 'level')})" for name, g in joined.samples.groups.items()
+    )
     return [*lines, f"  Groups: {', '.join(groups) or 'none'}"]
