@@ -5,22 +5,24 @@ import streamlit as st
 from streamcut.data.files import digest
 from streamcut.pages.shared import controls, filters, link, state, widgets
 from streamcut.pages.shared.sample import show_sample
-from streamcut.views import words
 from streamcut.views.tables import decisions as tables
+from streamcut.views.words import about_levels
 
 MOST_ROWS = 2000
 
 chosen = state.open_page("Which samples are they?")
 comparison = chosen.comparison
 samples = comparison.evidence.samples
-rows = filters.ask(comparison).rows(comparison)
+wanted = filters.ask(comparison)
+rows = wanted.rows(comparison)
 if not len(rows):
     st.info("No sample matches. Clear a filter, or choose the outcome All.")
     link.stop()
 
 listed, cut = rows[:MOST_ROWS], len(rows) > MOST_ROWS
 st.caption(
-    f"{words.counted(len(rows), 'sample')}. Click a row to open it."
+    widgets.escaped(about_levels.listed_samples(wanted, rows, comparison))
+    + " Click a row to open it."
     + (f" The first {MOST_ROWS:,} are listed; the downloads hold them all." if cut else "")
 )
 seeds = (

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from streamcut.pages.shared import controls, state, widgets
+from streamcut.pages.shared import controls, drilling, state, widgets
 from streamcut.pages.shared.filters import open_clips
+from streamcut.pages.shared.scrolling import scrolling
 from streamcut.queries.drill import Filter
 from streamcut.queries.pairs import OutcomeCounts, confusion_difference, transitions
 from streamcut.views import words
@@ -12,9 +13,10 @@ from streamcut.views.tables import decisions as tables
 from streamcut.views.words import about_verdict
 
 chosen = state.open_page(
-    "Which decisions change?", f"{words.DESCRIPTIVE} Click any count or mark to see its samples."
+    "Which decisions change?",
+    f"{words.DESCRIPTIVE} Click a mark or a framed count to see its samples.",
 )
-pair, names = chosen.comparison.pair, chosen.study_version.study.class_names
+pair, names = chosen.comparison.pair, chosen.study_version.study.class_labels
 counts = OutcomeCounts.of(pair)
 st.markdown(about_verdict.decisions(counts))
 
@@ -54,29 +56,37 @@ elif not counts.changed:
 elif view == "Transitions":
     st.caption("The most frequent changes, from the reference's label to the candidate's.")
     moves = transitions(pair)
-    point = widgets.chart(
-        figures.transitions(moves, names), "The main label transitions", key="moves", pick=True
+    drilling.chart(
+        figures.transitions(moves, names),
+        "The main label transitions",
+        lambda old, new, outcome: Filter(outcome=outcome, reference_says=old, candidate_says=new),
+        chosen.comparison,
+        "moves",
     )
-    row = widgets.table(tables.transitions(moves, names), pick="move")
-    if point := point if row is None else [moves["source"][row], moves["target"][row]]:
-        open_clips(
-            Filter(reference_says=int(point[0]), candidate_says=int(point[1])), chosen.comparison
-        )
+    drilling.table(
+        tables.transitions(moves, names),
+        lambda row: Filter(
+            reference_says=moves["source"][row], candidate_says=moves["target"][row]
+        ),
+        chosen.comparison,
+    )
 else:
     st.caption(
-        "The candidate's errors minus the reference's, for the classes where they differ most."
+        "The candidate's errors minus the reference's, for the classes where they differ most. "
+        "A mark opens the samples on which just one of them makes that error. "
+        "In a narrow window the chart scrolls sideways."
     )
     top = controls.slider("Classes shown", "top", 5, 40, 20, width=320)
     cells_changed = confusion_difference(pair)
     if (cells_changed["true"] == cells_changed["predicted"]).all():
         st.info("The changes cancel out: both systems have the same confusion matrix.")
-    elif point := widgets.chart(
-        figures.confusion_difference(cells_changed, names, top),
-        "The change in each error",
-        key="cells",
-        pick=True,
-    ):
-        open_clips(
-            Filter(outcome="changed", true=int(point[0]), either_says=int(point[1])),
-            chosen.comparison,
-        )
+    else:
+        figure = figures.confusion_difference(cells_changed, names, top)
+        with scrolling("cells", figure.layout.meta["least_width"]):
+            drilling.chart(
+                figure,
+                "The change in each error",
+                lambda true, said, *_: Filter(outcome="changed", true=true, either_says=said),
+                chosen.comparison,
+                "cells",
+            )

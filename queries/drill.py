@@ -21,6 +21,7 @@ from streamcut.queries.pairs import OUTCOMES
 SELECTIONS: dict[str, tuple[str, ...]] = {
     "all": OUTCOMES,
     "changed": ("lost", "gained", "other_wrong"),
+    "flipped": ("lost", "gained"),
     "lost": ("lost",),
     "gained": ("gained",),
     "other_wrong": ("other_wrong",),

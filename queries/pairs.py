@@ -122,17 +122,19 @@ def transitions(pair: PairedDecisions) -> pd.DataFrame:
 
 
 def confusion_difference(pair: PairedDecisions) -> pd.DataFrame:
-    """The cells of the candidate's confusion matrix minus the reference's that are not zero."""
+    """The cells of the candidate's confusion matrix minus the reference's that are not zero.
+
+    A cell's change is its `new` samples less its `mended` ones, which have left it.
+    """
     changed = pair.reference != pair.candidate
     cells = [
         (pair.labels * pair.classes + side)[changed] for side in (pair.candidate, pair.reference)
     ]
     distinct, codes = np.unique(np.concatenate(cells), return_inverse=True)
-    change = np.bincount(codes, np.repeat([1, -1], changed.sum()), len(distinct)).astype(int)
+    new, mended = (np.bincount(side, minlength=len(distinct)) for side in np.split(codes, 2))
     true, predicted = np.divmod(distinct, pair.classes)
-    return pd.DataFrame({"true": true, "predicted": predicted, "change": change}).query(
-        "change != 0"
-    )
+    columns = {"true": true, "predicted": predicted, "change": new - mended}
+    return pd.DataFrame({**columns, "new": new, "mended": mended}).query("change != 0")
 
 
 def seed_churn(decisions: Integers, seeds: int) -> NDArray[np.float64]:

@@ -86,7 +86,7 @@ def by_level(comparison: Comparison, column: str | None) -> pd.DataFrame:
     evidence, pair = comparison.evidence, comparison.pair
     groups = class_groups(evidence.protocol, evidence.classes)
     if column is None:
-        codes, levels = pair.labels, class_shifts(pair, evidence.study.class_names, groups)
+        codes, levels = pair.labels, class_shifts(pair, evidence.study.class_labels, groups)
     else:
         grouping = evidence.samples.groups[column]
         codes, levels = grouping.codes, group_differences(pair, grouping, groups)

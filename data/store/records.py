@@ -1,6 +1,6 @@
 """The descriptions that the store keeps as JSON."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -112,6 +112,16 @@ class Study(Validated):
     @property
     def size(self) -> int:
         return sum(part.size for part in self.parts)
+
+    @property
+    def class_labels(self) -> tuple[str, ...]:
+        """The names to show: those that read alike have their class's number added."""
+        read = [" ".join(name.split()) for name in self.class_names]
+        uses = Counter(read)
+        labels = [f"{name} #{c}" if uses[name] > 1 else name for c, name in enumerate(read)]
+        if len(set(labels)) < len(labels):  # another class already has such a name
+            labels = [f"{name} #{c}" for c, name in enumerate(read)]
+        return tuple(labels)
 
     @property
     def seeds(self) -> list[int | None]:

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from streamcut.pages.shared import controls, link
+from streamcut.pages.shared import controls, link, navigation
 from streamcut.queries.drill import SELECTIONS, Filter
 from streamcut.queries.evidence import Comparison
 from streamcut.views import words
@@ -18,25 +18,30 @@ _CLASS_FILTERS = {
 }
 
 
-def _class_labels(names: tuple[str, ...]) -> list[str]:
-    repeated = len(set(names)) < len(names)
-    return [f"{index}: {name}" if repeated else name for index, name in enumerate(names)]
-
-
-def open_clips(wanted: Filter, comparison: Comparison) -> NoReturn:
-    labels = _class_labels(comparison.study.class_names)
+def _choices(wanted: Filter, comparison: Comparison) -> dict[str, str]:
+    labels = comparison.study.class_labels
     values = {key: labels[c] for key in _CLASS_FILTERS if (c := getattr(wanted, key)) is not None}
     values |= dict(zip(("group", "level"), wanted.group or (), strict=False))
     values["outcome"] = words.OUTCOMES[wanted.outcome]
     if wanted.stop is not None:
         values["stop"] = stage_names(comparison.candidate)[wanted.stop]
+    return values
+
+
+def point_to_clips(label: str, wanted: Filter, comparison: Comparison) -> None:
+    """A link, for the pair that the sidebar selects."""
+    navigation.point_to("clips", label, _choices(wanted, comparison))
+
+
+def open_clips(wanted: Filter, comparison: Comparison) -> NoReturn:
+    values = _choices(wanted, comparison)
     if not comparison.is_frozen or link.asked("candidate"):
         values["candidate"] = comparison.candidate_name
     link.jump("clips", values)
 
 
 def ask(comparison: Comparison) -> Filter:
-    samples, labels = comparison.evidence.samples, _class_labels(comparison.study.class_names)
+    samples, labels = comparison.evidence.samples, comparison.study.class_labels
     outcomes = {words.OUTCOMES[kind]: kind for kind in SELECTIONS}
     stages = stage_names(comparison.candidate) if comparison.candidate.is_cascade else []
     cells, classes = [*st.columns(4), *st.columns(5 if stages else 4)], []

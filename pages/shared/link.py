@@ -24,6 +24,24 @@ P = ParamSpec("P")
 # These go along to every page. A change of one resets all of a higher rank, and the pages' own.
 _RANKS = {"study": 0, "version": 1, "content": 2, "reference": 3, "candidate": 3}
 _PAGE_RANK = 4
+_BELONGS_TO = {"level": "group"}  # setup 2 has nothing to do with camera 2
+
+# Streamlit adds an entry to the history for every change. Looking through one list of samples is
+# a single step, so that Back returns to the count that opened the list.
+_ONE_ENTRY_A_VIEW = """<script>
+if (!Object.hasOwn(history, 'pushState')) {
+  const view = (address) => {
+    const {pathname, searchParams} = new URL(address, location);
+    for (const detail of ['sample', 'in_3d']) searchParams.delete(detail);
+    searchParams.sort();
+    return `${pathname}?${searchParams}`;
+  };
+  history.pushState = (state, title, address) => {
+    const write = view(address) === view(location) ? 'replaceState' : 'pushState';
+    History.prototype[write].call(history, state, title, address);
+  };
+}
+</script>"""
 
 
 @dataclass(kw_only=True)
@@ -37,6 +55,7 @@ class _View:
     unchecked: set[str] = field(default_factory=set)  # from the address, and not yet shown
     read: set[str] = field(default_factory=set)  # in this run
     notices: list[str] = field(default_factory=list)
+    shows_notices: bool = False
     widgets: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # key, value
 
 
@@ -53,32 +72,33 @@ def _in_browser() -> Parameters:
     return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
-def _follow_address(view: _View, page: str) -> None:
-    asked = _in_browser()
-    if _below(_PAGE_RANK, asked) != _below(_PAGE_RANK, view.parameters):
+def _has_same_subject(view: _View, asked: Parameters) -> bool:
+    return _below(_PAGE_RANK, asked) == _below(_PAGE_RANK, view.parameters)
+
+
+def _show(view: _View, page: str, parameters: Parameters, kept_rank: int) -> None:
+    """Leave the page as it is. Widgets below `kept_rank` stay, and the others start afresh."""
+    if _has_same_subject(view, parameters):
+        view.other_pages[view.page] = view.parameters
+    else:
         view.other_pages = {}
-    view.page, view.parameters, view.published = page, asked, dict(asked)
-    view.unchecked, view.notices, view.widgets = set(asked), [], {}
-
-
-def _turn_to(view: _View, page: str) -> None:
-    view.other_pages[view.page] = view.parameters
-    view.page, view.parameters = page, address_of(page)
-    view.unchecked, view.notices, view.widgets = set(), [], _below(_PAGE_RANK, view.widgets)
+    view.page, view.parameters, view.widgets = page, parameters, _below(kept_rank, view.widgets)
+    # Writing what the browser already has could overtake its change of path, and so add an entry
+    # with the old page and the new parameters.
+    view.published, view.unchecked, view.notices = _in_browser(), set(parameters), []
 
 
 def begin(page: str) -> None:
-    """The address leads on arrival and after Back or Forward. At other times it may lag."""
-    context, place = get_script_run_ctx(), st.container()
-    if "_view" not in st.session_state:
-        _follow_address(view := _View(page=page, notice_place=place), page)
-        st.session_state["_view"] = view
-    view = _view()
+    """The address leads on arrival, on a link, and after Back or Forward. Otherwise it may lag."""
+    st.html(_ONE_ENTRY_A_VIEW, unsafe_allow_javascript=True)
+    context, place, asked = get_script_run_ctx(), st.container(), _in_browser()
+    is_arrival = "_view" not in st.session_state
+    view = st.session_state.setdefault("_view", _View(page=page, notice_place=place))
     view.visit += page != view.page
-    if context and context.is_history_navigation:
-        _follow_address(view, page)
-    elif page != view.page:
-        _turn_to(view, page)
+    if is_arrival or (context and context.is_history_navigation):
+        _show(view, page, asked, kept_rank=0)
+    elif page != view.page:  # a link that was drawn before the last change of study is stale
+        _show(view, page, asked if _has_same_subject(view, asked) else address_of(page), _PAGE_RANK)
     view.notice_place, view.read = place, set()
 
 
@@ -87,8 +107,12 @@ def visit() -> int:
     return _view().visit
 
 
-def address_of(page: str) -> Parameters:
+def address_of(page: str, choices: Mapping[str, str] | None = None) -> Parameters:
+    """Of the page as it was left, or else with these choices alone."""
     view = _view()
+    if choices is not None:
+        kept = {} if "study" in choices else _below(_PAGE_RANK, view.parameters)
+        return kept | {name: [text] for name, text in choices.items()}
     if page == view.page:
         return dict(view.parameters)
     return _below(_PAGE_RANK, view.parameters) | view.other_pages.get(page, {})
@@ -103,7 +127,11 @@ def _reset(view: _View, name: str) -> None:
     if name in _RANKS:
         view.parameters = _below(_RANKS[name] + 1, view.parameters)
         view.widgets, view.other_pages = _below(_RANKS[name] + 1, view.widgets), {}
-    view.parameters.pop(name, None)
+    view.parameters = {
+        other: texts
+        for other, texts in view.parameters.items()
+        if name not in (other, _BELONGS_TO.get(other))
+    }
 
 
 def change(name: str, texts: list[str] | None) -> None:
@@ -163,6 +191,7 @@ def finish(*, complete: bool = True) -> None:
         texts = view.parameters.pop(name)
         if name in view.unchecked:
             view.notices.append(f"{_quoted(name, texts)} has no effect on this view.")
+    view.shows_notices = bool(view.notices)
     if view.notices:
         view.notice_place.warning(
             "  \n".join(map(escaped, view.notices)), title="This page differs from its link"
@@ -183,19 +212,29 @@ def fragment(draw: Callable[P, None]) -> Callable[P, None]:
     def draw_and_publish(*arguments: P.args, **options: P.kwargs) -> None:
         draw(*arguments, **options)
         if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
-            _publish(_view())
+            _publish(view := _view())
+            if view.shows_notices and not view.notices:  # they stand outside the fragment
+                st.rerun()
 
     return st.fragment(draw_and_publish)
 
 
-def jump(page: str, choices: Mapping[str, str]) -> NoReturn:
-    """Open another page with these choices alone, on the same study unless they name one."""
-    kept = {} if "study" in choices else _below(_PAGE_RANK, _view().parameters)
-    address = f"./{page}?{urlencode({**kept, **choices}, doseq=True)}"  # which leaves no markup
+def _go(page: str, parameters: Parameters, write: str) -> NoReturn:
+    address = f"./{page}?{urlencode(parameters, doseq=True)}"  # which leaves no markup
     # st.switch_page records the new page with the old parameters first, and Back would stop there.
     st.html(
-        f"<script>history.pushState(null, '', '{address}');"
+        f"<script>history.{write}(null, '', '{address}');"
         "dispatchEvent(new PopStateEvent('popstate'))</script>",
         unsafe_allow_javascript=True,
     )
     st.stop()  # noqa: TID251
+
+
+def jump(page: str, choices: Mapping[str, str]) -> NoReturn:
+    """Open another page with these choices alone, on the same study unless they name one."""
+    _go(page, address_of(page, choices), "pushState")
+
+
+def forward(page: str) -> NoReturn:
+    """From another name for this page, which leaves no entry in the history."""
+    _go(page, _in_browser(), "replaceState")

@@ -1,5 +1,7 @@
 """The pages, and the links between them."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -43,11 +45,16 @@ def start() -> StreamlitPage:
     st.html(_STYLE)
     kept.keep_unsent_text()
     pages = [
-        st.Page(script(path), title=title, default=not path)
+        st.Page(script(path), title=title, default=not path, url_path=path)
         for section in _SECTIONS.values()
         for path, (title, _) in section.items()
     ]
-    return st.navigation(pages, position="hidden")
+    # Streamlit serves its first page at the root alone.
+    alias = st.Page(lambda: link.forward(""), title="Verdict", url_path="verdict")
+    page = st.navigation([*pages, alias], position="hidden")
+    if page is alias:
+        page.run()
+    return page
 
 
 def menu() -> None:
@@ -63,10 +70,11 @@ def menu() -> None:
             )
 
 
-def point_to(path: str, label: str) -> None:
+def point_to(path: str, label: str, choices: Mapping[str, str] | None = None) -> None:
+    """A link to a page as it was left, or else with these of its own choices."""
     st.page_link(
         script(path),
         label=label,
         icon=":material/arrow_forward:",
-        query_params=link.address_of(path),
+        query_params=link.address_of(path, choices),
     )

@@ -31,7 +31,7 @@ def _play(comparison: Comparison, row: int) -> None:
 
 def show_sample(comparison: Comparison, row: int) -> None:
     study, pair, evidence = comparison.study, comparison.pair, comparison.evidence
-    names, true = study.class_names, pair.labels[row]
+    names, true = study.class_labels, pair.labels[row]
     with st.container(horizontal=True, gap="large"):
         st.markdown(f"True class: **{escaped(names[true])}**")
         for role, said in (("Reference", pair.reference[row]), ("Candidate", pair.candidate[row])):
@@ -47,13 +47,9 @@ def show_sample(comparison: Comparison, row: int) -> None:
     with right:
         rival, leads = drill.true_class_lead(comparison, row)
         st.caption(
-            "What each stream adds for the true class against its closest rival. A system's bars "
-            "add up to its lead."
+            f"What each stream adds for the true class, **{escaped(names[true])}**, against its "
+            f"closest rival, **{escaped(names[rival])}**. A system's bars add up to its lead."
         )
-        widgets.chart(
-            figures.leads(leads, names[true], names[rival]),
-            "Each stream's contribution",
-            key="leads",
-        )
+        widgets.chart(figures.leads(leads), "Each stream's contribution", key="leads")
     widgets.table(tables.votes(comparison, row))
     notes_on(evidence.samples.ids[row])

@@ -1,7 +1,7 @@
 """Tables and charts as the pages show them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -67,6 +67,22 @@ def _columns(table: Table) -> dict[str, Any]:
     return columns
 
 
+def _button_key(table: Table, column: str) -> str:
+    return f"_button.{table.name}.{column}"
+
+
+def _button_labels(counts: pd.Series) -> pd.Series:
+    """Buttons are sorted as text, so figure spaces bring them to one length."""
+    labels = counts.map("{:,}".format).astype(str)
+    return labels.str.rjust(max([3, *labels.str.len()]), "\u2007")
+
+
+def pressed_row(table: Table, column: str) -> int | None:
+    """Only in the run that the press started. Unlike a selection, focus never reports one."""
+    press = st.session_state.get(_button_key(table, column))
+    return int(press.row) if press else None
+
+
 def downloads(name: str, table: Callable[[], Table], what_if: str = "") -> None:
     """The files are made only when they are asked for."""
     what_if = f"{st.session_state.get(_PAGE_WHAT_IF, '')} {what_if}".strip()
@@ -105,6 +121,7 @@ def table(
     shown: Table,
     *,
     pick: str | None = None,
+    buttons: Sequence[str] = (),
     whole: Callable[[], Table] | None = None,
     rows: int = 11,
     wrapped: bool = False,
@@ -112,6 +129,7 @@ def table(
 ) -> int | None:
     """With `pick` as its key, a click on a cell returns its row. `whole` is what downloads.
 
+    The counts in the columns `buttons` can be pressed: see `pressed_row`.
     A `wrapped` table shows all its rows, and cuts off no sentence.
     """
     selectable: dict[str, Any] = {
@@ -119,15 +137,21 @@ def table(
         "selection_mode": "single-cell",
         "key": f"_{pick}",
     }
+    pressable = {
+        column: st.column_config.ButtonColumn(
+            help=meaning(column), alignment="right", key=_button_key(shown, column)
+        )
+        for column in buttons
+    }
     with st.container(gap=None):
-        if not pick and (wrapped or len(shown.frame) <= _SHORT):
+        if not (pick or buttons) and (wrapped or len(shown.frame) <= _SHORT):
             _short_table(shown, what_if)
             return None
         event: Any = st.dataframe(
-            shown.frame,
+            shown.frame.assign(**{c: _button_labels(shown.frame[c]) for c in buttons}),
             height=3 + _ROW_PIXELS * (1 + min(max(len(shown.frame), 1), rows)),
             hide_index=True,
-            column_config=_columns(shown),
+            column_config=_columns(shown) | pressable,
             placeholder=MISSING,
             alt=escaped(shown.title),
             **(selectable if pick else {}),

@@ -18,29 +18,31 @@ from streamcut.views.figures import (
     rule,
 )
 from streamcut.views.tables import percent
+from streamcut.views.words import OUTCOMES
 
 MOST_BARS = 400
-_MOST_NAMED_BARS = 40
+_MOST_NAMED_BARS, _MOST_NAMED_MARKS = 40, 3
+_MOST_ROOMY_COLUMNS = 20
 
 
 def transitions(changes: pd.DataFrame, names: tuple[str, ...], top: int = 12) -> go.Figure:
     changes = changes.head(top)
     moves = changes[["source", "target"]].to_numpy().tolist()
     parts = {
-        "Lost": (changes["lost"], LOSS),
-        "Gained": (changes["gained"], GAIN),
-        "Wrong to other wrong": (changes["samples"] - changes["lost"] - changes["gained"], GREY),
+        "lost": (changes["lost"], LOSS),
+        "gained": (changes["gained"], GAIN),
+        "other_wrong": (changes["samples"] - changes["lost"] - changes["gained"], GREY),
     }
     traces = [
         go.Bar(
-            x=counts.tolist(),
+            x=[count or None for count in counts.tolist()],  # an empty segment would catch clicks
             orientation="h",
-            name=name,
+            name=OUTCOMES[outcome],
             marker_color=colour,
-            customdata=moves,
-            hovertemplate="%{x} samples",
+            customdata=[[*move, outcome] for move in moves],
+            hovertemplate=f"{OUTCOMES[outcome]}: %{{x:,}}<extra></extra>",
         )
-        for name, (counts, colour) in parts.items()
+        for outcome, (counts, colour) in parts.items()
     ]
     labels = [f"{plain(names[a], 28)} → {plain(names[b], 28)}" for a, b in moves]
     xaxis = {"dtick": 1} if changes["samples"].max() < 8 else {}
@@ -59,10 +61,11 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
     shown = errors[errors["true"].isin(top_true) & errors["predicted"].isin(top_predicted)]
     rows, columns = (np.unique(shown[side]) for side in sides)  # a cut can leave a class no cell
     largest = max(errors["change"].abs().max(), 3)
-    traces = []
+    is_crowded = len(columns) > _MOST_ROOMY_COLUMNS
+    pitch, traces = 18 if is_crowded else 24, []  # pixels from one column to the next
     for name, sign, colour in (("More of this error", 1, LOSS), ("Less of this error", -1, GAIN)):
         signed_cells = shown[shown["change"] * sign > 0]
-        cells_of = signed_cells[["true", "predicted"]].to_numpy().tolist()
+        cells_of = signed_cells[["true", "predicted", "new", "mended"]].to_numpy().tolist()
         traces.append(
             go.Scatter(
                 x=np.searchsorted(columns, signed_cells["predicted"]),
@@ -74,23 +77,67 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
                 marker={
                     "color": colour,
                     "symbol": "square",
-                    "size": 17 + 7 * signed_cells["change"].abs() / largest,
+                    "opacity": 1,
+                    "size": 17 + (pitch - 18) * signed_cells["change"].abs() / largest,
                 },
-                customdata=[[t, p, plain(names[t]), plain(names[p])] for t, p in cells_of],
-                hovertemplate="%{customdata[2]} taken for %{customdata[3]}: %{text}<extra></extra>",
+                customdata=[
+                    [t, p, plain(names[t]), plain(names[p]), *counts] for t, p, *counts in cells_of
+                ],
+                hovertemplate="%{customdata[2]} taken for %{customdata[3]}: %{text}<br>"
+                "%{customdata[4]} new and %{customdata[5]} mended<extra></extra>",
             )
         )
     xaxis = {
         **named_ticks(all_plain((names[c] for c in columns), 24)),
-        "tickangle": -45,
+        "tickangle": -90 if is_crowded else -45,
+        "range": [-0.6, len(columns) - 0.4],
         "showgrid": True,
     }
     yaxis = {
         **named_ticks(all_plain((names[c] for c in rows), 28)),
         "range": [len(rows) - 0.4, -0.6],
     }
+    labels_width = 70 + 6 * min(28, max(len(names[c]) for c in rows))
     return figure(
-        traces, "Predicted class", "True class", 230 + 26 * len(rows), xaxis=xaxis, yaxis=yaxis
+        traces,
+        "Predicted class",
+        "True class",
+        230 + (pitch + 2) * len(rows),
+        xaxis=xaxis,
+        yaxis=yaxis,
+        meta={"least_width": labels_width + pitch * len(columns)},
+    )
+
+
+def _marks_of(levels: pd.DataFrame) -> dict[str, object]:
+    """Where each row's mark goes, what it selects and what it says when pointed at."""
+    told = zip(
+        levels.index,
+        all_plain(levels["name"]),
+        *(levels[count] for count in ("samples", "lost", "gained")),
+        strict=True,
+    )
+    return {
+        "x": levels["place"],
+        "y": percent(levels["delta"]),
+        "customdata": [list(row) for row in told],
+        "hovertemplate": "%{customdata[1]}: %{y:+.2f} pp<br>%{customdata[3]} lost and "
+        "%{customdata[4]} gained of %{customdata[2]:,}<extra></extra>",
+    }
+
+
+def _beyond_chance(levels: pd.DataFrame, bars: int) -> go.Scatter:
+    """A few are named beside their marks, on the side that has room."""
+    is_named = len(levels) <= _MOST_NAMED_MARKS
+    return go.Scatter(
+        **_marks_of(levels),
+        name="Beyond chance",
+        mode="markers+text" if is_named else "markers",
+        text=all_plain(levels["name"], 32),
+        textposition=["middle right" if x < bars / 2 else "middle left" for x in levels["place"]],
+        marker={"symbol": "diamond", "size": 12, "color": LOSS},
+        cliponaxis=False,
+        showlegend=True,
     )
 
 
@@ -118,35 +165,25 @@ def shifts(shift_table: pd.DataFrame, x: str, y: str) -> go.Figure:
         )
     kinds = sorted(shift_table["group"].unique(), key=lambda kind: kind == OTHER_CLASSES)
     for index, kind in enumerate(kinds):
-        group_shifts = shift_table[shift_table["group"] == kind]
-        counts = zip(
-            group_shifts.index,
-            all_plain(group_shifts["name"]),
-            group_shifts["samples"],
-            group_shifts["lost"],
-            group_shifts["gained"],
-            strict=True,
-        )
         traces.append(
             go.Bar(
-                x=group_shifts["place"],
-                y=percent(group_shifts["delta"]),
+                **_marks_of(shift_table[shift_table["group"] == kind]),
                 width=0.8,
                 name=plain(kind),
                 marker_color=GREY if kind == OTHER_CLASSES else PALETTE[index % len(PALETTE)],
-                customdata=[list(row) for row in counts],
-                hovertemplate="%{customdata[1]}: %{y:+.2f} pp<br>%{customdata[3]} lost and "
-                "%{customdata[4]} gained of %{customdata[2]:,}<extra></extra>",
                 showlegend=len(kinds) > 1,
             )
         )
+    if "beyond_chance" in shift_table and (beyond := shift_table["beyond_chance"]).any():
+        traces.append(_beyond_chance(shift_table[beyond], len(shift_table)))
     named = len(shift_table) <= _MOST_NAMED_BARS
     xaxis = named_ticks(all_plain(shift_table["name"], 24)) if named else {"showticklabels": False}
-    title = x if named else f"{x}; point at a bar for its name"
+    xaxis["range"] = [-0.6, len(shift_table) - 0.4]
+    title = x if named else f"{x}<br>Point at a bar for its name"
     return figure(traces, title, y, 400, barmode="overlay", xaxis=xaxis, shapes=[rule(y=0)])
 
 
-def leads(stream_leads: pd.DataFrame, true: str, rival: str) -> go.Figure:
+def leads(stream_leads: pd.DataFrame) -> go.Figure:
     traces = [
         go.Bar(
             y=all_plain(role_leads["stream"]),
@@ -158,14 +195,14 @@ def leads(stream_leads: pd.DataFrame, true: str, rival: str) -> go.Figure:
         )
         for role, role_leads in stream_leads.groupby("role", sort=False)
     ]
-    title = f"Weighted score: ← {plain(rival, 22)} | {plain(true, 22)} (true) →"
+    title = "Weighted score<br>← rival | true class →"
     yaxis = {"autorange": "reversed", "type": "category"}
     streams = stream_leads["stream"].nunique()
     return figure(
         traces,
         title,
         "",
-        120 + 22 * (streams + min(streams, 6)),
+        140 + 22 * (streams + min(streams, 6)),
         yaxis=yaxis,
         shapes=[rule(x=0)],
     )

@@ -51,7 +51,8 @@ def animation(frames: Frames, layout: Layout, *, in_3d: bool) -> go.Figure:
 
     def play(which: object, duration: int) -> list[object]:
         frame = {"duration": duration, "redraw": in_3d}
-        return [which, {"frame": frame, "transition": {"duration": 0}, "mode": "immediate"}]
+        at_once = {"transition": {"duration": 0}, "mode": "immediate"}
+        return [which, {"frame": frame, "fromcurrent": which is None, **at_once}]
 
     buttons = [
         {"label": "Play", "method": "animate", "args": play(None, _FRAME_MS)},

@@ -55,19 +55,22 @@ def transitions(moves: pd.DataFrame, names: tuple[str, ...]) -> Table:
 
 
 def _shift_columns(shift_table: pd.DataFrame) -> dict[str, object]:
+    """The finding comes first, where a narrow window still shows it."""
     return {
-        "Samples": shift_table["samples"].to_numpy(),
-        "Reference (%)": percent(shift_table["reference_share"]),
-        "Candidate (%)": percent(shift_table["candidate_share"]),
         "Difference (pp)": percent(shift_table["delta"]),
         "Lost": shift_table["lost"].to_numpy(),
         "Gained": shift_table["gained"].to_numpy(),
+        "Samples": shift_table["samples"].to_numpy(),
+        "Reference (%)": percent(shift_table["reference_share"]),
+        "Candidate (%)": percent(shift_table["candidate_share"]),
     }
 
 
 def classes(shifts: pd.DataFrame) -> Table:
-    frame = pd.DataFrame({"Class": shifts["name"].to_numpy(), **_shift_columns(shifts)})
-    frame["Beyond chance"] = np.where(shifts["beyond_chance"], "yes", "no")
+    beyond = np.where(shifts["beyond_chance"], "yes", "no")
+    frame = pd.DataFrame(
+        {"Class": shifts["name"].to_numpy(), "Beyond chance": beyond, **_shift_columns(shifts)}
+    )
     if shifts["group"].nunique() > 1:
         frame["Class group"] = shifts["group"].to_numpy()
     return Table(name="classes", title="Recall by class", frame=frame)
@@ -88,7 +91,7 @@ def groups(differences: pd.DataFrame, column: str) -> Table:
 
 def samples(comparison: Comparison, rows: Integers) -> Table:
     pair, chosen = comparison.pair, comparison.evidence.samples.take(rows)
-    names = np.array(comparison.study.class_names, dtype=object)
+    names = np.array(comparison.study.class_labels, dtype=object)
     outcomes = np.array([words.OUTCOMES[outcome] for outcome in OUTCOMES], dtype=object)
     columns = {
         "Sample": chosen.ids,
@@ -106,7 +109,7 @@ def samples(comparison: Comparison, rows: Integers) -> Table:
 
 def votes(comparison: Comparison, row: int) -> Table:
     """The candidate's streams come first, in its order of running."""
-    names, candidate = comparison.study.class_names, comparison.candidate
+    names, candidate = comparison.study.class_labels, comparison.candidate
     stop = comparison.evidence.stops(candidate)[row]
     marks = {
         name: " (did not run)" if index > stop else " (scout)" if name in candidate.scouts else ""

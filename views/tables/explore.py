@@ -12,13 +12,13 @@ from streamcut.views.words.about_study import some_of
 def subsets(subset_table: pd.DataFrame, cost_label: str, every: Sequence[str]) -> Table:
     columns = {
         "Streams": [some_of(streams, every) for streams in subset_table["streams"]],
+        "Pareto": ["yes" if on_front else "" for on_front in subset_table["pareto"]],
+        "Would be": [words.VERDICTS[verdict] for verdict in subset_table["verdict"]],
         cost_label: subset_table["cost"].to_numpy(),
         "Quality (%)": percent(subset_table["quality"]),
         "Difference (pp)": percent(subset_table["delta"]),
         "Bootstrap bound (pp)": percent(subset_table["bootstrap_bound"]),
         "Cautious bound (pp)": percent(subset_table["cautious_bound"]),
-        "Would be": [words.VERDICTS[verdict] for verdict in subset_table["verdict"]],
-        "Pareto": ["yes" if on_front else "" for on_front in subset_table["pareto"]],
     }
     if len(every) > words.MOST_NAMED:
         columns["Which"] = [", ".join(streams) for streams in subset_table["streams"]]

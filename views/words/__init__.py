@@ -8,6 +8,7 @@ STATUSES = {"prespecified": "Prespecified", "imported": "Imported", "post_hoc": 
 OUTCOMES = {
     "all": "All",
     "changed": "Changed",
+    "flipped": "Lost or gained",
     "lost": "Lost",
     "gained": "Gained",
     "other_wrong": "Wrong to other wrong",

@@ -1,0 +1,37 @@
+"""Sentences on the levels of a group, and on the samples behind a count."""
+
+import numpy as np
+import pandas as pd
+
+from streamcut.data.systems import Integers
+from streamcut.queries.drill import Filter
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.pairs import OUTCOMES
+from streamcut.views import words
+
+
+def spread(differences: pd.DataFrame, column: str) -> str:
+    deltas, names = differences["delta"], differences["name"]
+    if len(differences) == 1:
+        return f"Every sample has the same {column}, {names[0]}, so there is nothing to compare."
+    lowest, highest = (
+        f"{words.pp(deltas[index])} ({column} {names[index]})"
+        for index in (deltas.idxmin(), deltas.idxmax())
+    )
+    return (
+        f"The top-1 difference runs from {lowest} to {highest}. "
+        f"It is below zero in {(deltas < 0).sum():,} of {len(differences):,}."
+    )
+
+
+def listed_samples(wanted: Filter, rows: Integers, comparison: Comparison) -> str:
+    """How many there are. Behind a net change, also how many there are each way."""
+    pair, total = comparison.pair, words.counted(len(rows), "sample")
+    if (said := wanted.either_says) is not None:
+        new, old = ((side[rows] == said).sum() for side in (pair.candidate, pair.reference))
+        name = comparison.study.class_labels[said]
+        return f"{total}: the candidate says {name} on {new:,}, and the reference on {old:,}."
+    if wanted.outcome == "flipped":
+        lost = np.count_nonzero(pair.outcomes[rows] == OUTCOMES.index("lost"))
+        return f"{total}: {lost:,} lost and {len(rows) - lost:,} gained."
+    return f"{total}."
