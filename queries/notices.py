@@ -1,7 +1,7 @@
 """What a reader should know beside a verdict. Every interface shows these same sentences."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -27,12 +27,13 @@ def result_notices(comparison: Comparison, margins: Sequence[float] | None = Non
     if study.protocol is None:
         return [*study.notices, *_unequal_scales(evidence, list(study.systems.values()))]
     margins = margins or [endpoint.margin for endpoint in study.protocol.endpoints]
+    names = (endpoint.name for endpoint in study.protocol.endpoints)
     return [
         *study.notices,
         *_unequal_scales(evidence, [comparison.reference, comparison.candidate]),
         *_weak_reference(comparison),
         *_no_cluster(evidence),
-        *_stricter_clusters(comparison, margins),
+        *stricter_clusters(comparison, dict(zip(names, margins, strict=True))),
         *_classes_left_out(comparison),
     ]
 
@@ -104,11 +105,11 @@ def _no_cluster(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _verdicts(estimates: Sequence[Estimate], margins: Sequence[float]) -> dict[str, Verdict]:
-    return {e.endpoint.name: e.verdict(m) for e, m in zip(estimates, margins, strict=True)}
+def _verdicts(estimates: Sequence[Estimate], margins: Mapping[str, float]) -> dict[str, Verdict]:
+    return {n: e.verdict(margins[n]) for e in estimates if (n := e.endpoint.name) in margins}
 
 
-def _may_fail(comparison: Comparison, group: str, margins: Sequence[float]) -> bool:
+def _may_fail(comparison: Comparison, group: str, margins: Mapping[str, float]) -> bool:
     """Many clusters take seconds to resample, so the jackknife has to raise a doubt first."""
     evidence = comparison.evidence
     clusters, protocol = evidence.samples.groups[group], evidence.protocol
@@ -116,15 +117,16 @@ def _may_fail(comparison: Comparison, group: str, margins: Sequence[float]) -> b
         return True
     lowest = evidence.remember(
         ("skew bounds", repr(comparison.reference), repr(comparison.candidate), group),
-        lambda: [
-            skew_bound(comparison.pair, endpoint, clusters, protocol.endpoint_alpha)
+        lambda: {
+            endpoint.name: skew_bound(comparison.pair, endpoint, clusters, protocol.endpoint_alpha)
             for endpoint in protocol.endpoints
-        ],
+        },
     )
-    return any(b is None or b <= margin for b, margin in zip(lowest, margins, strict=True))
+    return any((bound := lowest[name]) is None or bound <= margins[name] for name in margins)
 
 
-def _stricter_clusters(comparison: Comparison, margins: Sequence[float]) -> Iterator[str]:
+def stricter_clusters(comparison: Comparison, margins: Mapping[str, float]) -> Iterator[str]:
+    """The only notices that depend on the margins. They cover the endpoints that are named."""
     evidence = comparison.evidence
     verdict = worst(_verdicts(comparison.estimates, margins).values())
     if verdict == "not_met":

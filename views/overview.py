@@ -1,11 +1,13 @@
 """The whole answer in brief. The first screen, the command, notebooks and the report show it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from streamcut.data.errors import InputError
 from streamcut.data.search import Search
+from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.payers import payers
+from streamcut.queries.search.answer import SearchAnswer
 from streamcut.views import words
 from streamcut.views.words import (
     about_cost,
@@ -151,18 +153,28 @@ def cheapest(result: "Result") -> Finding | None:
         return Finding(topic="cheapest", title=_CHEAPEST, figure="Not searched", text=text)
     found = searched.search
     assert found is not None
-    figure, text = "The reference", about_search.why_nothing(found, searched.margins)
-    if found.found:
-        figure = f"Saves {found.cost.saving:.1%}"
-        change = words.pp(searched.paired.top1_change, precision.supported(result.evidence))
-        text = f"{about_search.recipe(found)} Top-1 accuracy changes by {change}."
-        if searched is result:
-            figure, text = "This candidate", about_search.NO_FRESH_DATA
+    if not found.found:
+        finding = uncertified(about_search.why_nothing(found, searched.margins))
+    elif searched is result:
+        finding = _cheapest("This candidate", about_search.NO_FRESH_DATA)
+    else:
+        finding = certified(found)
+    return replace(finding, mark="Explored" if searched.is_what_if else "")
+
+
+def certified(found: SearchAnswer) -> Finding:
+    evidence = found.walk.evidence
+    counts = OutcomeCounts.of(evidence.pair(found.walk.reference, found.system))
+    change = words.pp(counts.top1_change, precision.supported(evidence))
+    text = f"{about_search.recipe(found)} Top-1 accuracy changes by {change}."
+    return _cheapest(f"Saves {found.cost.saving:.1%}", text)
+
+
+def uncertified(reason: str) -> Finding:
+    return _cheapest("The reference", reason)
+
+
+def _cheapest(figure: str, text: str) -> Finding:
     return Finding(
-        topic="cheapest",
-        title=_CHEAPEST,
-        figure=figure,
-        text=text,
-        note=about_search.CERTIFIED,
-        mark="Explored" if searched.is_what_if else "",
+        topic="cheapest", title=_CHEAPEST, figure=figure, text=text, note=about_search.CERTIFIED
     )

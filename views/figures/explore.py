@@ -8,11 +8,15 @@ import plotly.graph_objects as go
 from streamcut.queries.explore import Calibration
 from streamcut.views import words
 from streamcut.views.figures import (
+    BLUE,
+    GAIN,
     GREY,
+    LOSS,
     ROLE_COLOURS,
     VERDICT_COLOURS,
     all_plain,
     figure,
+    named_ticks,
     plain,
 )
 from streamcut.views.tables import percent
@@ -57,6 +61,42 @@ def pareto(
         plain(cost_label),
         f"{plain(quality_label)} (%)",
         xaxis={"dtick": 1} if whole else {},
+    )
+
+
+def contributions(stream_effects: pd.DataFrame) -> go.Figure:
+    """Two panels with a row for each stream, which stay legible however many there are."""
+    effects = stream_effects.sort_values("alone", ascending=False)
+    rows = list(range(len(effects)))
+    traces = [
+        go.Scatter(
+            x=percent(effects["alone"]),
+            y=rows,
+            mode="markers",
+            marker={"color": BLUE, "size": 9},
+            hovertemplate="%{x:.2f}% alone<extra></extra>",
+        ),
+        go.Bar(
+            x=percent(effects["marginal"]),
+            y=rows,
+            xaxis="x2",
+            orientation="h",
+            width=0.6,
+            marker_color=[LOSS if added < 0 else GAIN for added in effects["marginal"]],
+            hovertemplate="Adds %{x:+.2f} pp<extra></extra>",
+        ),
+    ]
+    labels = named_ticks(all_plain(effects["stream"], 24))
+    return figure(
+        traces,
+        "Alone (%)",
+        "",
+        90 + 24 * len(rows),
+        xaxis={"domain": [0, 0.46]},
+        xaxis2={"domain": [0.54, 1], "title": {"text": "Adds (pp)"}, "automargin": True},
+        yaxis=labels | {"range": [len(rows) - 0.5, -0.5]},
+        margin={"t": 10},
+        showlegend=False,
     )
 
 

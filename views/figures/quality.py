@@ -26,8 +26,15 @@ DIFFERENCE = "Candidate minus reference (pp)"
 _MOST_CLUSTERS_SHOWN = 60
 
 
-def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure:
-    """The paper's Figure 2, with the cautious bound added."""
+def row_label(estimate: Estimate, margin: float) -> str:
+    verdict = words.VERDICTS[estimate.verdict(margin)]
+    return f"{plain(estimate.endpoint.name, 38)}: {verdict.lower()}"
+
+
+def bounds(
+    estimates: Sequence[Estimate], margins: Sequence[float], *, will_move: bool = False
+) -> go.Figure:
+    """The paper's Figure 2, with the cautious bound added. A report's script moves the margins."""
     rows = list(range(len(estimates)))
 
     def marks(
@@ -63,12 +70,13 @@ def bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> go.Figure
         lowest = [e.search_bound for e in estimates]
         traces.append(marks("Search bound", lowest, "x-thin", PINK, 9))
     protocol_margins = [e.endpoint.margin for e in estimates]
-    if not np.allclose(protocol_margins, margins):
-        traces.append(marks("The study's margin", protocol_margins, "line-ns", GREY, 20))
+    if (has_moved := not np.allclose(protocol_margins, margins)) or will_move:
+        own = marks("The study's margin", protocol_margins, "line-ns", GREY, 20)
+        traces.append(own.update(visible=has_moved))
     # Above their rows: beside them, they would leave a phone no room for the plot.
     labels = [
         {
-            "text": f"{plain(e.endpoint.name, 38)}: {words.VERDICTS[e.verdict(margin)].lower()}",
+            "text": row_label(e, margin),
             "xref": "paper",
             "x": 0,
             "xanchor": "left",

@@ -16,9 +16,11 @@ from streamcut.views.words.about_study import some_of
 SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
 
 
-def _search_bounds(estimates: Sequence[Estimate]) -> dict[str, object]:
+def _search_bounds(
+    estimates: Sequence[Estimate], every: Sequence[Estimate] = ()
+) -> dict[str, object]:
     """A column only where one of them is the lowest bound."""
-    if all(e.search_bound in (None, e.cautious_bound) for e in estimates):
+    if all(e.search_bound in (None, e.cautious_bound) for e in every or estimates):
         return {}
     return {"Search bound (pp)": percent([e.search_bound for e in estimates])}
 
@@ -26,7 +28,14 @@ def _search_bounds(estimates: Sequence[Estimate]) -> dict[str, object]:
 def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) -> Table:
     """The paper's Table 4."""
     estimates = comparison.estimates
-    judged = list(zip(estimates, margins or [e.endpoint.margin for e in estimates], strict=True))
+    return at_margins(comparison, estimates, margins or [e.endpoint.margin for e in estimates])
+
+
+def at_margins(
+    comparison: Comparison, estimates: Sequence[Estimate], margins: Sequence[float]
+) -> Table:
+    """A row for each estimate. The report repeats one estimate, with many margins."""
+    judged = list(zip(estimates, margins, strict=True))
     columns = {
         "Endpoint": [e.endpoint.name for e in estimates],
         "Reference (%)": percent([e.reference for e in estimates]),
@@ -34,7 +43,7 @@ def endpoints(comparison: Comparison, margins: Sequence[float] | None = None) ->
         "Difference (pp)": percent([e.delta for e in estimates]),
         "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in estimates]),
         "Cautious bound (pp)": percent([e.cautious_bound for e in estimates]),
-        **_search_bounds(estimates),
+        **_search_bounds(estimates, comparison.estimates),
         "Margin (pp)": percent([margin for _, margin in judged]),
         "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
         "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
