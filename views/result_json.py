@@ -10,6 +10,7 @@ from streamcut.data.stop_mix import StopMix
 from streamcut.data.systems import System
 from streamcut.queries import explore, systems, timings
 from streamcut.queries.claims import checked_claims
+from streamcut.queries.direction import interval_level
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.rules import TODAY
 from streamcut.queries.search.answer import SearchAnswer
@@ -78,6 +79,10 @@ def _endpoint(estimate: Estimate, margin: float, class_names: tuple[str, ...]) -
         "p_adjusted": estimate.p_adjusted(margin),
         "bootstrap_rule_met": estimate.bootstrap_bound > margin,
         "verdict": estimate.verdict(margin),
+        "interval": estimate.interval and [float(end) for end in estimate.interval],
+        "better": estimate.better,
+        "worse": bool(estimate.worse),
+        "worse_than_margin": bool(estimate.shown_worse(margin)),
     }
 
 
@@ -120,6 +125,10 @@ def study_result(result: "Result") -> dict[str, Any]:
         "protocol_digest": None if result.is_what_if else study.protocol_key,
         "reference": comparison.reference_name,
         "candidate": comparison.candidate_name,
+        "better": result.better,
+        "worse": result.worse,
+        "worse_than_margin": result.worse_than_margin,
+        "interval_level": interval_level(evidence.protocol.endpoint_alpha),
         "cluster": evidence.protocol.cluster,
         "paired": {name: getattr(paired, name) for name in counts},
         "wrong_to_other_wrong": paired.other_wrong,

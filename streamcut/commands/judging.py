@@ -146,3 +146,5 @@ def search_stored(typed: Typed) -> None:
 def _print(result: Result, where: str, typed: Typed) -> None:
     ALOUD.tell("\n".join([*about_study.choices(result.study), where]))
     printing.print_result(result, typed["as_json"])
+    if not typed.get("candidate") and (hint := about_study.fused_pair(result.study)):
+        ALOUD.tell(hint)  # last, where it cannot scroll away

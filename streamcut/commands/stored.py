@@ -12,15 +12,30 @@ EXIT_CODES = {"met": 0, "not_met": 1, "inconclusive": 3}
 
 
 @app.command()
-def gate(name: StudyName, as_json: AsJson = False, workspace: WorkspaceDir = None) -> None:
+def gate(
+    name: StudyName,
+    better: Annotated[
+        bool, Option("--better", help="The candidate must also be shown better on every endpoint.")
+    ] = False,
+    as_json: AsJson = False,
+    workspace: WorkspaceDir = None,
+) -> None:
     """Exit 0 if the verdict is met, 1 if not met, 3 if inconclusive."""
     from streamcut.commands import printing
+    from streamcut.commands.console import remark, say
     from streamcut.library.stored import load
+    from streamcut.queries.direction import verdict_on_better
+    from streamcut.queries.verdict import worst
+    from streamcut.views.words import about_direction
 
     result = load(name, workspace)
     if (verdict := result.verdict) is None:
         raise InputError(f"{name} has no [protocol], so it has no verdict. Add one and run it.")
     printing.print_result(result, as_json)
+    if better:
+        estimates = result.comparison.estimates
+        verdict = worst([verdict, verdict_on_better(estimates)])
+        (remark if as_json else say)(about_direction.gate(estimates))
     raise Exit(EXIT_CODES[verdict])
 
 

@@ -21,6 +21,7 @@ from streamcut.queries import catalogue, slices, timings
 from streamcut.queries.catalogue import FrozenProtocol, StudyVersion
 from streamcut.queries.claims import checked_claims
 from streamcut.queries.cost import Cost, RequiredSaving, cost_of, required_saving, stream_costs
+from streamcut.queries.direction import verdict_on_better
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.history import recalled
 from streamcut.queries.latency import TimingSummary
@@ -49,6 +50,11 @@ class Result:
     ----------
     verdict : {"met", "inconclusive", "not_met"} or None
         The worst verdict of the endpoints and of any required saving. None without a protocol.
+    better : bool
+        Whether the candidate is shown to be better on every endpoint.
+    worse, worse_than_margin : bool
+        Whether it is shown to be worse on any endpoint, and whether by more than the margin. A
+        verdict that fails without `worse` has too little data.
     status : {"prespecified", "imported", "post_hoc"} or None
         Whether the protocol came before the results. A result that is not saved is "imported":
         only a workspace can know of earlier looks at the same samples.
@@ -136,6 +142,19 @@ class Result:
         verdicts = [estimate.verdict(margin) for estimate, margin in judged]
         affordable: Verdict = "not_met" if self.exceeds_budget else "met"
         return worst([*verdicts, self.saving_verdict or "met", affordable])
+
+    @property
+    def better(self) -> bool:
+        return self.verdict is not None and verdict_on_better(self.comparison.estimates) == "met"
+
+    @property
+    def worse(self) -> bool:
+        return self.verdict is not None and any(e.worse for e in self.comparison.estimates)
+
+    @property
+    def worse_than_margin(self) -> bool:
+        judged = zip(self.comparison.estimates, self.margins, strict=True)
+        return self.verdict is not None and any(e.shown_worse(margin) for e, margin in judged)
 
     @property
     def exceeds_budget(self) -> bool:

@@ -14,21 +14,38 @@ def label(unit: str) -> str:
     return unit if unit == COUNTED.unit else f"cost ({unit})"
 
 
+def _with_unit(value: float, unit: str) -> str:
+    return "1 forward pass" if (value, unit) == (1, COUNTED.unit) else f"{amount(value)} {unit}"
+
+
+def lead(basis: str, share: float) -> str:
+    """Such as `Counted saving: 25.0%`."""
+    if share < 0:
+        return f"{basis.title()} cost: {-share:.1%} more"
+    return f"{basis.title()} saving: {share:.1%}"
+
+
+def _is_unchanged(cost: Cost) -> bool:
+    return cost.reference == cost.candidate == cost.worst
+
+
 def saving(cost: Cost) -> str:
+    if _is_unchanged(cost):
+        return f"{cost.basis.title()} cost: {_with_unit(cost.reference, cost.unit)} a sample each."
     most = f", and {amount(cost.worst)} at worst" if cost.worst != cost.candidate else ""
     return (
-        f"{cost.basis.title()} saving: {cost.saving:.1%}, from {amount(cost.reference)} "
-        f"{cost.unit} a sample to {amount(cost.candidate)}{' on average' if most else ''}{most}."
+        f"{lead(cost.basis, cost.saving)}, from {_with_unit(cost.reference, cost.unit)} "
+        f"a sample to {amount(cost.candidate)}{' on average' if most else ''}{most}."
     )
 
 
 def from_to(cost: Cost) -> str:
     most = f" on average, and {amount(cost.worst)} at worst" if cost.worst != cost.candidate else ""
     declared = ", as declared" if cost.basis == "declared" else ""
-    return (
-        f"From {amount(cost.reference)} {cost.unit} a sample to {amount(cost.candidate)}{most}"
-        f"{declared}."
-    )
+    before = _with_unit(cost.reference, cost.unit)
+    if _is_unchanged(cost):
+        return f"Each system takes {before} a sample{declared}."
+    return f"From {before} a sample to {amount(cost.candidate)}{most}{declared}."
 
 
 def beside_timing(cost: Cost) -> str:

@@ -32,6 +32,8 @@ def some_of(kept: Sequence[str], every: Sequence[str]) -> str:
 def system(fusion: System, every: Sequence[str] = ()) -> str:
     """With the study's streams as `every`, a long sum is put briefly."""
     fused = fusion.fused_streams
+    if len(fusion.streams) == 1:
+        return f"{fused[0]} alone"
     text = " + ".join(f"{fusion.weights[name]:.4g} {name}" for name in fused)
     if len(fused) > MOST_NAMED and every:
         are_equal = len({fusion.weights[name] for name in fused}) == 1
@@ -70,11 +72,25 @@ def choices(study: Study) -> list[str]:
     return [
         f"Reference: {system(study.systems[protocol.reference], list(study.streams))}",
         f"Candidate: {system(study.systems[protocol.candidate], list(study.streams))}",
-        f"Scores: {', '.join(sorted(set(study.spaces.values())))}",
+        f"Scores: {', '.join(sorted({stream.holds for stream in study.streams.values()}))}",
         f"Margins: {', '.join(f'{e.name} at {e.margin_pp:zg} pp' for e in protocol.endpoints)}",
         *([f"Costs: {_costs(study.costs)}"] if study.costs else []),
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
     ]
+
+
+def fused_pair(study: Study) -> str | None:
+    """Of two files, dropping one is easily taken for judging the other against it."""
+    protocol = study.protocol
+    assert protocol is not None
+    both, kept = (study.systems[name].streams for name in protocol.systems[:2])
+    if protocol.search or len(study.streams) != 2 or (len(both), len(kept)) != (2, 1):
+        return None
+    (old,) = set(both) - set(kept)
+    return (
+        f"The reference is the fusion of both files, not {old} alone. To judge {kept[0]} against "
+        f"{old}, use: --reference {old} --candidate {kept[0]}"
+    )
 
 
 def card(model_card: ClipCard) -> str:

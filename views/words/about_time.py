@@ -42,7 +42,7 @@ def saving(result: "Result") -> str:
     if summary:
         regime = summary.regime
         measured = (
-            f"Measured saving: {regime.saving:.1%}, from {regime.reference.mean_ms:.2f} to "
+            f"{about_cost.lead('measured', regime.saving)}, from {regime.reference.mean_ms:.2f} to "
             f"{regime.candidate.mean_ms:.2f} ms a clip ({basis(summary)})."
             f"{' It is indicative.' if summary.timing.settings.protocol == 'quick' else ''}"
             f"{' The timing is noisy.' if summary.noisy else ''}"

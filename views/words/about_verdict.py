@@ -8,7 +8,7 @@ from streamcut.queries.catalogue import FrozenProtocol
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.verdict import Estimate, samples_needed
-from streamcut.views.words import about_search, counted, listed, pp
+from streamcut.views.words import about_direction, about_search, counted, listed, pp
 from streamcut.views.words.about_study import some_of
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 def change(comparison: Comparison) -> str:
     if comparison.only_drops_streams:
         removed, kept = comparison.removed, comparison.candidate.streams
+        if len(pair := comparison.reference.streams) == 2:  # not one against the other
+            return f"Dropping {removed[0]} from the fusion of {listed(pair)}"
         if len(removed) <= 3:
             return f"Dropping {listed(removed)}"
         return f"Keeping only {some_of(kept, comparison.reference.streams)}"
@@ -49,22 +51,29 @@ def answer(result: "Result") -> str:
             return f"{headline} But its own timing exceeds the budget."
         return f"{headline} But the required saving has not been shown."
     deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
-    worse = " and ".join(e.endpoint.name for e, m in judged if e.shown_worse(m))
     opening = (
         f"{change(comparison)} changes {estimates[0].endpoint.name} by {pp(estimates[0].delta)}"
     )
+    if comparison.is_replacement:
+        opening += about_direction.interval(estimates[0], result.evidence.protocol)
+    if verdict == "met" and result.better:
+        return f"{opening}, and is shown to be better on every endpoint."
     if verdict == "met":
-        return f"{opening}, and the evidence rules out a loss beyond the margin on every endpoint."
-    if worse:
-        return f"{opening}, and is shown to lose more than the margin on {worse}."
-    if not deciding:
-        return f"{opening}, but the required saving has not been shown."
-    if verdict == "inconclusive":
-        return (
-            f"{opening}, but the evidence on {deciding} is too thin to rule out a loss "
-            "beyond the margin."
+        ending = ", and the evidence rules out a loss beyond the margin on every endpoint."
+    elif loss := about_direction.ending(estimates, result.margins):
+        ending = f", and {loss}"
+    elif not deciding:
+        ending = ", but the required saving has not been shown."
+    elif verdict == "inconclusive":
+        ending = (
+            f", but the evidence on {deciding} is too thin to rule out a loss beyond the margin."
         )
-    return f"{opening}; a loss beyond the margin on {deciding} is not ruled out, nor is it shown."
+    else:
+        ending = (
+            f"; a loss beyond the margin on {deciding} is not ruled out, nor is it shown: there is "
+            "too little data."
+        )
+    return opening + ending + about_direction.aside(estimates, result.margins)
 
 
 def reason(estimate: Estimate, margin: float, alpha: float) -> str:
@@ -88,6 +97,8 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
         )
     elif estimate.shown_worse(margin):
         text = "Shown to be worse: even the upper bound is below the margin."
+    elif estimate.worse:
+        text = "Shown to be worse, but there is too little data to say if by more than the margin."
     else:
         text = "Not shown to be within the margin, which is not the same as shown to be worse."
     needed = samples_needed(margin, alpha)
@@ -104,7 +115,7 @@ def tipping(estimate: Estimate) -> str:
     if estimate.search_bound is not None:
         cautious = min(cautious, estimate.search_bound)
     if (lowest := min(bootstrap, cautious)) > 0:
-        return "Met at any margin."
+        return "Met at any margin, so it is shown to be better."
     text = f"Met at margins below {pp(lowest, 3)}"
     if bootstrap > 0:
         return f"{text}; inconclusive from there."
