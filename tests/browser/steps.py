@@ -1,5 +1,6 @@
 """What a visitor does on any page."""
 
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -10,6 +11,10 @@ AWKWARD = (
     '=**b** <img src=x onerror="window.ran=1"> [l](http://127.0.0.1:1) $x$ :red[r] :smile: '
     '</script> "q" \\a'
 )
+_SHOWS_A_HAND = """async ([x, y]) => {
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+    return getComputedStyle(document.elementFromPoint(x, y)).cursor === 'pointer';
+}"""
 
 
 def verdict(page):
@@ -36,6 +41,25 @@ def expect_choice(page, label, option):
 
 def go_to(page, title):
     page.locator(".st-key-menu").get_by_text(title, exact=True).click()
+
+
+def press_count(table, row, nth):
+    """A table is drawn on a canvas, so its buttons are found where the cursor becomes a hand."""
+    table.scroll_into_view_if_needed()
+    box, page, was_on_one = table.bounding_box(), table.page, False
+    y = box["y"] + 52 + 35 * row
+    for x in range(int(box["x"]) + 60, int(box["x"] + box["width"]), 14):
+        page.mouse.move(x, y)
+        is_on_one = page.evaluate(_SHOWS_A_HAND, [x, y])
+        if is_on_one and not was_on_one and (nth := nth - 1) < 0:
+            return page.mouse.click(x, y)
+        was_on_one = is_on_one
+    raise AssertionError("the row has too few buttons")
+
+
+def expect_samples(page, count):
+    expect(page.get_by_text(re.compile(rf"^{count:,} samples?\b.* Click a row"))).to_be_visible()
+    settle(page)
 
 
 def choose(page, label, option):

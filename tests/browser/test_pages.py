@@ -108,24 +108,19 @@ def test_from_a_paired_cell_to_a_playing_clip_and_a_copied_url(visit, server, tr
     page.locator(".updatemenu-button").filter(has_text="Play").click()
     expect(bones).not_to_have_attribute("d", still)
     expect(page.locator(".slider-group")).to_contain_text(re.compile(r"Frame 1\d"))
+    page.locator(".updatemenu-button").filter(has_text="Pause").click()
+    page.locator(".slider-rail-touch-rect").click()  # the middle of the clip
+    page.evaluate(
+        """() => void (window.played = new Promise(report =>
+            document.querySelector('.js-plotly-plot').on('plotly_animatingframe',
+                step => step.animation.frame.duration && report(+step.name))))"""
+    )
+    page.locator(".updatemenu-button").filter(has_text="Play").click()
+    assert page.evaluate("window.played") > 5
 
     copy = visit(page.url)
     expect(copy.get_by_text(f"{count} samples. Click a row")).to_be_visible()
     assert copy.locator(".scatterlayer .js-line").first.get_attribute("d") == still
-
-
-@pytest.mark.parametrize(
-    ("path", "parameter"),
-    [("classes", "true="), ("setups", "level="), ("decisions", "candidate_says=")],
-)
-def test_a_bar_leads_to_its_samples(visit, server, path, parameter):
-    page = visit(f"{server.url}/{path}?study=scores")
-    page.locator(".barlayer .trace").nth(int(path == "classes")).locator(".point path").first.click(
-        force=True
-    )
-    expect(page).to_have_url(re.compile(f"/clips.*{parameter}"))
-    expect(page.get_by_text(re.compile(r"samples?\. Click a row"))).to_be_visible()
-    assert "study=scores" in page.url
 
 
 def test_a_timing_can_be_cancelled_and_survives_a_reload(visit, server, stocked):

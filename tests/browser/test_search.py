@@ -8,7 +8,14 @@ from playwright.sync_api import expect
 
 import streamcut
 from streamcut.views.words import about_search
-from tests.browser.steps import choose, expect_address, expect_choice, go_to
+from tests.browser.steps import (
+    choose,
+    expect_address,
+    expect_choice,
+    expect_samples,
+    go_to,
+    press_count,
+)
 from tests.browser.test_upload import add, stored
 from tests.browser.test_what_ifs import download
 from tests.support.driving import settle
@@ -23,11 +30,6 @@ def expect_answer(page, result):
     expect(answer(page)).to_contain_text(
         about_search.headline(result.search, result.margins, result.cost)
     )
-    settle(page)
-
-
-def expect_samples(page, count):
-    expect(page.get_by_text(re.compile(rf"^{count:,} samples?\. Click a row"))).to_be_visible()
     settle(page)
 
 
@@ -64,7 +66,7 @@ def test_any_study_is_searched_and_its_answer_goes_along(visit, server, stocked,
     settle(page)
     setups = np.array(tried.evidence.samples.groups["setup"].values)
     hardest = pd.Series(needed).groupby(setups).mean().idxmax()
-    page.get_by_test_id("stDataFrame").last.click(position={"x": 40, "y": 52})
+    press_count(page.get_by_test_id("stDataFrame").last, row=0, nth=0)
     expect_samples(page, (setups == hardest).sum())
     expect_choice(page, "Level", hardest)
     go_to(page, "Decisions")
