@@ -74,7 +74,8 @@ def with_cluster(protocol: Protocol, samples: Samples, held_out: str | None = No
                 f"{cluster} is the cluster, but {blank.sum():,} samples have none ({missing}). "
                 "Fill it in for each, as merged cells do not."
             )
-    return protocol.replace(cluster=cluster)
+    endpoints = [endpoint.spelt_as(samples.groups) for endpoint in protocol.endpoints]
+    return protocol.replace(cluster=cluster, endpoints=endpoints)
 
 
 def require_used(protocol: Protocol, samples: Samples, given: Collection[str]) -> None:

@@ -58,6 +58,17 @@ def top_and_lead(scores: Scores) -> tuple[Integers, Scores]:
     return top, scores[rows, top] - others[rows, others.argmax(axis=1)]
 
 
+def ranks_of(scores: Scores, labels: Integers) -> Integers:
+    """How many classes come before each row's label. The lowest index wins a tie.
+
+    >>> ranks_of(np.float32([[1, 3, 1, 1]]), np.array([2]))
+    array([2])
+    """
+    true = scores[np.arange(len(labels)), labels][:, None]
+    is_lower = np.arange(scores.shape[1]) < labels[:, None]
+    return np.asarray(np.count_nonzero((scores > true) | (is_lower & (scores == true)), axis=1))
+
+
 def _stopping(stage: Stage, scores: Scores, space: Space) -> NDArray[np.bool_]:
     if stage.lead is not None:
         return top_and_lead(scores)[1] >= np.float32(stage.lead)
@@ -144,3 +155,12 @@ def decide(system: System, scores: Mapping[str, Scores], spaces: Spaces) -> Inte
     array([1])
     """
     return decide_and_stop(system, scores, spaces)[0]
+
+
+def rank(
+    system: System, scores: Mapping[str, Scores], spaces: Spaces, labels: Integers
+) -> Integers:
+    """Each label's place from 0, in the scores that its sample was decided on."""
+    return np.concatenate(
+        [ranks_of(fuse(system, part, spaces).scores, labels[rows]) for rows, part in blocks(scores)]
+    )

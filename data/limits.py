@@ -7,6 +7,7 @@ from streamcut.data.errors import InputError
 SAMPLES = 5_000_000
 CLASSES = 10_000
 STREAMS = 64
+LEVELS_IN_TURN = 1_000  # of the group in an endpoint's `each`
 SEEDS = 100
 SCORES = 1_000_000_000  # samples x classes in one stream
 FRAMES = 20_000

@@ -1,69 +1,26 @@
 """The protocol that judges a candidate against a reference, and its resampling draws."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, model_validator
 
 from streamcut.data import limits
 from streamcut.data.costs import Basis
+from streamcut.data.endpoints import DEFAULT_ENDPOINTS as DEFAULT_ENDPOINTS
+from streamcut.data.endpoints import Endpoint as Endpoint
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.search import SEARCHED, Search
 from streamcut.data.systems import Integers
-from streamcut.data.validated import Name, Validated
+from streamcut.data.validated import Validated
 
 MOST_STORED_CLUSTERS = 1000
 Draws = NDArray[np.int16]  # (replicates, clusters): the clusters that each replicate holds
 TimingProtocol = Literal["quick", "resident", "store"]
 EngineName = Literal["fast", "eager"]
-
-
-class Endpoint(Validated):
-    name: Name
-    metric: Literal["accuracy", "macro_f1"]
-    margin_pp: float
-    classes: StrictInt | str | tuple[StrictInt, ...] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not -100 < self.margin_pp <= 0:
-            raise ValueError(
-                f"margin_pp is {self.margin_pp:g}. It is the largest loss that you accept, in "
-                "percentage points, so write it as 0 or below, such as -1.0."
-            )
-        if self.metric == "macro_f1" and self.classes is not None:
-            raise ValueError("macro_f1 takes no classes. Remove classes, or use accuracy.")
-        return self
-
-    @property
-    def margin(self) -> float:
-        return self.margin_pp / 100
-
-    def covered(self, class_count: int) -> NDArray[np.bool_]:
-        """Which true classes count towards this endpoint."""
-        if self.classes is None:
-            return np.ones(class_count, bool)
-        listed = self.classes if isinstance(self.classes, tuple) else str(self.classes).split(",")
-        covered = np.zeros(class_count, bool)
-        for item in listed:
-            span = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[-–]\s*([0-9]{1,9})\s*)?", str(item))
-            if not span or not int(span[1]) <= int(span[2] or span[1]) < class_count:
-                raise InputError(
-                    f"endpoint {self.name}: {item!r} is not a class or range within "
-                    f'0-{class_count - 1}. Classes count from 0, as in "3, 60-119".'
-                )
-            covered[int(span[1]) : int(span[2] or span[1]) + 1] = True
-        return covered
-
-
-DEFAULT_ENDPOINTS = (
-    {"name": "top1", "metric": "accuracy", "margin_pp": -1.0},
-    {"name": "macro_f1", "metric": "macro_f1", "margin_pp": -1.5},
-)
 
 
 class TimingSettings(Validated):
@@ -137,14 +94,15 @@ class Protocol(Validated):
     def endpoint_alpha(self) -> float:
         return self.alpha / len(self.endpoints)
 
+    @property
+    def needs_ranks(self) -> bool:
+        return any(endpoint.k > 1 for endpoint in self.endpoints)
+
     def check_against(self, samples: Samples, class_count: int) -> None:
         if self.cluster is not None and self.cluster not in samples.groups:
             raise InputError(f"protocol.cluster: {unknown('group', self.cluster, samples.groups)}")
         for endpoint in self.endpoints:
-            if not endpoint.covered(class_count)[samples.labels].any():
-                raise InputError(
-                    f"endpoint {endpoint.name}: no sample belongs to its classes. Name others."
-                )
+            endpoint.check_against(samples, class_count)
 
     def draw(self, labels: Integers, clusters: Grouping, class_count: int) -> Draws | None:
         """None where there are too many clusters to keep the draws."""
@@ -154,6 +112,7 @@ class Protocol(Validated):
         supports = [
             np.bincount(clusters.codes[endpoint.covered(class_count)[labels]], minlength=count) > 0
             for endpoint in self.endpoints
+            if not endpoint.groups  # the others pass over the draws that lack their samples
         ]
         return draw_clusters(count, self.replicates, self.seed, supports)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from streamcut.data.protocol import Endpoint
+from streamcut.data.endpoints import Endpoint
 from streamcut.queries.counts import ClassMask, Floats
 from streamcut.queries.pairs import PairedDecisions
 
@@ -68,19 +68,23 @@ def score_bound(lost: float, gained: float, samples: float, alpha: float) -> flo
     return low
 
 
-def score_distances(
-    pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask, alpha: float
-) -> tuple[float, float]:
-    """How far the score bounds lie below and above the estimate."""
+def score_counts(
+    pair: PairedDecisions, endpoint: Endpoint, classes: ClassMask
+) -> tuple[float, float, float]:
+    """The lost, the gained and all samples, as the score bound weighs them."""
     outcomes = pair.class_outcomes[classes]
     samples, (_, lost, gained, *_) = outcomes.sum(axis=1), outcomes.T
-    if endpoint.metric == "accuracy":
+    if not endpoint.weighs_classes_equally:
         n, down, up = (float(column.sum()) for column in (samples, lost, gained))
     else:
         sizes = np.maximum(samples, pair.repeats)
         n = len(sizes) ** 2 / (1 / sizes).sum()
         down, up = n * (lost / sizes).mean(), n * (gained / sizes).mean()
     # A clip that is scored under several seeds is still one clip.
-    n, down, up = n / pair.repeats, down / pair.repeats, up / pair.repeats
+    return down / pair.repeats, up / pair.repeats, n / pair.repeats
+
+
+def score_distances(down: float, up: float, n: float, alpha: float) -> tuple[float, float]:
+    """How far the score bounds lie below and above the estimate."""
     change = (up - down) / n
     return change - score_bound(down, up, n, alpha), -change - score_bound(up, down, n, alpha)

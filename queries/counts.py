@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from streamcut.data.protocol import Endpoint
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.samples import Grouping
 from streamcut.data.systems import Integers
 from streamcut.queries.pairs import PairedDecisions
@@ -57,9 +57,61 @@ class AccuracyCounts:
         return np.where(self.support, self.differences(self.total[:, None] - self._table), np.nan)
 
 
-def _half_f1(hits: NDArray[np.number], mentions: NDArray[np.number]) -> Floats:
+def _share(hits: NDArray[np.number], mentions: NDArray[np.number]) -> Floats:
     """An empty term is 0."""
     return np.asarray(np.divide(hits, np.maximum(mentions, 1), dtype=np.float64))
+
+
+class MeanClassCounts:
+    """Three columns for each of `classes`: all their samples, then each system's correct ones.
+
+    A class that a resample lacks has no recall, so the mean is over the others.
+    """
+
+    def __init__(self, pair: PairedDecisions, classes: ClassMask, clusters: Grouping) -> None:
+        self.classes, rows = classes, np.flatnonzero(classes[pair.labels])
+        cells = clusters.codes[rows] * pair.classes + pair.labels[rows]
+        cells, cell = np.unique(cells, return_inverse=True)
+        self._cluster, label = np.divmod(cells, pair.classes)
+        self._column = (np.cumsum(classes) - 1)[label]
+        masks = np.ones(len(rows)), pair.reference_right[rows], pair.candidate_right[rows]
+        self._cells = np.stack([np.bincount(cell, mask) for mask in masks])
+        self.total: Floats = np.concatenate([np.bincount(self._column, c) for c in self._cells])
+        self.support = np.bincount(self._cluster, minlength=len(clusters.levels)) > 0
+
+    @cached_property
+    def by_cluster(self) -> sparse.csr_array:
+        shape = len(self.support), int(self.classes.sum())
+        parts = [sparse.csr_array((c, (self._cluster, self._column)), shape) for c in self._cells]
+        together = sparse.csr_array(sparse.hstack(parts, format="csr"))
+        together.eliminate_zeros()
+        return together
+
+    @staticmethod
+    def _mean(counts: Floats, samples: Floats) -> Floats:
+        return np.asarray(_share(counts, samples).sum(axis=0) / np.count_nonzero(samples, axis=0))
+
+    def values(self, totals: Floats) -> tuple[Floats, Floats]:
+        """The reference's and the candidate's value. The first axis of `totals` is the column."""
+        samples, reference, candidate = totals.reshape(3, -1, *totals.shape[1:])
+        return self._mean(reference, samples), self._mean(candidate, samples)
+
+    def differences(self, totals: Floats) -> Floats:
+        samples, reference, candidate = totals.reshape(3, -1, *totals.shape[1:])
+        return self._mean(candidate - reference, samples)
+
+    def left_out(self) -> Floats:
+        """The difference without each cluster; NaN for one that does not support the endpoint."""
+        count, totals = len(self.support), self.total.reshape(3, -1)
+        left_out = np.full(count, np.nan)
+        if np.count_nonzero(self.support) < 2:
+            return left_out
+        changes = _share(totals[2] - totals[1], totals[0])
+        samples, reference, candidate = totals[:, self._column] - self._cells
+        moves = _share(candidate - reference, samples) - changes[self._column]
+        sums = changes.sum() + np.bincount(self._cluster, moves, count)
+        classes = len(changes) - np.bincount(self._cluster, samples == 0, count)
+        return np.asarray(np.divide(sums, classes, out=left_out, where=self.support))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +172,7 @@ class MacroF1Counts:
     def values(self, totals: Floats) -> tuple[Floats, Floats]:
         """The reference's and the candidate's value. The first axis of `totals` is the column."""
         hits, mentions = totals.reshape(2, 2, -1, *totals.shape[1:])
-        reference, candidate = 2 * _half_f1(hits, mentions).mean(axis=1)
+        reference, candidate = 2 * _share(hits, mentions).mean(axis=1)
         return reference, candidate
 
     def differences(self, totals: Floats) -> Floats:
@@ -133,17 +185,23 @@ class MacroF1Counts:
             return np.full(len(self.support), np.nan)
         moves = []
         for cells, hits, mentions in zip(self._cells, self._hits, self._mentions, strict=True):
-            move = _half_f1(hits[cells.label] - cells.hits, mentions[cells.label] - cells.mentions)
-            move -= _half_f1(hits, mentions)[cells.label]
+            move = _share(hits[cells.label] - cells.hits, mentions[cells.label] - cells.mentions)
+            move -= _share(hits, mentions)[cells.label]
             moves.append(np.bincount(cells.cluster, move, len(self.support)))
         return self.differences(self.total) + (moves[1] - moves[0]) * (2 / int(self.classes.sum()))
 
 
-Counts = AccuracyCounts | MacroF1Counts
+Counts = AccuracyCounts | MeanClassCounts | MacroF1Counts
+_KINDS: dict[str, type[Counts]] = {
+    "accuracy": AccuracyCounts,
+    "newly_wrong": AccuracyCounts,
+    "mean_class_accuracy": MeanClassCounts,
+    "macro_f1": MacroF1Counts,
+}
 
 
 def cluster_counts(
     pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping, rules: Rules = TODAY
 ) -> Counts:
-    kind = AccuracyCounts if endpoint.metric == "accuracy" else MacroF1Counts
-    return kind(pair, counted_classes(pair, endpoint, rules), clusters)
+    """Of a pair as the endpoint sees it, which scopes.py gives."""
+    return _KINDS[endpoint.metric](pair, counted_classes(pair, endpoint, rules), clusters)

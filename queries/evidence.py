@@ -10,7 +10,7 @@ import numpy as np
 
 from streamcut.data.clusters import default_clusters
 from streamcut.data.errors import InputError, unknown
-from streamcut.data.fusion import decide_and_stop
+from streamcut.data.fusion import decide_and_stop, rank
 from streamcut.data.protocol import Draws, Endpoint, Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Study
@@ -85,7 +85,18 @@ class Evidence:
     def accuracy(self, system: System) -> float:
         return float((self.decisions(system) == self.samples.labels).mean())
 
-    def pair(self, reference: System, candidate: System) -> PairedDecisions:
+    def ranks(self, system: System) -> Integers:
+        """Each label's place in the system's scores, from 0."""
+        labels, spaces = self.samples.labels, self.study.spaces
+        return self.remember(
+            ("ranks", repr(system)),
+            lambda: rank(system, self.scores(system.streams), spaces, labels),
+        )
+
+    def pair(self, reference: System, candidate: System, *also: Endpoint) -> PairedDecisions:
+        """With all that the protocol's endpoints need, and any others."""
+        is_ranked = any(endpoint.k > 1 for endpoint in (*self.protocol.endpoints, *also))
+
         def build() -> PairedDecisions:
             return PairedDecisions(
                 labels=self.samples.labels,
@@ -93,9 +104,11 @@ class Evidence:
                 candidate=self.decisions(candidate),
                 classes=self.classes,
                 repeats=len(self.study.seeds),
+                groups=self.samples.groups,
+                ranks=(self.ranks(reference), self.ranks(candidate)) if is_ranked else None,
             )
 
-        return self.remember(("pair", repr(reference), repr(candidate)), build)
+        return self.remember(("pair", repr(reference), repr(candidate), is_ranked), build)
 
     def clusters(self, column: str | None) -> tuple[Grouping, Draws | None]:
         """The clusters and their draws, which are frozen for the protocol's own column."""
@@ -115,7 +128,7 @@ class Evidence:
     ) -> list[Estimate]:
         def build() -> list[Estimate]:
             grouping, draws = self.clusters(column)
-            pair = self.pair(reference, candidate)
+            pair = self.pair(reference, candidate, *only)
             return estimate(pair, grouping, self.protocol, draws, only=only)
 
         return self.remember(("estimates", repr(reference), repr(candidate), column, only), build)

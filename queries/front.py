@@ -4,18 +4,17 @@ Inside this file a subset is a whole number, with one bit for each stream.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from streamcut.data.costs import Costs
-from streamcut.data.fusion import decide
+from streamcut.data.fusion import decide, rank
 from streamcut.data.protocol import Endpoint
-from streamcut.data.samples import Grouping
-from streamcut.data.systems import Integers, System
+from streamcut.data.systems import System
+from streamcut.queries import scopes
 from streamcut.queries.contests import Contests
-from streamcut.queries.counts import cluster_counts
 from streamcut.queries.evidence import Evidence
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.verdict import estimate
@@ -45,17 +44,18 @@ def undominated(cost: Sequence[float], quality: Sequence[float]) -> list[int]:
     return list(order[np.r_[True, np.diff(best) > 0]].tolist())
 
 
-def _pair(evidence: Evidence, reference: System, kept: Sequence[str]) -> PairedDecisions:
+def _pair(
+    evidence: Evidence, reference: System, endpoint: Endpoint, kept: Sequence[str]
+) -> PairedDecisions:
     """Not remembered: so many would push all else out."""
-    decisions = decide(reference.keeping(kept), evidence.scores(kept), evidence.study.spaces)
-    return replace(evidence.pair(reference, reference), candidate=decisions)
+    fusing = reference.keeping(kept), evidence.scores(kept), evidence.study.spaces
+    ranks = rank(*fusing, evidence.samples.labels) if endpoint.k > 1 else None
+    return evidence.pair(reference, reference, endpoint).with_candidate(decide(*fusing), ranks)
 
 
 def _quality(pair: PairedDecisions, endpoint: Endpoint) -> float:
-    """The candidate's."""
-    together = Grouping(["all"], np.zeros(len(pair.labels), np.int64))
-    tally = cluster_counts(pair, endpoint, together)
-    return float(tally.values(tally.total)[1])
+    """The candidate's; of levels in turn, the lowest."""
+    return min(candidate for _, candidate in scopes.values(pair, endpoint))
 
 
 class _Trials:
@@ -63,11 +63,13 @@ class _Trials:
 
     def __init__(self, evidence: Evidence, reference: System, endpoint: Endpoint, costs: Costs):
         self.streams, self._endpoint, self._costs = reference.fused_streams, endpoint, costs
-        self._pair = evidence.pair(reference, reference)
+        self._evidence, self._reference = evidence, reference
         self._contests = Contests.of(
             reference, evidence.scores(self.streams), evidence.study.spaces
         )
-        each = self._contests.values + _WORK_PER_SAMPLE * len(evidence.samples) + _WORK_PER_SUBSET
+        every_score = len(evidence.samples) * evidence.classes * len(self.streams)
+        values = self._contests.values if endpoint.k == 1 else every_score
+        each = values + _WORK_PER_SAMPLE * len(evidence.samples) + _WORK_PER_SUBSET
         self.affordable = WORK // each
         self.quality: dict[int, float] = {}
 
@@ -79,13 +81,17 @@ class _Trials:
 
     def run(self, subsets: Iterable[int]) -> None:
         new = sorted({*subsets} - self.quality.keys() - {0})
-        members = np.array([[s >> bit & 1 for bit in range(len(self.streams))] for s in new], bool)
-        self.quality.update(
-            zip(new, map(self._rate, self._contests.decisions(members)), strict=True)
-        )
+        qualities = (_quality(pair, self._endpoint) for pair in self._pairs(new))
+        self.quality.update(zip(new, qualities, strict=True))
 
-    def _rate(self, decisions: Integers) -> float:
-        return _quality(replace(self._pair, candidate=decisions), self._endpoint)
+    def _pairs(self, subsets: list[int]) -> Iterable[PairedDecisions]:
+        evidence, reference, endpoint = self._evidence, self._reference, self._endpoint
+        if endpoint.k > 1:  # contests keep only the classes that could come first
+            return (_pair(evidence, reference, endpoint, self.names(s)) for s in subsets)
+        bits = range(len(self.streams))
+        members = np.array([[subset >> bit & 1 for bit in bits] for subset in subsets], bool)
+        pair = evidence.pair(reference, reference)
+        return map(pair.with_candidate, self._contests.decisions(members))
 
     def of_size(self, size: int) -> list[int]:
         """The best first."""
@@ -142,14 +148,14 @@ def best_subsets(evidence: Evidence, reference: System, endpoint: Endpoint, cost
 
     def judged(kept: tuple[str, ...]) -> dict[str, object]:
         pair, (grouping, draws) = (
-            _pair(evidence, reference, kept),
+            _pair(evidence, reference, endpoint, kept),
             evidence.clusters(evidence.protocol.cluster),
         )
         (estimated,) = estimate(pair, grouping, evidence.protocol, draws, only=[endpoint])
         return {
             "streams": kept,
             "cost": costs.of(kept),
-            "quality": estimated.candidate,
+            "quality": min(e.candidate for e in estimated.levels.values() or [estimated]),
             "delta": estimated.delta,
             "bootstrap_bound": estimated.bootstrap_bound,
             "cautious_bound": estimated.cautious_bound,
@@ -164,7 +170,7 @@ def contributions(evidence: Evidence, reference: System, endpoint: Endpoint) -> 
     every = reference.fused_streams
 
     def quality(kept: Sequence[str]) -> float:
-        return _quality(_pair(evidence, reference, kept), endpoint) if kept else np.nan
+        return _quality(_pair(evidence, reference, endpoint, kept), endpoint) if kept else np.nan
 
     def build() -> pd.DataFrame:
         without = np.array([quality([s for s in every if s != name]) for name in every])

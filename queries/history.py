@@ -32,7 +32,7 @@ def _estimates_key(evidence: Evidence) -> str:
     return digest(
         _samples_key(study),
         _judged_keys(study),
-        [(endpoint.metric, endpoint.classes) for endpoint in protocol.endpoints],
+        [endpoint.model_dump(exclude={"name", "margin_pp"}) for endpoint in protocol.endpoints],
         [
             protocol.cluster,
             protocol.alpha,

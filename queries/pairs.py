@@ -1,6 +1,7 @@
 """Two systems' decisions on the same samples, and the plain counts that follow from them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from streamcut.data.samples import Grouping
 from streamcut.data.systems import Integers
 
 Outcome = Literal["both_correct", "lost", "gained", "same_wrong", "other_wrong"]
@@ -21,6 +23,38 @@ class PairedDecisions:
     candidate: Integers
     classes: int
     repeats: int = 1  # how often each clip occurs: once for each seed
+    groups: Mapping[str, Grouping] = field(default_factory=dict)
+    ranks: tuple[Integers, Integers] | None = None  # the label's, in each system; for top-k alone
+
+    @property
+    def clips(self) -> int:
+        """The rows are these, once under each seed in turn."""
+        return len(self.labels) // self.repeats
+
+    def take(self, rows: Integers) -> "PairedDecisions":
+        return replace(
+            self,
+            labels=self.labels[rows],
+            reference=self.reference[rows],
+            candidate=self.candidate[rows],
+            groups={name: grouping.take(rows) for name, grouping in self.groups.items()},
+            ranks=self.ranks and (self.ranks[0][rows], self.ranks[1][rows]),
+        )
+
+    def with_candidate(
+        self, decisions: Integers, ranks: Integers | None = None
+    ) -> "PairedDecisions":
+        both = None if ranks is None or self.ranks is None else (self.ranks[0], ranks)
+        return replace(self, candidate=decisions, ranks=both)
+
+    def within_top(self, k: int) -> "PairedDecisions":
+        """With the label as the decision wherever it is among a system's best k."""
+        assert self.ranks is not None
+        reference, candidate = (
+            np.where(ranks < k, self.labels, said)
+            for ranks, said in zip(self.ranks, (self.reference, self.candidate), strict=True)
+        )
+        return replace(self, reference=reference, candidate=candidate, ranks=None)
 
     @cached_property
     def reference_right(self) -> NDArray[np.bool_]:

@@ -73,6 +73,18 @@ def bootstrap(counts: Sequence[Counts], draws: Draws, *, by_kind: bool = False) 
     return _replicates(counts, clusters, batches, len(draws))
 
 
+def bootstrap_parts(parts: Sequence[tuple[Counts, Integers]], draws: Draws) -> list[Floats]:
+    """For counts of some clusters alone, at these places. Each skips the draws that lack them."""
+    widest = max(max(counts.by_cluster.shape) for counts, _ in parts)
+    batches = list(_multiplicities(draws, max(_FEWEST_AT_ONCE, _BLOCK_VALUES // widest)))
+    found = []
+    for counts, places in parts:
+        held = (batch[places] for batch in batches)
+        supported = (batch[:, batch.any(axis=0)] for batch in held if batch.any())
+        found.append(_replicates([counts], slice(None), supported, len(draws))[0])
+    return found
+
+
 def bootstrap_many(
     counts: Sequence[Counts],
     replicates: int,

@@ -100,6 +100,8 @@ class Study(Validated):
             return self
         if protocol.cost_basis == "declared" and self.costs is None:
             raise ValueError("the basis is declared, but no stream has a cost. Give each one.")
+        for name in self.systems.keys() & set(protocol.systems) if protocol.needs_ranks else ():
+            self.require_scores(self.systems[name].streams, "top-k accuracy")
         reference = self.systems.get(protocol.reference)
         if (
             protocol.search
@@ -244,6 +246,7 @@ class Study(Validated):
         judged = [self._fusion(reference), candidate]
         if protocol.required_saving_percent is not None:
             judged.append([self.stated_costs.of_stream(name) for name in self.judged_streams])
+        judged += [self.groups.get(name) for e in protocol.endpoints for name in e.groups]
         # No valid record has blank names, so these copies are not checked.
         endpoints = tuple(e.model_copy(update={"name": ""}) for e in protocol.endpoints)
         nameless = {"reference": "", "candidate": "", "cluster": None, "endpoints": endpoints}

@@ -46,23 +46,24 @@ class Walk:
         evidence, plan, steps = self.evidence, self.plan, []
         whole, accuracy = plan.costs.of(self.reference.streams), evidence.accuracy(self.reference)
         scores = evidence.scores([*self.reference.streams, *plan.scouts])
-        outcomes = step_outcomes(plan, scores, evidence.study.spaces)
+        outcomes = step_outcomes(plan, scores, evidence.study.spaces, ranked=self._fair.ranked)
         last: tuple[bytes, ...] = ()
         bounds: tuple[float, ...] = ()
-        for index, ((decisions, cost), out_of_fold) in enumerate(
+        for index, ((decided, cost), out_of_fold) in enumerate(
             zip(outcomes, self._fair.out_of_fold(scores), strict=False)
         ):
             if cost >= whole * (1 - _ROUNDING):
                 continue
-            decided = tuple(d.tobytes() for d in (decisions, out_of_fold) if d is not None)
-            if decided != last:  # neighbouring steps often decide alike
-                last, bounds = decided, self._fair.of(decisions, out_of_fold)
+            key = decided.key + (out_of_fold.key if out_of_fold else ())
+            if key != last:  # neighbouring steps often decide alike
+                last, bounds = key, self._fair.of(decided, out_of_fold)
+            right = decided.decisions == evidence.samples.labels
             steps.append(
                 Step(
                     index=index,
                     cost=cost,
                     saving=1 - cost / whole,
-                    top1_change=float((decisions == evidence.samples.labels).mean()) - accuracy,
+                    top1_change=float(right.mean()) - accuracy,
                     bounds=bounds,
                 )
             )
@@ -71,7 +72,8 @@ class Walk:
     @cached_property
     def unchanged_bounds(self) -> tuple[float, ...]:
         """Those of a system that changes no decision. Few samples keep even these low."""
-        return tuple(self._fair.cautious(self.evidence.pair(self.reference, self.reference)))
+        pair = self.evidence.pair(self.reference, self.reference)
+        return tuple(self._fair.cautious(pair, e) for e in self.evidence.protocol.endpoints)
 
     def affordable(self, budget: float | None) -> list[Step]:
         """Costs need no labels, so the walk may start at the first step within the budget."""
