@@ -7,6 +7,7 @@ from streamcut.queries import systems
 from streamcut.queries.timings import required_saving
 from streamcut.views.figures import frames as figures
 from streamcut.views.tables import frames as tables
+from streamcut.views.words import about_time
 
 chosen = state.open_page(
     "Do fewer frames save time?",
@@ -41,7 +42,7 @@ with left:
     widgets.chart(figure, "Accuracy against frames read; the candidate is red", key="reads")
 with right:
     if temporal_table["saving"].isna().all():
-        st.info("No system has been timed. Choose each as the candidate and use the Latency page.")
+        st.info(widgets.escaped(about_time.none_against(evidence, chosen.reference)))
     else:
         widgets.chart(
             figures.savings_against_ceilings(temporal_table, required_saving(evidence)),

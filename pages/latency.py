@@ -58,7 +58,7 @@ with st.container(border=True):
                 "people": pick("People", (2, 1)),
             }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        has_clips = all(stream.clips for stream in streams)
+        has_clips = all(stream.clips and evidence.source.clips(stream.clips) for stream in streams)
         offered = ("quick", "resident", "store") if has_clips else ("quick", "resident")
         settings = {
             "protocol": pick("Protocol", offered, format_func=str.title, help=PROTOCOLS),
@@ -164,10 +164,11 @@ widgets.table(tables.spread(summary), what_if=what_if)
 if summary.timing.peak_memory_mb:
     widgets.table(tables.memory(summary), what_if=what_if)
 st.subheader("History", anchor=False)
-st.caption("Timings are never pooled: hosts, devices, engines and protocols differ.")
+st.caption("Timings are never pooled: networks, hosts, devices, engines and protocols differ.")
 widgets.table(
     tables.history(
         [timings.summary_of(evidence, key) for key in list(timings_by_key)[:20]],
         timings.summary_of(evidence, counting),
-    )
+    ),
+    wrapped=True,
 )

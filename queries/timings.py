@@ -28,6 +28,16 @@ def timings_of(comparison: Comparison) -> dict[str, Timing]:
     return stored.by_work.get(work, {})
 
 
+def timed_references(evidence: Evidence) -> list[str]:
+    """The systems against which another has been timed."""
+    names = evidence.study.systems
+    return [
+        reference
+        for reference in names
+        if any(timings_of(Comparison(evidence, reference, candidate)) for candidate in names)
+    ]
+
+
 def planned(comparison: Comparison) -> str | None:
     """The first timing under the protocol's settings, so that no later one changes a verdict."""
     plan, timed = comparison.evidence.protocol.latency, timings_of(comparison)

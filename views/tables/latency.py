@@ -10,6 +10,7 @@ from streamcut.queries.latency import ROLES, TimingSummary
 from streamcut.queries.verdict import Verdict, worst
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words import about_time
 
 
 def savings(summary: TimingSummary, required: float | None) -> Table:
@@ -84,17 +85,12 @@ def history(summaries: Sequence[TimingSummary], counting: TimingSummary) -> Tabl
     rows = [
         {
             "Taken (UTC)": f"{summary.timing.created:%Y-%m-%d %H:%M:%S}",
-            "Protocol": summary.timing.settings.protocol,
-            "Counts": "yes" if summary.timing == counting.timing else "",
-            "Regime": words.REGIMES.get(summary.regime.name, summary.regime.name),
-            "Saving (%)": 100 * summary.regime.saving,
+            "What was timed": about_time.what_was_timed(summary.timing),
+            "How": about_time.how_it_was_timed(summary),
             "Reference (ms)": summary.regime.reference.mean_ms,
             "Candidate (ms)": summary.regime.candidate.mean_ms,
-            "Networks": summary.timing.networks,
-            "Streams": "side by side" if summary.timing.settings.side_by_side else "in turn",
-            "Engine": summary.timing.runtime,
-            "Device": summary.timing.device,
-            "Host": summary.timing.host,
+            "Saving (%)": 100 * summary.regime.saving,
+            "Counts": "yes" if summary.timing == counting.timing else "",
         }
         for summary in summaries
     ]

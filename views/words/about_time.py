@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from streamcut.data.phrases import listed
 from streamcut.data.store.records import Timing
 from streamcut.queries import timings
-from streamcut.queries.evidence import Comparison
+from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import TimingSummary
 from streamcut.views.words import REGIMES, VERDICTS, about_cost, counted
 
@@ -84,6 +85,16 @@ def _timed_requirement(comparison: Comparison) -> str | None:
     return f"{text}."
 
 
+def none_against(evidence: Evidence, reference: str) -> str:
+    advice = "choose each as the candidate and use the Latency page."
+    if not (others := timings.timed_references(evidence)):
+        return f"No system has been timed. To time them, {advice}"
+    return (
+        f"The timings are against {listed(others)}, not {reference}. Change the reference back to "
+        f"see them. To time systems against {reference}, {advice}"
+    )
+
+
 def standing(comparison: Comparison, key: str) -> str:
     """Whether a timing is the one that counts."""
     counting = timings.counting(comparison)
@@ -93,6 +104,23 @@ def standing(comparison: Comparison, key: str) -> str:
         f"This timing decides nothing. The one that counts is of "
         f"{counting.timing.created:%Y-%m-%d %H:%M:%S} UTC, with a saving of "
         f"{counting.regime.saving:.1%} ({basis(counting)})."
+    )
+
+
+def what_was_timed(timing: Timing) -> str:
+    return (
+        f"{timing.candidate} against {timing.reference}: {timing.networks}; "
+        f"{'random' if timing.random_weights else 'trained'} weights; "
+        f"{'random input' if timing.random_clips else 'test clips'}"
+    )
+
+
+def how_it_was_timed(summary: TimingSummary) -> str:
+    timing, regime = summary.timing, summary.regime.name
+    return (
+        f"{timing.settings.protocol.title()} protocol, {REGIMES.get(regime, regime).lower()}; "
+        f"streams {'side by side' if timing.settings.side_by_side else 'in turn'}; "
+        f"{timing.runtime} on {timing.device} ({timing.host})"
     )
 
 
