@@ -75,7 +75,7 @@ def test_clips_and_classes_follow_where_samples_stop(search, scores):
 
 def test_the_report_of_a_search_that_found_nothing_passes_nothing(search):
     report = build_report(search(margin=0.01))
-    assert (report.verdict, "Search" in report.sections) == ("not_met", True)
+    assert (report.overview.verdict, "Search" in report.sections) == ("not_met", True)
     assert not any((table.frame == "Met").any(axis=None) for table in report.tables)
 
 

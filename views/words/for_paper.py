@@ -1,0 +1,104 @@
+"""A study's methods and results as one paragraph, to paste into a paper or a review."""
+
+from typing import TYPE_CHECKING
+
+from streamcut.data import VERSION
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.verdict import Estimate
+from streamcut.views import words
+from streamcut.views.words import (
+    about_search,
+    about_study,
+    about_time,
+    about_verdict,
+    counted,
+    listed,
+    pp,
+    precision,
+)
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
+
+_MOST_ENDPOINTS = 6
+_CONCLUSIONS = {
+    "met": "The candidate therefore met the protocol.",
+    "inconclusive": "The outcome is inconclusive: the protocol was not shown to be met.",
+    "not_met": "The candidate did not meet the protocol.",
+}
+
+
+def _design(result: "Result") -> str:
+    comparison, study = result.comparison, result.study
+    reference = about_study.system(comparison.reference, list(study.streams))
+    seeds = len(study.seeds)
+    samples = counted(study.size // seeds, f"{'simulated ' * study.simulated}test sample")
+    data = f"on the same {samples}{f', each under {seeds} seeds' * (seeds > 1)}"
+    if search := result.search:
+        return (
+            f"We searched for a {search.kind} that is cheaper than a reference ({reference}) and "
+            f"non-inferior to it, {data}. The candidates were put in order without the test "
+            "labels and tested in that order until the first failure."
+        )
+    candidate = about_study.system(comparison.candidate, list(study.streams))
+    return (
+        f"We tested whether a candidate ({candidate}) is non-inferior to a reference "
+        f"({reference}), {data}."
+    )
+
+
+def _method(comparison: Comparison) -> str:
+    protocol = comparison.evidence.protocol
+    endpoints = len(protocol.endpoints)
+    shared = f", divided among {endpoints} endpoints" * (endpoints > 1)
+    return (
+        "Differences are candidate minus reference, in percentage points (pp). An endpoint passes "
+        "if its margin lies below all its lower confidence bounds: a basic bootstrap bound, a "
+        "jackknife bound with an allowance for skew, and a score bound after Tango (1998). The "
+        f"error rate was {100 * protocol.alpha:g}%{shared}. {about_verdict.resampling(comparison)}"
+    )
+
+
+def _outcome(estimate: Estimate, digits: int) -> str:
+    margin, lowest = estimate.endpoint.margin, estimate.lower_bound
+    bound = "no bound" if lowest is None else f"lowest bound {pp(lowest, digits)}"
+    return (
+        f"{estimate.endpoint.name} was {estimate.reference:.{digits}%} for the reference and "
+        f"{estimate.candidate:.{digits}%} for the candidate ({pp(estimate.delta, digits)}; "
+        f"{bound}; margin {pp(margin, precision.of_margins([margin]))}; "
+        f"{words.VERDICTS[estimate.verdict(margin)].lower()})."
+    )
+
+
+def _outcomes(comparison: Comparison) -> list[str]:
+    """Of many endpoints the first few are given, and any others that failed are named."""
+    estimates, digits = comparison.estimates, precision.decimals(comparison)
+    sentences = [_outcome(estimate, digits) for estimate in estimates[:_MOST_ENDPOINTS]]
+    if others := estimates[_MOST_ENDPOINTS:]:
+        failing = [e.endpoint.name for e in others if e.verdict(e.endpoint.margin) != "met"]
+        named = f" These did not: {listed(failing)}." if failing else ""
+        more = counted(len(others), "more endpoint")
+        sentences.append(f"Of {more}, {len(others) - len(failing):,} passed.{named}")
+    return sentences
+
+
+def paragraph(result: "Result") -> str:
+    """For a result that has a verdict."""
+    comparison, search = result.comparison, result.search
+    found = [about_search.headline(search, result.margins, result.cost)] if search else []
+    if search is None or search.found:
+        found += [
+            *_outcomes(comparison),
+            about_verdict.decisions(result.paired),
+            about_time.saving(result),
+            _CONCLUSIONS[str(result.verdict)],
+        ]
+    return " ".join(
+        [
+            _design(result),
+            _method(comparison),
+            *found,
+            about_verdict.standing(result),
+            f"The analysis used Streamcut {VERSION}.",
+        ]
+    )
