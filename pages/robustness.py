@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from streamcut.pages.shared import controls, link, navigation, state, widgets
+from streamcut.pages.shared import controls, left_out, link, navigation, state, widgets
 from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import influence
 from streamcut.queries.explore import normalisation_disagreements
 from streamcut.views import words
-from streamcut.views.figures import quality as figures
 from streamcut.views.tables import quality as tables
 from streamcut.views.tables.latency import with_required_saving
 from streamcut.views.words import about_search, about_time
@@ -40,9 +40,9 @@ if column != protocol_cluster:
         f"This is by {column or 'sample'}; the study clusters by {protocol_cluster or 'sample'}."
     )
 widgets.what_if_line(what_if)
-with st.spinner("Resampling"):
-    estimates = evidence.estimates(comparison.reference, comparison.candidate, column)
+left_out.show(chosen.result, column, what_if)
 
+estimates = influence.clustered_by(comparison, column)
 st.subheader("The bounds side by side", anchor=False)
 st.caption(
     "The bootstrap is the paper's bound. The jackknife allows for few clusters, and with skew "
@@ -53,21 +53,9 @@ widgets.table(tables.bounds(estimates), what_if=what_if)
 if saving := about_time.requirement(chosen.result):
     st.markdown(escaped(saving))
 
-st.subheader("Leaving one cluster out", anchor=False)
-st.caption(
-    "A point far from its dotted line is a cluster that carries the result. These are not "
-    "confidence bounds."
-)
-levels = evidence.clusters(column)[0].levels
-widgets.chart(
-    figures.leave_one_out(estimates, levels, column or "sample"),
-    "The difference without each cluster",
-    key="left_out",
-)
-widgets.table(tables.leave_one_out(estimates), what_if=what_if)
-
 st.subheader("One margin for all endpoints", anchor=False)
-savings = [chosen.result.saving_verdict] * len(tables.SWEEP_PP)
+on_cost = "not_met" if chosen.result.exceeds_budget else chosen.result.saving_verdict
+savings = [on_cost] * len(tables.SWEEP_PP)
 widgets.table(
     with_required_saving(tables.margin_sweep(estimates), "Study", savings),
     what_if=f"{what_if} Each row replaces the study's margins.",

@@ -151,7 +151,7 @@ def stricter_clusters(comparison: Comparison, margins: Mapping[str, float]) -> I
 
 def _classes_left_out(comparison: Comparison) -> Iterator[str]:
     """Accuracy over all samples promises nothing about any one class, so it needs no notice."""
-    names = comparison.study.class_names
+    names = comparison.study.class_labels
     for estimate in comparison.estimates:
         endpoint, left_out = estimate.endpoint, estimate.classes_left_out
         if left_out and (endpoint.classes or endpoint.metric == "macro_f1"):

@@ -29,7 +29,7 @@ from streamcut.queries.notices import result_notices
 from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.search.answer import SearchAnswer, explored_answer, stored_answer
 from streamcut.queries.stored_source import stored_evidence
-from streamcut.queries.verdict import Verdict, worst
+from streamcut.queries.verdict import Estimate, Verdict, worst
 from streamcut.views import claims, result_json, summary
 
 if TYPE_CHECKING:
@@ -136,9 +136,13 @@ class Result:
     def verdict(self) -> Verdict | None:
         if self.study.protocol is None and not self.is_what_if:
             return None
+        return self.verdict_on(self.comparison.estimates)
+
+    def verdict_on(self, estimates: Sequence[Estimate]) -> Verdict:
+        """By the same rules and costs, from estimates that were made another way."""
         if (search := self.search) and not search.found:
             return "not_met"  # the reference would pass against itself
-        judged = zip(self.comparison.estimates, self.margins, strict=True)
+        judged = zip(estimates, self.margins, strict=True)
         verdicts = [estimate.verdict(margin) for estimate, margin in judged]
         affordable: Verdict = "not_met" if self.exceeds_budget else "met"
         return worst([*verdicts, self.saving_verdict or "met", affordable])
@@ -234,7 +238,7 @@ class Result:
     @property
     def by_class(self) -> pd.DataFrame:
         groups = slices.class_groups(self.evidence.protocol, self.evidence.classes)
-        shifts = slices.class_shifts(self.comparison.pair, self.study.class_names, groups)
+        shifts = slices.class_shifts(self.comparison.pair, self.study.class_labels, groups)
         return _named_first(shifts)
 
     @property

@@ -1,0 +1,44 @@
+"""The Robustness page's section on leaving one cluster out."""
+
+import streamlit as st
+
+from streamcut.library.result import Result
+from streamcut.pages.shared import filters, widgets
+from streamcut.pages.shared.widgets import escaped
+from streamcut.queries import influence
+from streamcut.queries.drill import Filter
+from streamcut.views.figures import quality as figures
+from streamcut.views.tables import quality as tables
+from streamcut.views.words import about_influence, precision
+
+
+def show(result: Result, column: str | None, what_if: str) -> None:
+    st.subheader("Leaving one cluster out", anchor=False)
+    comparison = result.comparison
+    with st.spinner("Judging again"):
+        estimates = influence.clustered_by(comparison, column)
+        extremes = influence.most_influential(comparison, column)
+    levels = result.evidence.clusters(column)[0].levels
+    if not extremes:
+        st.info(escaped(about_influence.nothing_to_leave_out(levels, column)))
+        return
+    verdict = result.verdict_on(estimates)
+    judged = [(e, result.verdict_on(e.estimates) if e.estimates else None) for e in extremes]
+    judged.sort(key=lambda each: each[1] == verdict)  # one that changes the verdict matters most
+    digits = precision.decimals(comparison)
+    st.markdown(escaped(about_influence.without_each(judged, verdict, column, digits)))
+    if column is not None:
+        cluster = judged[0][0].cluster
+        filters.point_to_clips(
+            escaped(f"The lost and gained samples of {about_influence.named(cluster, column)}"),
+            Filter(outcome="flipped", group=(column, cluster)),
+            comparison,
+        )
+    figure = figures.leave_one_out(estimates, levels, column or "sample")
+    widgets.chart(figure, "The difference without each cluster", key="left_out")
+    st.caption(
+        "Each point is the difference without one cluster, and each dotted line that with all. "
+        "Only the two extremes of the endpoint with the least room above its margin are judged "
+        "again, with all the bounds."
+    )
+    widgets.table(tables.leave_one_out(estimates), what_if=what_if)

@@ -1,0 +1,75 @@
+"""The clusters that move a result most, and the study judged again without them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.verdict import Estimate, estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeftOut:
+    cluster: str
+    whole: Estimate  # of the endpoint by which the cluster was picked, on all clusters
+    delta: float  # of that endpoint, without the cluster
+    ties: int  # other clusters that move it as far
+    estimates: list[Estimate] | None  # of the rest; None if an endpoint has no sample there
+
+
+def _with_search_bounds(comparison: Comparison, estimates: list[Estimate]) -> list[Estimate]:
+    """The search is not run again, so its answer can never pass more easily than in the study."""
+    own = zip(estimates, comparison.estimates, strict=True)
+    return [replace(new, search_bound=old.search_bound) for new, old in own]
+
+
+def clustered_by(comparison: Comparison, column: str | None) -> list[Estimate]:
+    estimates = comparison.evidence.estimates(comparison.reference, comparison.candidate, column)
+    return _with_search_bounds(comparison, estimates)
+
+
+def _without(comparison: Comparison, column: str | None, cluster: int) -> list[Estimate] | None:
+    """With fresh draws: the same as for a study that never had the cluster."""
+    evidence, protocol = comparison.evidence, comparison.evidence.protocol
+
+    def build() -> list[Estimate] | None:
+        grouping = evidence.clusters(column)[0]
+        rows = np.flatnonzero(grouping.codes != cluster)
+        pair, rest = comparison.pair.take(rows), grouping.take(rows)
+        if not all(
+            e.counted(pair.labels, pair.classes, pair.groups).any() for e in protocol.endpoints
+        ):
+            return None
+        return estimate(pair, rest, protocol, protocol.draw(pair.labels, rest, pair.classes))
+
+    key = "without", repr(comparison.reference), repr(comparison.candidate), column, cluster
+    estimates = evidence.remember(key, build)
+    return estimates and _with_search_bounds(comparison, estimates)
+
+
+def _room(estimate: Estimate) -> float:
+    bound = estimate.lower_bound
+    return (estimate.bootstrap_bound if bound is None else bound) - estimate.endpoint.margin
+
+
+def most_influential(comparison: Comparison, column: str | None) -> list[LeftOut]:
+    """On the endpoint with the least room: the cluster that pulls it most each way.
+
+    The stronger comes first. There are none where no cluster can be left out.
+    """
+    estimates = [e for e in clustered_by(comparison, column) if np.isfinite(e.left_out).any()]
+    if not estimates:
+        return []
+    whole, levels = min(estimates, key=_room), comparison.evidence.clusters(column)[0].levels
+    shifts = whole.left_out - whole.delta
+    extremes = dict.fromkeys([int(np.nanargmin(shifts)), int(np.nanargmax(shifts))])
+    return [
+        LeftOut(
+            cluster=levels[index],
+            whole=whole,
+            delta=float(whole.left_out[index]),
+            ties=int(np.count_nonzero(abs(shifts - shifts[index]) < 1e-12)) - 1,
+            estimates=_without(comparison, column, index),
+        )
+        for index in sorted(extremes, key=lambda index: -abs(shifts[index]))
+    ]

@@ -1,0 +1,49 @@
+"""The verdict without a cluster is that of a study that never had it."""
+
+import numpy as np
+import pytest
+
+import streamcut
+from streamcut.queries.influence import most_influential
+from streamcut.views.words import about_influence
+
+
+def compared(lost_by_site, keep=lambda site: site >= 0):
+    site = np.repeat(np.arange(len(lost_by_site)), 300)
+    labels, place = np.arange(len(site)) % 3, np.arange(len(site)) % 300
+    new = np.where(place < np.array(lost_by_site)[site], (labels + 1) % 3, labels)
+    rows = keep(site)
+    return streamcut.compare(
+        {"old": 9 * np.eye(3)[labels[rows]] - 1, "new": 3 * np.eye(3)[new[rows]] - 1},
+        labels[rows],
+        drop="old",
+        groups={"site": site[rows], "lab": 0 * site[rows]},
+        cluster="site",
+    )
+
+
+def test_one_cluster_can_carry_the_verdict():
+    lost = [1, 0, 1, 40, 1, 2, 1, 1]
+    result = compared(lost)
+    extremes = most_influential(result.comparison, "site")
+    assert [(each.cluster, each.ties) for each in extremes] == [("3", 0), ("1", 0)]
+    for each in extremes:
+        alone = compared(lost, lambda site, each=each: site != int(each.cluster))
+        assert result.verdict_on(each.estimates) == alone.verdict
+        assert [(e.bootstrap_bound, e.cautious_bound) for e in each.estimates] == [
+            pytest.approx((e.bootstrap_bound, e.cautious_bound)) for e in alone.comparison.estimates
+        ]
+    judged = [(each, result.verdict_on(each.estimates)) for each in extremes]
+    assert about_influence.without_each(judged, result.verdict, "site", 2) == (
+        "The cluster that matters most is site 3. Without it, the difference in Top-1 accuracy "
+        "goes from −1.96 pp to −0.33 pp, and the verdict does not survive: not met becomes met. "
+        "Without site 1, at the other extreme, it is −2.24 pp, and the verdict survives: it is "
+        "still not met."
+    )
+
+
+def test_few_clusters():
+    result = compared([0, 0])
+    assert most_influential(result.comparison, "lab") == []
+    (either,) = most_influential(result.comparison, "site")
+    assert (result.verdict, result.verdict_on(either.estimates)) == ("met", "inconclusive")

@@ -1,0 +1,55 @@
+"""Sentences on the clusters that move a result most."""
+
+from collections.abc import Sequence
+
+from streamcut.queries.influence import LeftOut
+from streamcut.queries.verdict import Verdict
+from streamcut.views.words import VERDICTS, counted, pp
+
+Judged = tuple[LeftOut, Verdict | None]
+
+
+def named(cluster: str, column: str | None) -> str:
+    kind = column or "sample"
+    return cluster if cluster.casefold().startswith(kind.casefold()) else f"{kind} {cluster}"
+
+
+def _outcome(without: Verdict | None, verdict: Verdict) -> str:
+    if without is None:
+        return "an endpoint has no sample left, so there is no verdict"
+    before, after = VERDICTS[verdict].lower(), VERDICTS[without].lower()
+    if without == verdict:
+        return f"the verdict survives: it is still {after}"
+    return f"the verdict does not survive: {before} becomes {after}"
+
+
+def without_each(
+    judged: Sequence[Judged], verdict: Verdict, column: str | None, digits: int
+) -> str:
+    """The first of `judged` matters most."""
+    (first, its_verdict), *others = judged
+    whole, name = first.whole, named(first.cluster, column)
+    if not others:
+        return (
+            f"No {column or 'sample'} matters more than another to {whole.endpoint.title}. "
+            f"Without {name}, {_outcome(its_verdict, verdict)}."
+        )
+    second, other_verdict = others[0]
+    tie = f" (tied with {counted(first.ties, 'other')})" if first.ties else ""
+    before, after, other = (pp(each.delta, digits) for each in (whole, first, second))
+    return (
+        f"The cluster that matters most is {name}{tie}. Without it, the difference in "
+        f"{whole.endpoint.title} goes from {before} to {after}, and "
+        f"{_outcome(its_verdict, verdict)}. Without {named(second.cluster, column)}, at the other "
+        f"extreme, it is {other}, and {_outcome(other_verdict, verdict)}."
+    )
+
+
+def nothing_to_leave_out(levels: Sequence[str], column: str | None) -> str:
+    kind = column or "sample"
+    cause = (
+        f"Every sample has the same {kind}, {levels[0]}"
+        if len(levels) == 1
+        else f"Each endpoint rests on one {kind}"
+    )
+    return f"{cause}, so none can be left out. Cluster by another column."
