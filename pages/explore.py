@@ -4,9 +4,11 @@ import streamlit as st
 
 from streamcut.pages.shared import by_hand, controls, navigation, state, widgets
 from streamcut.queries import explore
-from streamcut.queries.pairs import OutcomeCounts, seed_churn
+from streamcut.queries.pairs import OutcomeCounts
+from streamcut.queries.seeds import seed_spread
 from streamcut.views.figures import explore as figures
 from streamcut.views.glossary import GLOSSARY
+from streamcut.views.seeds import each_seed
 from streamcut.views.tables import quality
 
 chosen = state.open_page("What if you pick by hand?")
@@ -41,11 +43,11 @@ def calibration() -> None:
 
 
 def seeds() -> None:
-    count = len(evidence.study.seeds)
-    if count < 2:
+    if (spread := seed_spread(comparison)) is None:
         st.info(
-            "This study has one set of networks. Set `seeds = [1, 2, 3]` under `[training]` to "
-            "see how many decisions retraining alone changes."
+            "These systems have one set of networks. To see what retraining alone changes, give a "
+            'stream several score files, as in `joint = ["s1.pkl", "s2.pkl"]`, or set '
+            "`seeds = [1, 2, 3]` under `[training]`."
         )
         return
     st.caption(
@@ -55,13 +57,13 @@ def seeds() -> None:
     counts = OutcomeCounts.of(comparison.pair)
     with st.container(horizontal=True):
         st.metric("Reference to candidate", f"{counts.changed / counts.samples:.2%}", border=True)
-        for role, system in systems.items():
-            churn = seed_churn(evidence.decisions(system), count)
-            spread = f"From {churn.min():.2%} to {churn.max():.2%} over the pairs of seeds."
-            st.metric(
-                f"Between the {role}'s seeds", f"{churn.mean():.2%}", border=True, help=spread
-            )
+        for role, churn in spread.churn.items():
+            if churn is not None:
+                span = f"From {churn.min():.2%} to {churn.max():.2%} over the pairs of seeds."
+                label = f"Between the {role}'s seeds"
+                st.metric(label, f"{churn.mean():.2%}", border=True, help=span)
     widgets.table(quality.systems(evidence))
+    widgets.table(each_seed(spread, comparison))
 
 
 views = {

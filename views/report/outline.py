@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from streamcut.queries import systems, timings
 from streamcut.views.figures import latency as latency_figures
 from streamcut.views.figures import quality as quality_figures
-from streamcut.views.report import searching, streams, who_pays
+from streamcut.views.report import between_seeds, searching, streams, who_pays
 from streamcut.views.report.blocks import AtOwnMargins, Block, Chart, Listing, Passage, Reason
 from streamcut.views.report.changed import ChangedSamples
 from streamcut.views.report.what_ifs import reason
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _METHOD = (
     "Both systems decide on the same samples, from the same stored scores. For each endpoint the "
     "clusters are resampled with replacement, and the family's error rate is divided among the "
-    "endpoints. The bounds hold for these trained networks, and not for a retraining."
+    "endpoints. The verdict's bounds hold for these trained networks, and not for a retraining."
 )
 
 
@@ -82,6 +82,7 @@ def sections(
     found: dict[str, list[Block]] = {}
     if judged and differs:
         found["Verdict"] = _verdict(result)
+        found["Seeds"] = between_seeds.section(result)
     if differs:
         found["Decisions"] = who_pays.decisions(result, changed)
         found["Classes"] = who_pays.classes(result)

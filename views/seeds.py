@@ -1,0 +1,134 @@
+"""The spread between seeds and the bound that covers retraining, as sentences, tables and JSON."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from streamcut.queries.counts import Floats
+from streamcut.queries.evidence import Comparison
+from streamcut.queries.retraining import FEWEST_SEEDS
+from streamcut.queries.seeds import SeedSpread, seed_spread
+from streamcut.views import words
+from streamcut.views.tables import Table, percent
+from streamcut.views.words import precision
+
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
+
+TITLE = "Between seeds"
+
+
+def spread_of(result: "Result") -> SeedSpread | None:
+    """A search that found nothing has only the reference to compare with itself."""
+    is_judged = result.verdict is not None and not (result.search and not result.search.found)
+    return seed_spread(result.comparison) if is_judged else None
+
+
+def _bounded(spread: SeedSpread) -> bool:
+    return any(bound is not None for bound in spread.retraining_bounds.values())
+
+
+def scope(spread: SeedSpread) -> str:
+    """What each kind of bound holds for."""
+    pooled = f"The verdict pools {len(spread.seeds)} seeds, and holds for these trained networks."
+    if len(spread.seeds) < FEWEST_SEEDS:
+        return f"{pooled} A bound that covers retraining needs {FEWEST_SEEDS} seeds or more."
+    if not _bounded(spread):
+        return pooled
+    covers = "The bound with retraining is on the mean over new trainings. One alone may do worse."
+    if fixed := spread.held_fixed:
+        verb = "has" if len(fixed) == 1 else "have"
+        covers += f" It does not cover retraining {words.listed(fixed)}, which {verb} one run."
+    return f"{pooled} {covers}"
+
+
+def finding(spread: SeedSpread, comparison: Comparison, margins: Sequence[float]) -> str:
+    if not _bounded(spread):
+        return ""
+    names = (endpoint.name for endpoint in comparison.evidence.protocol.endpoints)
+    margin_of = dict(zip(names, margins, strict=True))
+    bounds = spread.retraining_bounds.items()
+    short = [name for name, bound in bounds if bound is None or bound <= margin_of[name]]
+    if short:
+        return f"With retraining, the margin is not shown to hold for {words.listed(short)}."
+    return "With retraining, every bound is above its margin."
+
+
+def churn(spread: SeedSpread) -> str:
+    shares = [
+        f"{shares.mean():.2%} of the {role}'s"
+        for role, shares in spread.churn.items()
+        if shares is not None
+    ]
+    return f"Another seed alone changes {' and '.join(shares)} decisions, on average."
+
+
+def table(spread: SeedSpread, comparison: Comparison, margins: Sequence[float]) -> Table:
+    endpoints, digits = spread.endpoints, precision.decimals(comparison, margins)
+
+    def mean_and_sd(by_seed: Floats, sign: str = "") -> str:
+        mean = f"{100 * by_seed.mean():{sign}z.{digits}f}"
+        return f"{mean} ± {100 * by_seed.std(ddof=1):.{digits}f}"
+
+    columns = {
+        "Endpoint": [e.estimate.endpoint.name for e in endpoints],
+        "Reference (%)": [mean_and_sd(e.reference) for e in endpoints],
+        "Candidate (%)": [mean_and_sd(e.candidate) for e in endpoints],
+        "Difference (pp)": [mean_and_sd(e.differences, "+") for e in endpoints],
+        "Bound for these runs (pp)": percent([e.estimate.lower_bound for e in endpoints]),
+    }
+    if _bounded(spread):
+        columns["With retraining (pp)"] = percent([e.retraining_bound for e in endpoints])
+    return Table(
+        name="seeds", title="Mean ± SD over seeds", frame=pd.DataFrame(columns), digits=digits
+    )
+
+
+def each_seed(spread: SeedSpread, comparison: Comparison) -> Table:
+    rows = [
+        (e.estimate.endpoint.name, str(seed), *percent(values))
+        for e in spread.endpoints
+        for seed, *values in zip(spread.seeds, e.reference, e.candidate, e.differences, strict=True)
+    ]
+    headings = ["Endpoint", "Seed", "Reference (%)", "Candidate (%)", "Difference (pp)"]
+    return Table(
+        name="each_seed",
+        title="Each seed",
+        frame=pd.DataFrame(rows, columns=headings),
+        digits=precision.decimals(comparison),
+    )
+
+
+def lines(result: "Result") -> list[str]:
+    if (spread := spread_of(result)) is None:
+        return []
+    shown = table(spread, result.comparison, result.margins)
+    grid = f"\n{shown.title}:\n{shown.as_text().to_string(index=False)}\n"
+    said = finding(spread, result.comparison, result.margins), scope(spread), churn(spread)
+    return [grid if spread.endpoints else "", *filter(None, said)]
+
+
+def _summary(by_seed: Floats) -> dict[str, Any]:
+    mean, sd = float(by_seed.mean()), float(by_seed.std(ddof=1))
+    return {"mean": mean, "sd": sd, "by_seed": by_seed.tolist()}
+
+
+def record(spread: SeedSpread) -> dict[str, Any]:
+    return {
+        "count": len(spread.seeds),
+        "retrained": spread.retrained,
+        "held_fixed": spread.held_fixed,
+        "churn": {
+            role: None if shares is None else float(shares.mean())
+            for role, shares in spread.churn.items()
+        },
+        "endpoints": {
+            e.estimate.endpoint.name: {
+                "reference": _summary(e.reference),
+                "candidate": _summary(e.candidate),
+                "delta": _summary(e.differences),
+            }
+            for e in spread.endpoints
+        },
+    }
