@@ -1,6 +1,6 @@
 """How often a verdict is `met` when the true loss equals the margin, and what caution costs.
 
-    python -m benchmarks.error_rates [--studies 4000] [--out FILE]
+    python -m benchmarks.error_rates [--studies 4000] [--endpoints-only] [--out FILE]
 
 Studies are simulated and judged by the product's own code: 10 classes, a margin of -1 pp, and
 a nominal 1.67% for each endpoint. A cluster's size varies within 3:1. Cases with a few
@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.endpoint_errors import DESIGNS, run_design
 from benchmarks.timing import publish
 from streamcut.data.processes import cores
 from streamcut.data.protocol import Protocol, draw_clusters
@@ -114,6 +115,7 @@ def run_case(case: Case, studies: int) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=4000)
+    parser.add_argument("--endpoints-only", action="store_true")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     cases = [Case(clusters, 4000, "exponential", 0.008) for clusters in (3, 4, 5, 7, 16, 30)]
@@ -122,10 +124,13 @@ def main() -> None:
     # In large clusters no sampling noise dilutes the skew, which is the allowance's hardest case.
     cases += [Case(3, 40_000, "exponential, large", 0.008)]
     cases += [Case(16, 4000, "one bad cluster in ten"), Case(16, 500, "rare class")]
+    cases = [] if options.endpoints_only else cases
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
         rows = list(pool.map(run_case, cases, [options.studies] * len(cases)))
-    publish({"cases": rows}, options.out)
+        by_design = pool.map(run_design, DESIGNS, [options.studies] * len(DESIGNS))
+        endpoints = [row for design in by_design for row in design]
+    publish({"cases": rows, "endpoints": endpoints}, options.out)
 
 
 if __name__ == "__main__":

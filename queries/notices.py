@@ -33,6 +33,7 @@ def result_notices(comparison: Comparison, margins: Sequence[float] | None = Non
         *_unequal_scales(evidence, [comparison.reference, comparison.candidate]),
         *_weak_reference(comparison),
         *_no_cluster(evidence),
+        *_within_a_cluster(comparison),
         *stricter_clusters(comparison, dict(zip(names, margins, strict=True))),
         *_classes_left_out(comparison),
     ]
@@ -105,6 +106,15 @@ def _no_cluster(evidence: Evidence) -> Iterator[str]:
         )
 
 
+def _within_a_cluster(comparison: Comparison) -> Iterator[str]:
+    if titles := [e.endpoint.title for e in comparison.estimates if e.within_cluster]:
+        cluster = comparison.evidence.protocol.cluster
+        yield (
+            f"Within one {cluster} the samples count as independent, and a bound holds for that "
+            f"{cluster} alone. This applies to: {'; '.join(titles)}."
+        )
+
+
 def _verdicts(estimates: Sequence[Estimate], margins: Mapping[str, float]) -> dict[str, Verdict]:
     return {n: e.verdict(margins[n]) for e in estimates if (n := e.endpoint.name) in margins}
 
@@ -154,8 +164,9 @@ def _classes_left_out(comparison: Comparison) -> Iterator[str]:
     names = comparison.study.class_labels
     for estimate in comparison.estimates:
         endpoint, left_out = estimate.endpoint, estimate.classes_left_out
-        if left_out and (endpoint.classes or endpoint.metric == "macro_f1"):
-            subject = f"The endpoint {endpoint.name}" if endpoint.classes else "Macro-F1"
+        if left_out and (endpoint.classes or endpoint.weighs_classes_equally):
+            subject = f"The endpoint {endpoint.name}" if endpoint.classes else endpoint.title
+            subject += "" if estimate.level is None else f" (for {estimate.level})"
             yield (
                 f"{subject} leaves out the classes without a test sample, {len(left_out):,} of "
                 f"{endpoint.covered(len(names)).sum():,} "

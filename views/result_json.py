@@ -68,6 +68,7 @@ def _endpoint(estimate: Estimate, margin: float, class_names: tuple[str, ...]) -
     endpoint, left_out = estimate.endpoint, estimate.left_out[~np.isnan(estimate.left_out)]
     values = "reference", "candidate", "delta", "samples", "clusters", "missed_share"
     bounds = ("bootstrap", "jackknife", "skew", "score", "cautious", "upper", "search")
+    levels = [_endpoint(level, margin, class_names) for level in estimate.levels.values()]
     return {
         "name": endpoint.name,
         "metric": endpoint.metric,
@@ -83,6 +84,9 @@ def _endpoint(estimate: Estimate, margin: float, class_names: tuple[str, ...]) -
         "better": estimate.better,
         "worse": bool(estimate.worse),
         "worse_than_margin": bool(estimate.shown_worse(margin)),
+        **endpoint.model_dump(mode="json", include={"k", "where", "each"}, exclude_defaults=True),
+        **({} if estimate.level is None else {"level": estimate.level}),
+        **({"levels": levels} if levels else {}),
     }
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from streamcut.data.claims import Claims
 from streamcut.data.costs import Basis, CostsByStream, Unit
+from streamcut.data.endpoint_options import with_options
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.imports.naming import as_name, cut_name, folder_name
 from streamcut.data.imports.two_systems import PAPER_WEIGHTS, two_systems
@@ -25,6 +26,7 @@ class JudgingOptions(Validated):
     weights: dict[str, float] | tuple[float, ...] | None = None
     cluster: str | None = None
     margin: float | None = Field(default=None, gt=-100, lt=100)  # in pp, with either sign
+    endpoints: tuple[str | dict[str, Any], ...] = ()  # beside the usual ones
     search: Search | None = None
     costs: CostsByStream = {}
     cost_unit: Unit | None = None
@@ -35,14 +37,13 @@ class JudgingOptions(Validated):
     def protocol_changes(self, endpoints: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         if self.costs and self.cost_basis not in (None, "declared"):
             raise InputError(f"costs are given, but the basis is {self.cost_basis}. Leave one out.")
-        margin = {} if self.margin is None else {"margin_pp": -abs(self.margin)}
         return stated(
             {
                 "cluster": self.cluster,
                 "cost_basis": self.cost_basis,
                 "required_saving_percent": self.required_saving,
                 "search": self.search and self.search.as_toml(),
-                "endpoints": [{**endpoint, **margin} for endpoint in endpoints],
+                "endpoints": with_options(endpoints, self.endpoints, self.margin),
             }
         )
 

@@ -86,6 +86,7 @@ def _judging(typed: Typed) -> dict[str, Any]:
             key: typed[key] for key in ("name", "cluster", "margin", "cost_unit", "required_saving")
         },
         "search": search,
+        "endpoints": typed["endpoint"] or (),
         "reference": _items(typed.get("reference")),
         "weights": _weights(typed["weights"]),
         "costs": _costs(typed["cost"]),

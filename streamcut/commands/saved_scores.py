@@ -21,6 +21,14 @@ Labels = Annotated[Path | None, Option(help="Labels and groups.")]
 Weights = Annotated[list[str] | None, Option(help="One for each file, in order.")]
 Cluster = Annotated[str | None, Option(metavar="COLUMN", help="The group to resample, or none.")]
 Margin = Annotated[float | None, Option(metavar="PP", help="The loss that you accept.")]
+Endpoints = Annotated[
+    list[str] | None,
+    Option(
+        metavar="SPEC",
+        help="Also judge top5, mean_class_accuracy, newly_wrong,cap=2, top1,each=GROUP or "
+        "top1,GROUP=LEVEL,margin=3.",
+    ),
+]
 Groups = Annotated[
     list[str] | None, Option(metavar="NAME=REGEX", help="Take a group from the sample ids.")
 ]
@@ -66,6 +74,7 @@ def search(
     ] = None,
     labels: Labels = None,
     margin: Margin = None,
+    endpoint: Endpoints = None,
     cluster: Cluster = None,
     group: Groups = None,
     cost: Costs = None,
@@ -129,6 +138,7 @@ def compare(
     weights: Weights = None,
     cluster: Cluster = None,
     margin: Margin = None,
+    endpoint: Endpoints = None,
     group: Groups = None,
     cost: Costs = None,
     cost_unit: CostUnit = None,

@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from streamcut.data.systems import Space
-from streamcut.library.given import judging_options, names, prepare_given
+from streamcut.library.given import (
+    GivenEndpoints,
+    judging_options,
+    listed_endpoints,
+    names,
+    prepare_given,
+)
 from streamcut.library.result import FilePath, Result
 
 
@@ -19,6 +25,7 @@ def compare(
     groups: Any = None,
     cluster: str | None = None,
     margin: float | None = None,
+    endpoints: GivenEndpoints = (),
     weights: Mapping[str, float] | Sequence[float] | None = None,
     costs: Mapping[str, float] | None = None,
     cost_unit: str | None = None,
@@ -59,6 +66,9 @@ def compare(
     margin : float, optional
         The loss that you accept, in percentage points. By default 1 for top-1 accuracy and 1.5 for
         macro-F1.
+    endpoints : list of str or dict, optional
+        More to judge, such as "top5", "mean_class_accuracy", "newly_wrong,cap=2" or
+        "top1,each=subject,margin=3". A dict has the keys of an endpoint in a study file.
     weights : dict of str to float, or list of float, optional
         One for each stream. By default equal, or the paper's for joint, bone and their motions.
     costs : dict of str to float, optional
@@ -118,6 +128,7 @@ def compare(
             "reference": names(reference),
             "candidate": names(candidate),
             "claims": claims or {},
+            "endpoints": listed_endpoints(endpoints),
             **judging_options(name, weights, cluster, margin, costs, cost_unit, required_saving),
         },
         groups=groups,

@@ -11,7 +11,13 @@ from streamcut.data.imports.compose import JudgingOptions, stated
 from streamcut.data.search import SearchKind
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import parse_study
-from streamcut.library.given import judging_options, names, prepare_given
+from streamcut.library.given import (
+    GivenEndpoints,
+    judging_options,
+    listed_endpoints,
+    names,
+    prepare_given,
+)
 from streamcut.library.restudying import UnsavedRestudy
 from streamcut.library.result import FilePath, Result
 from streamcut.library.searching import SearchPlace
@@ -27,6 +33,7 @@ def search(
     groups: Any = None,
     cluster: str | None = None,
     margin: float | None = None,
+    endpoints: GivenEndpoints = (),
     costs: Mapping[str, float] | None = None,
     cost_unit: str | None = None,
     basis: Basis | None = None,
@@ -50,7 +57,7 @@ def search(
 
     Parameters
     ----------
-    scores, labels, groups, cluster, margin, weights, claims, name
+    scores, labels, groups, cluster, margin, endpoints, weights, claims, name
         As for `compare`.
     kind : {"cascade", "subset"}, default "cascade"
         A cascade stops early where the lead is clear. A subset always runs the same streams.
@@ -110,6 +117,7 @@ def search(
         "reference": names(reference),
         "cost_basis": basis,
         "claims": claims or {},
+        "endpoints": listed_endpoints(endpoints),
     }
     reading |= {"groups": groups, "validation": validation, "validation_labels": validation_labels}
     if study is None and scores is not None and workspace is None:

@@ -26,6 +26,12 @@ from streamcut.library.importing import UnsavedImport
 from streamcut.library.result import FilePath
 from streamcut.library.voice import SILENT, Voice
 
+GivenEndpoints = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
+
+
+def listed_endpoints(given: GivenEndpoints) -> list[Any]:
+    return [given] if isinstance(given, Mapping) else as_list(given)
+
 
 def names(given: str | Sequence[str] | None) -> list[str]:
     return [str(stream) for stream in as_list(given)]
