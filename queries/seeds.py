@@ -22,7 +22,7 @@ class SeedSpread:
         return {e.estimate.endpoint.name: e.retraining_bound for e in self.endpoints}
 
 
-def _varies(study: Study, stream: str) -> bool:
+def has_several_runs(study: Study, stream: str) -> bool:
     runs = study.streams[stream].runs
     per_seed = len(runs) // len(study.seeds)  # one for each fold
     return runs[:per_seed] != runs[-per_seed:]
@@ -31,7 +31,7 @@ def _varies(study: Study, stream: str) -> bool:
 def seed_spread(comparison: Comparison) -> SeedSpread | None:
     """None unless a stream of these two systems has several runs."""
     evidence, study = comparison.evidence, comparison.study
-    retrained = [name for name in comparison.streams if _varies(study, name)]
+    retrained = [name for name in comparison.streams if has_several_runs(study, name)]
     if not retrained:
         return None
     systems = {"reference": comparison.reference, "candidate": comparison.candidate}

@@ -9,6 +9,7 @@ from streamcut.data.systems import System
 from streamcut.queries import timings
 from streamcut.queries.cost import mean_cost
 from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.seeds import has_several_runs
 
 
 def accuracy_by_seed(evidence: Evidence, system: System) -> list[float]:
@@ -20,6 +21,7 @@ def overview(evidence: Evidence) -> pd.DataFrame:
     rows = []
     for name, system in evidence.study.systems.items():
         by_seed = accuracy_by_seed(evidence, system)
+        varies = any(has_several_runs(evidence.study, stream) for stream in system.streams)
         rows.append(
             {
                 "name": name,
@@ -27,7 +29,7 @@ def overview(evidence: Evidence) -> pd.DataFrame:
                 "forwards": mean_cost(evidence, system),
                 "accuracy": evidence.accuracy(system),
                 "accuracy_by_seed": by_seed,
-                "seed_sd": float(np.std(by_seed, ddof=1)) if len(by_seed) > 1 else None,
+                "seed_sd": float(np.std(by_seed, ddof=1)) if varies else None,
             }
         )
     return pd.DataFrame(rows)

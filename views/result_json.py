@@ -15,7 +15,7 @@ from streamcut.queries.evidence import Comparison
 from streamcut.queries.rules import TODAY
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.verdict import Estimate
-from streamcut.views import claims
+from streamcut.views import claims, seeds
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -94,7 +94,12 @@ def endpoints(result: "Result") -> list[dict[str, Any]]:
     if result.verdict is None:
         return []
     judged = zip(result.comparison.estimates, result.margins, strict=True)
-    return [_endpoint(estimate, margin, result.study.class_names) for estimate, margin in judged]
+    with_retraining = spread.retraining_bounds if (spread := seeds.spread_of(result)) else {}
+    return [
+        _endpoint(estimate, margin, result.study.class_names)
+        | {"retraining_bound": with_retraining.get(estimate.endpoint.name)}
+        for estimate, margin in judged
+    ]
 
 
 def study_result(result: "Result") -> dict[str, Any]:
@@ -118,6 +123,8 @@ def study_result(result: "Result") -> dict[str, Any]:
     }
     if checked := checked_claims(evidence):
         described["claims"] = claims.records(checked)
+    if spread := seeds.spread_of(result):
+        described["seeds"] = seeds.record(spread)
     if result.verdict is None:
         return described
     paired, timing, by_cluster = result.paired, result.timing_key, result.by_cluster

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from streamcut.data.store.records import Study
 from streamcut.queries.counts import Floats
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.retraining import FEWEST_SEEDS
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from streamcut.library.result import Result
 
 TITLE = "Between seeds"
+
+
+def size(study: Study) -> str:
+    """Rows under several seeds are no further samples."""
+    seeds = len(study.seeds)
+    samples = words.counted(study.size // seeds, "sample")
+    return f"{samples} under {seeds} seeds" if seeds > 1 else samples
 
 
 def spread_of(result: "Result") -> SeedSpread | None:
