@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from streamcut.data.errors import InputError, examples
 from streamcut.data.files import preset
 from streamcut.data.samples import Grouping
+from streamcut.data.setting_names import GROUPS
 from streamcut.data.systems import Integers
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:skeleton|txt|json|npy|npz|mat)", re.IGNORECASE)
@@ -128,14 +129,12 @@ def groups_in(ids: Sequence[str], patterns: Mapping[str, str]) -> dict[str, Grou
             values = captured.field(0)
         except (pa.ArrowException, IndexError):
             raise InputError(
-                f"samples.groups.{name}: {pattern!r} must be a regular expression with one "
-                "group in brackets, such as '^(signer\\d+)_'."
+                f"{pattern!r} must be a regular expression with one group in brackets, such as "
+                f"'^(signer\\d+)_'. Correct {GROUPS}."
             ) from None
         if captured.null_count:
             missed = pa.array(ids).filter(captured.is_null()).to_pylist()
-            raise InputError(
-                f"samples.groups.{name}: {pattern!r} does not match {examples(missed)}. Correct it."
-            )
+            raise InputError(f"{pattern!r} does not match {examples(missed)}. Correct {GROUPS}.")
         groups[name] = Grouping.of(values)
     return groups
 

@@ -1,161 +1,129 @@
-"""From saved score files to a verdict or a search, without the command line."""
-
-from pathlib import Path
-from typing import Any
+"""From saved score files or a bundle to a stored study, without the command line."""
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import CompareOptions
-from streamcut.data.imports.naming import as_name, stream_name
-from streamcut.data.imports.reading import SUFFIXES
-from streamcut.data.store.workspace import UPLOADED_SCORES
-from streamcut.data.tables import TEXT_SUFFIXES
-from streamcut.pages.shared import actions, kept, link, state, typed
+from streamcut.data.errors import InputError, explain
+from streamcut.library.uploads import Request, Stored, Upload
+from streamcut.pages.shared import actions, link, state, typed
 from streamcut.pages.shared.exposure import is_read_only
-from streamcut.pages.shared.upload_form import Form, ask_aim, require_named
+from streamcut.pages.shared.uploading import outcome
+from streamcut.pages.shared.uploading.bundle import ask_bundle
+from streamcut.pages.shared.uploading.form import Form
+from streamcut.pages.shared.uploading.scores import ask_scores
 from streamcut.pages.shared.widgets import escaped
+from streamcut.views import words
+from streamcut.views.upload_preview import Preview
 
-LOSS, AT_CHANCE = "Acceptable loss (pp)", "Allow at chance level"
+KINDS = {"Score files": ask_scores, "A bundle": ask_bundle}
 
 state.heading("Judge your own scores")
-st.caption(
-    "One file for each stream. They are checked and joined on sample id. No file can run code."
-)
+st.caption("You see what was read before anything is stored. No file can run code.")
 if is_read_only():
     st.info(actions.READ_ONLY)
     link.stop()
+workspace = state.workspace()
 
 
-form = Form.current()
-uploads = kept.files("Score files", SUFFIXES, key=f"{form.key}.scores", several=True)
-left, right = st.columns(2)
-extras: dict[str, UploadedFile] = {}
-for place, role, title, suffixes in (
-    (left, "labels", "Labels and groups, unless the scores hold them", SUFFIXES),
-    (right, "class_names", "Class names (optional)", TEXT_SUFFIXES),
-):
-    with place:
-        for upload in kept.files(title, suffixes, key=f"{form.key}.{role}", several=False):
-            extras[role] = upload
-with st.container(horizontal=True):
-    stream_texts = [
-        st.text_input(
-            f"Stream in {escaped(upload.name)}",
-            stream_name(upload.name),
-            width=220,
-            **form.input(upload.file_id),
-        ).strip()
-        for upload in uploads
-    ]
-named_files = zip(uploads, stream_texts, strict=True)
-stream_by_file = {upload.file_id: as_name(text) for upload, text in named_files if text}
-streams = list(stream_by_file.values())
-with st.container(horizontal=True):
-    name = st.text_input("Study name", "uploaded", **form.input("name"))
-    loss = st.text_input(
-        LOSS,
-        placeholder="1 for top-1, 1.5 for macro-F1",
-        help="0.2 and -0.2 mean the same.",
-        **form.input("loss"),
-    )
-aim = ask_aim(form, stream_by_file)
-with st.expander("Clusters, labels and fusion"), st.container(horizontal=True):
-    cluster = st.text_input(
-        "Cluster column",
-        placeholder="The only group",
-        help="The group that is resampled, or none.",
-        **form.input("cluster"),
-    )
-    pattern = st.text_input(
-        "Take it from the ids",
-        placeholder="^(signer\\d+)_",
-        help="A regular expression with one group in brackets.",
-        **form.input("pattern"),
-    )
-    base = st.selectbox(
-        "Labels count from",
-        (0, 1),
-        None,
-        placeholder="0, unless the format says",
-        filter_mode=None,
-        **form.input("base"),
-    )
-    space = st.selectbox(
-        "Fuse as",
-        ("logits", "probabilities"),
-        None,
-        placeholder="What the files hold",
-        filter_mode=None,
-        **form.input("space"),
-    )
-    at_chance = typed.names(AT_CHANCE, streams, key=f"{form.key}.at_chance")
-with st.expander("Columns, if the files leave them open"):
-    st.caption("Give headings. In a file without any, number the columns from 1.")
-    with st.container(horizontal=True):
-        columns = {
-            "id_column": st.text_input(
-                "Id column", help="With none, files are matched by row.", **form.input("id")
-            ),
-            "label_column": st.text_input("Label column", **form.input("label")),
-            "score_columns": st.text_input(
-                "Score columns", placeholder="walk,run or logit_* or 2-9", **form.input("columns")
-            ),
-        }
+def upload_named(texts: list[str]) -> Upload:
+    try:
+        named = Upload(workspace, texts[0])
+    except ValueError:
+        raise ValueError("is not the id of an upload.") from None
+    if not named.folder.exists():
+        raise ValueError("is no longer on the server.")
+    return named
 
 
-def check_streams() -> None:
-    if len(streams) < len(uploads):
-        raise InputError("A stream has no name. Give it one.")
-    if len(set(map(str.casefold, streams))) < len(streams):  # they become file names
-        raise InputError("Two streams have the same name. Rename one.")
-    require_named(AT_CHANCE, at_chance, streams)
+def form_to_show() -> Form:
+    """This tab's own, or that of the upload in the address. A stored one gives way to a new one."""
+    form, asked = Form.current(), link.value("upload", None, upload_named)
+    if stored := Upload(workspace, form.upload).load(Stored):
+        if form.sent_during == link.visit() and not stored.as_written:
+            link.jump(stored.opens, {"study": stored.study})
+        form = form.replaced_by(Form(last_stored=stored))
+    if asked and asked.id != form.upload:
+        if stored := asked.load(Stored):
+            form.last_stored = stored
+        elif sent := asked.load(Request):
+            form = form.replaced_by(Form.as_sent(asked.id, sent))
+    return form
 
 
-def compare() -> None:
-    check_streams()
-    judged = aim.options()
-    margin = typed.number(LOSS, loss, -50, 50) if loss.strip() else None
-    # The server names every file itself; a suffix has been checked against the allowed ones.
-    named = dict(zip((UPLOADED_SCORES + stream for stream in streams), uploads, strict=True))
-    named |= extras
-    paths = {stem: Path(stem + Path(upload.name).suffix) for stem, upload in named.items()}
-    column = cluster.strip() or ("group" if pattern else None)
-    samples: dict[str, Any] = {role: str(paths[role]) for role in extras if role in paths}
-    samples |= {"label_base": base, "groups": {column: pattern} if pattern else {}}
-    samples |= {key: text.strip() for key, text in columns.items() if text.strip()}
-    options = CompareOptions.parse(
-        {
-            "name": name.strip(),
-            "files": {stream: str(paths[UPLOADED_SCORES + stream]) for stream in streams},
-            **judged,
-            "samples": samples,
-            "cluster": column,
-            "margin": margin,
-            "space": space,
-            "allow_chance": at_chance,
-        }
-    )
-    form.sent_during, form.opens = link.visit(), "search" if aim.kind else ""
-    actions.start_upload(options, {paths[stem]: file.getvalue() for stem, file in named.items()})
+def read_files() -> None:
+    form.was_tried, form.last_stored, form.problem = True, None, ""
+    if request:
+        link.change("upload", [upload.id])
+        try:
+            sent = request.replace(typed=form.values)
+            actions.start_reading(upload, sent, form.files.contents())
+        except (InputError, OSError) as error:
+            form.problem = explain(error)
+    st.rerun()
 
 
-start = st.container()
-status = actions.job_status("upload")
-if status and status[1] == "done":
-    if form.sent_during == link.visit():
-        link.jump(form.opens, {"study": status[0].study})
-    if form.sent_during is not None:  # the visitor has come back for another
-        form.discard()
+def why_not_sent() -> str:
+    if form.was_tried and form.faulty:
+        named = words.listed([f"“{label}”" for label in dict.fromkeys(form.faulty)])
+        return f"Correct {named}, as marked above."
+    return unfit or form.problem
+
+
+def offer_to_store(request: Request, preview: Preview) -> None:
+    with st.container(border=True):
+        outcome.show_preview(preview)
+        verb = "open" if not request.scores else "search" if request.scores.search else "compare"
+        if st.button(f"Store and {verb}", type="primary", disabled=is_running):
+            with typed.refusing("Nothing was stored"):
+                form.sent_during = link.visit()
+                actions.start_storing(upload, request)
+                st.rerun()
+
+
+def discard() -> None:
+    with typed.refusing("Nothing was removed"):
+        actions.remove_upload(upload)
+        link.change("upload", None)
+        form.replaced_by(Form())
         st.rerun()
-    actions.forget_job("upload")
-    st.success(escaped(f"Your last upload was stored as {status[0].study}."))
-running = bool(status and status[1] == "running")
-with start:
-    if st.button(
-        "Search" if aim.kind else "Compare", type="primary", disabled=len(uploads) < 2 or running
-    ):
-        with typed.refusing("Nothing was stored"):
-            compare()
-            st.rerun()
+
+
+# Before the form: a job that ends in between is then still followed, and the page drawn again.
+running = actions.running_job("upload")
+form = form_to_show()
+upload = Upload(workspace, form.upload)
+last_job, is_running = upload.last_job(), running is not None
+with st.container():
+    if form.last_stored:
+        outcome.show_stored(form.last_stored)
+kind = form.one_of("What you have", "kind_of_upload", KINDS, label_visibility="collapsed")
+try:
+    request, unfit = KINDS[kind](form), ""
+except InputError as error:  # its fields do not go together
+    request, unfit = None, str(error)
+
+problem = why_not_sent()
+if form.reveal(problem or (last_job[0].message if last_job else "")):
+    st.rerun()
+preview = upload.load(Preview)
+is_read = bool(request and preview and preview.request == request.key)
+with st.container(horizontal=True):
+    look = "secondary" if is_read else "primary"
+    reads = st.button("Read the files", type=look, disabled=is_running, key="_read")
+    discards = upload.folder.exists() and st.button("Remove this upload", disabled=is_running)
+with st.container():
+    if reads:
+        read_files()
+    if discards:
+        discard()
+    if request and preview and is_read:
+        offer_to_store(request, preview)
+    elif preview:
+        st.info("The form has changed since the files were read. Read them again.")
+with st.container():
+    if running:
+        actions.follow(running)
+    elif problem:
+        st.error(escaped(problem), title="The files cannot be read yet")
+    elif last_job:
+        actions.show_ending(*last_job)
+outcome.list_unfinished(upload)

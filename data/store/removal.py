@@ -72,7 +72,7 @@ def remove_study(workspace: Workspace, name: str) -> None:
 
 
 def remove_unused(workspace: Workspace) -> None:
-    """Delete what failed, interrupted and dry runs left. The caller holds the compute lock."""
+    """Delete what unfinished runs and uploads left. The caller holds the compute lock."""
     used = _files_of(workspace, _stored_studies(workspace))
     for path in _files_we_named(
         workspace.checkpoints, workspace.clips, workspace.engines, workspace.work
@@ -80,6 +80,9 @@ def remove_unused(workspace: Workspace) -> None:
         points_to_used = path.suffix == ".source" and path.with_name(path.read_text()) in used
         if path not in used and not points_to_used:
             delete(path)
+    with workspace.lock("uploaded-files"):
+        for folder in _files_we_named(workspace.uploads):
+            delete(folder)
     if workspace.database.exists():
         with workspace.write() as connection:
             connection.execute(_UNUSED)

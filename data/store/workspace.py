@@ -23,7 +23,7 @@ from streamcut.data.files import discard_partials, may_write, staged
 from streamcut.data.store import migrations
 from streamcut.data.store.database import connect, copy_afresh, is_pinned
 
-UPLOADED_SCORES = "scores-"  # before a stream's name, in the file that the upload page writes
+UPLOADED_SCORES = "scores-"  # how the upload page's copy of a score file, or its folder, begins
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,11 @@ class Workspace:
     def studies(self) -> Path:
         """The study files that `compare` and the upload page write."""
         return self.root / "studies"
+
+    @property
+    def uploads(self) -> Path:
+        """Uploads that are not stored yet, and the outcomes of the latest that are."""
+        return self.root / "uploads"
 
     @property
     def work(self) -> Path:

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from pathlib import Path
-from typing import Literal
 
 import streamlit as st
 
 from streamcut.data import limits
 from streamcut.data.errors import InputError
-from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.store import notes, writes
 from streamcut.data.store.records import Note
-from streamcut.library import uploads
+from streamcut.library.uploads import Request, Upload
 from streamcut.pages.shared import state, widgets
 from streamcut.pages.shared.exposure import is_read_only
 from streamcut.pipeline.execution import jobs
@@ -25,35 +22,24 @@ def _require_permission() -> None:
         raise InputError("This server is read-only.")
 
 
-def _started_jobs() -> dict[str, str]:
-    """The id of this visitor's last job of each kind.
-
-    A second click ends the script at its next use of Streamlit, so get this before a launch.
-    """
-    started: dict[str, str] = st.session_state.setdefault("_jobs", {})
-    return started
-
-
-def forget_job(kind: jobs.JobKind) -> None:
-    _started_jobs().pop(kind, None)
-
-
 def start_timing(request: jobs.TimingRequest) -> None:
     _require_permission()
-    started = _started_jobs()
-    started["timing"] = jobs.launch(state.workspace(), "timing", request.study, request).id
+    jobs.launch(state.workspace(), "timing", request.study, request)
 
 
-def start_upload(options: CompareOptions, files: Mapping[Path, bytes]) -> None:
+def start_reading(upload: Upload, request: Request, contents: Mapping[str, bytes]) -> None:
     _require_permission()
-    workspace, started = state.workspace(), _started_jobs()
-    workspace.require_writable()
-    with workspace.lock("upload"):
-        if running := [job.id for job, status in _jobs_of("upload") if status == "running"]:
-            if started.get("upload") in running:  # the second half of a double click
-                return
-            raise InputError("Another upload is being read. Wait for it, or cancel it.")
-        started["upload"] = uploads.start_upload(workspace, options, files).id
+    upload.start_reading(request, contents)
+
+
+def start_storing(upload: Upload, request: Request) -> None:
+    _require_permission()
+    upload.start_storing(request)
+
+
+def remove_upload(upload: Upload) -> None:
+    _require_permission()
+    upload.remove()
 
 
 def add_note(study: str, study_created: datetime, sample_id: str | None, text: str) -> None:
@@ -79,11 +65,11 @@ def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.JobState]]:
 
 
 @st.fragment(run_every=1)
-def _follow(job_id: str) -> None:
+def follow(followed: jobs.Job) -> None:
     still_running = [
         job
         for job, job_state in jobs.list_jobs(state.workspace())
-        if (job.id, job_state) == (job_id, "running")
+        if (job.id, job_state) == (followed.id, "running")
     ]
     if not still_running:
         st.rerun()
@@ -96,26 +82,30 @@ def _follow(job_id: str) -> None:
             st.rerun()
 
 
-def job_status(
-    kind: Literal["timing", "upload"], study: str | None = None
-) -> tuple[jobs.Job, jobs.JobState] | None:
-    """Show the running job of a kind, whoever started it, or else how the last one ended."""
-    jobs_of_kind = _jobs_of(kind)
-    for job, job_state in jobs_of_kind:
-        if job_state == "running":
-            _follow(job.id)
-            return job, job_state
-    mine = _started_jobs().get(kind)
-    for job, job_state in jobs_of_kind:
-        if job.study == study or job.id == mine:
-            if job_state == "failed":
-                st.error(widgets.escaped(job.message), title=f"The last {kind} failed")
-            elif job_state == "dead":
-                st.error(
-                    "Its process stopped without finishing. Start it again.",
-                    title=f"The last {kind} died",
-                )
-            elif job_state == "cancelled":
-                st.info(f"The last {kind} was cancelled.")
-            return job, job_state
-    return None
+def running_job(kind: jobs.JobKind) -> jobs.Job | None:
+    """Whoever started it."""
+    return next((job for job, job_state in _jobs_of(kind) if job_state == "running"), None)
+
+
+def show_ending(job: jobs.Job, job_state: jobs.JobState) -> None:
+    """Unless it ended well."""
+    if job_state == "failed":
+        st.error(widgets.escaped(job.message), title=f"The last {job.kind} failed")
+    elif job_state == "dead":
+        st.error(
+            "Its process stopped without finishing. Start it again.",
+            title=f"The last {job.kind} died",
+        )
+    elif job_state == "cancelled":
+        st.info(f"The last {job.kind} was cancelled.")
+
+
+def job_status(kind: jobs.JobKind, study: str) -> tuple[jobs.Job, jobs.JobState] | None:
+    """Show the running job of a kind, or else how this study's last one ended."""
+    if running := running_job(kind):
+        follow(running)
+        return running, "running"
+    last = next((entry for entry in _jobs_of(kind) if entry[0].study == study), None)
+    if last:
+        show_ending(*last)
+    return last

@@ -5,14 +5,17 @@ confirmed. So numbers are typed as text, and such lists take `filter_mode=None`.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
+from pydantic import TypeAdapter, ValidationError
 
 from streamcut.data.errors import InputError, explain
+from streamcut.data.validated import Name
 from streamcut.pages.shared.widgets import escaped
 
+_NAME = TypeAdapter(Name)
 _PLAIN = "with a point before any decimals and no unit"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -38,12 +41,24 @@ def positive(label: str, text: str) -> float:
     return float(text)
 
 
-def names(label: str, offered: Iterable[str], *, key: str, help: str | None = None) -> list[str]:
+def name(text: str) -> str:
+    try:
+        return _NAME.validate_python(text)
+    except ValidationError:
+        raise InputError(
+            "A name starts with a letter or digit. Use up to 100 of those, spaces and . _ + -"
+        ) from None
+
+
+def names(
+    label: str, offered: Iterable[str], first: Sequence[str], *, key: str, help: str | None = None
+) -> list[str]:
     """A name stays chosen when it is no longer offered, for the action to refuse."""
-    options = dict.fromkeys([*offered, *st.session_state.get(key, [])])
+    options = dict.fromkeys([*offered, *first, *st.session_state.get(key, [])])
     return st.multiselect(
         label,
         options,
+        first,
         key=key,
         help=help,
         filter_mode=None,

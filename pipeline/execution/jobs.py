@@ -17,7 +17,7 @@ from streamcut.data.processes import python_command
 from streamcut.data.protocol import TimingSettings
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file.scores import ClipShape
-from streamcut.data.validated import Name, Validated
+from streamcut.data.validated import Digest, Name, Validated
 
 JobKind = Literal["run", "timing", "upload"]
 JobState = Literal["running", "done", "failed", "cancelled", "dead"]
@@ -34,11 +34,17 @@ class TimingRequest(Validated):
     shape: ClipShape | None = None  # for streams that name no network
 
 
+class UploadStep(Validated):
+    id: Digest
+    accepted: Digest | None = None  # the key of what to store; without it, the job only reads
+
+
 class Job(Validated):
     id: str
     kind: JobKind
     study: Name
     timing: TimingRequest | None = None
+    upload: UploadStep | None = None
     host: str
     pid: int
     started: float  # the process's own start time, which tells it from a later one with its pid
@@ -68,6 +74,7 @@ def new_job(
     study: str,
     timing: TimingRequest | None = None,
     pid: int | None = None,
+    upload: UploadStep | None = None,
 ) -> Job:
     """Cancelling kills the job's process, so it must be ours: a command, or one of `in_child`."""
     if kind != "upload":
@@ -78,6 +85,7 @@ def new_job(
         kind=kind,
         study=study,
         timing=timing,
+        upload=upload,
         host=socket.gethostname(),
         pid=process.pid,
         started=process.create_time(),
@@ -119,6 +127,7 @@ def launch(
     kind: Literal["timing", "upload"],
     study: str,
     timing: TimingRequest | None = None,
+    upload: UploadStep | None = None,
 ) -> Job:
     """Start a detached process. Its command is fixed: the request reaches it as a file."""
     workspace.require_writable()
@@ -135,7 +144,7 @@ def launch(
         )
         assert process.stdin is not None
         with process.stdin:
-            job = new_job(workspace, kind, study, timing, process.pid)
+            job = new_job(workspace, kind, study, timing, process.pid, upload)
             process.stdin.write(job.id)
     return job
 

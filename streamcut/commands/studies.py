@@ -118,7 +118,7 @@ def job(workspace: WorkspaceDir = None) -> None:
     """Do the job that the dashboard names on standard input."""
     from streamcut.data.store.workspace import Workspace
     from streamcut.library.timing import do_timing_job
-    from streamcut.library.uploads import take_upload
+    from streamcut.library.upload_job import take_upload
     from streamcut.library.voice import SILENT
     from streamcut.pipeline.execution.jobs import load_job
 

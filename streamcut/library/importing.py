@@ -35,7 +35,7 @@ class UnsavedImport:
     folder: Path
     joined: Joined
     study: Study
-    validation: Validation | None = None
+    spare: Joined | None = None  # the validation scores
     text: str = ""  # of a study file that the user wrote
     composed: CompareOptions | None = None  # of a comparison of files, whose study file we write
     status: Status = "imported"  # only a workspace can know better
@@ -57,12 +57,12 @@ class UnsavedImport:
         with about(named) if named else nullcontext():
             protocol = file.protocol and with_cluster(file.protocol, joined.samples)
             study = describe_import(file, protocol, joined, spare)
-        validation = Validation(spare.scores, spare.samples.labels) if spare else None
-        return cls(file=file, folder=folder, joined=joined, study=study, validation=validation)
+        return cls(file=file, folder=folder, joined=joined, study=study, spare=spare)
 
     def _searched(self, study: Study, place: SearchPlace | None) -> Study:
         samples, source = self.joined.samples, ScoreSource(self.joined.scores)
-        return with_answer(study, samples, source, validation=self.validation, place=place)
+        validation = self.spare and Validation(self.spare.scores, self.spare.samples.labels)
+        return with_answer(study, samples, source, validation=validation, place=place)
 
     def named(self, name: str) -> "UnsavedImport":
         study = Study.parse(dict(self.study) | {"name": name})

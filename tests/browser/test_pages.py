@@ -14,6 +14,7 @@ from streamcut.data.store.bundle import read_bundle
 from streamcut.data.store.workspace import Workspace
 from streamcut.pages.shared import actions
 from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
+from tests.browser.test_upload import read, store
 from tests.conftest import query
 from tests.stress.load import run_load
 from tests.support import driving
@@ -207,7 +208,8 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         settle(page)
         choose(page, "Streams to drop", "bone_motion")
         page.keyboard.press("Escape")
-        page.get_by_role("button", name="Compare").click()
+        read(page)
+        store(page)
         expect(verdict(page)).to_contain_text("Dropping bone_motion")
         go_to(page, "Latency")
         expect(page.get_by_text("timed with random weights")).to_be_visible()
@@ -235,7 +237,9 @@ def test_a_read_only_server_refuses_changes(visit, stocked, monkeypatch):
     monkeypatch.setenv("STREAMCUT_READ_ONLY", "1")
     for action, arguments in (
         (actions.start_timing, [None]),
-        (actions.start_upload, [None, {}]),
+        (actions.start_reading, [None, None, {}]),
+        (actions.start_storing, [None, None]),
+        (actions.remove_upload, [None]),
         (actions.add_note, ["clips", None, None, "a"]),
         (actions.delete_note, ["clips", None]),
     ):

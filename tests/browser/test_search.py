@@ -16,7 +16,7 @@ from tests.browser.steps import (
     go_to,
     press_count,
 )
-from tests.browser.test_upload import add, stored
+from tests.browser.test_upload import add, read, store, stored
 from tests.browser.test_what_ifs import download
 from tests.support.driving import settle
 from tests.support.files import STREAMS, write_scores
@@ -97,17 +97,17 @@ def test_an_uploaded_search_that_finds_nothing_passes_nowhere(
     choose(page, "Scouts", "joint_motion")
     page.keyboard.press("Escape")
     page.get_by_role("textbox", name="Budget").fill("20")
-    page.get_by_text("Costs, if the streams differ").click()
-    start = page.get_by_role("button", name="Search", exact=True)
+    page.get_by_text("Weights and costs").click()
     for stream, cost in (("joint", "12.5"), ("bone", "10")):
         cost_of(page, stream).fill(cost)
     page.keyboard.press("Enter")
     settle(page)
-    start.click()
-    expect(page.get_by_text("Cost of joint_motion is empty")).to_be_visible()
+    read(page)
+    expect(page.get_by_text("Give every stream a cost")).to_be_visible()
     cost_of(page, "joint_motion").fill("2")
     page.get_by_label("Unit", exact=True).fill("mJ")
-    start.click()
+    read(page)
+    store(page)
     expect(answer(page)).to_contain_text("Not metNo cheaper cascade is certified")
     expect(page.get_by_test_id("stMetric").nth(1)).to_contain_text("(mJ)22.5 of 22.5")
     search = stored(scratch_workspace, "sought")["protocol"]["search"]

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 from streamcut.data.cards import ClipCard
 from streamcut.data.costs import Costs
+from streamcut.data.protocol import Protocol
 from streamcut.data.store.records import Study
 from streamcut.data.systems import System
 from streamcut.views.words import MOST_NAMED, SIMULATED, counted, listed
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
+
+ONE_AGAINST_ANOTHER = "One model against another"  # a choice on the Upload page
 
 
 def notices(result: "Result") -> list[str]:
@@ -66,30 +69,44 @@ def _costs(costs: Costs) -> str:
     return ", ".join(f"{name} {cost:g} {costs.unit}" for name, cost in costs.by_stream.items())
 
 
+def _candidate(study: Study, protocol: Protocol) -> str:
+    if (search := protocol.search) is None or protocol.candidate in study.systems:
+        return system(study.systems[protocol.candidate], list(study.streams))
+    budget = "" if search.budget is None else f", within a budget of {search.budget:g}"
+    scouts = f", with {listed(search.scouts)} to scout" if search.scouts else ""
+    return f"the cheapest {search.kind} that a search certifies{budget}{scouts}"
+
+
 def choices(study: Study) -> list[str]:
+    """Upload shows these before a look is on record, so none may tell how the streams do."""
     protocol = study.protocol
     assert protocol is not None
+    saving = protocol.required_saving_percent
     return [
         f"Reference: {system(study.systems[protocol.reference], list(study.streams))}",
-        f"Candidate: {system(study.systems[protocol.candidate], list(study.streams))}",
+        f"Candidate: {_candidate(study, protocol)}",
         f"Scores: {', '.join(sorted({stream.holds for stream in study.streams.values()}))}",
         f"Margins: {', '.join(f'{e.name} at {e.margin_pp:zg} pp' for e in protocol.endpoints)}",
         *([f"Costs: {_costs(study.costs)}"] if study.costs else []),
+        *([f"Required saving: {saving:g}%"] if saving else []),
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
     ]
 
 
-def fused_pair(study: Study) -> str | None:
+def fused_pair(study: Study, *, on_page: bool = False) -> str | None:
     """Of two files, dropping one is easily taken for judging the other against it."""
     protocol = study.protocol
     assert protocol is not None
+    if protocol.search:
+        return None
     both, kept = (study.systems[name].streams for name in protocol.systems[:2])
-    if protocol.search or len(study.streams) != 2 or (len(both), len(kept)) != (2, 1):
+    if len(study.streams) != 2 or (len(both), len(kept)) != (2, 1):
         return None
     (old,) = set(both) - set(kept)
+    flags = f"use: --reference {old} --candidate {kept[0]}"
     return (
         f"The reference is the fusion of both files, not {old} alone. To judge {kept[0]} against "
-        f"{old}, use: --reference {old} --candidate {kept[0]}"
+        f"{old}, {f'choose “{ONE_AGAINST_ANOTHER}”.' if on_page else flags}"
     )
 
 

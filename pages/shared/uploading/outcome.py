@@ -1,0 +1,81 @@
+"""How an upload went: what was read, what was stored, and which were left unfinished."""
+
+import pandas as pd
+import streamlit as st
+
+from streamcut.data.store.judgement import Judgement
+from streamcut.library import uploads
+from streamcut.library.uploads import Stored, Upload
+from streamcut.pages.shared import actions, link, navigation, state, typed, widgets
+from streamcut.pages.shared.uploading.files import size_of
+from streamcut.pages.shared.widgets import escaped
+from streamcut.views import words
+from streamcut.views.tables import judgements
+from streamcut.views.upload_preview import Preview
+from streamcut.views.words import about_rules
+
+_MOST_FILES_NAMED = 4
+
+
+def show_preview(preview: Preview) -> None:
+    st.subheader("What was read", anchor=False)
+    st.markdown(escaped(preview.summary))
+    if preview.seal:
+        st.caption("Its seal:")
+        st.code(preview.seal, language=None, wrap_lines=True)
+    for rows in filter(None, (preview.files, preview.samples)):
+        frame = pd.DataFrame(rows).map(escaped).rename(columns=escaped)
+        st.table(frame, hide_index=True, border="horizontal")
+    st.markdown("\n".join(f"- {escaped(choice)}" for choice in preview.choices))
+    widgets.notices(preview.notices)
+    st.markdown(
+        escaped(
+            "Nothing is on record yet, so no result is shown. Storing it as "
+            f"{preview.study} counts as a look at these samples, which no removal takes back."
+        )
+    )
+
+
+def show_stored(stored: Stored) -> None:
+    if stored.study not in state.studies():  # it has been removed since
+        return
+    st.success(escaped(f"Your last upload was stored as {stored.study}."))
+    if stored.as_written:
+        _show_as_written(stored.study, stored.as_written)
+    st.page_link(
+        navigation.script(stored.opens),
+        label=escaped(f"Open {stored.study}"),
+        icon=":material/arrow_forward:",
+        query_params={"study": stored.study},
+    )
+
+
+def _show_as_written(study: str, written: Judgement) -> None:
+    if today := state.verdict_of(state.studies()[study][0]):
+        st.warning(escaped(about_rules.as_written(written, today)))
+        widgets.mark_page("", simulated=state.studies()[study][0].study.simulated)
+        widgets.table(judgements.as_written(written))
+
+
+def list_unfinished(own: Upload) -> None:
+    others = [entry for entry in uploads.unfinished(own.workspace) if entry[0] != own]
+    if not others:
+        return
+    st.subheader("Unfinished uploads", anchor=False)
+    st.caption("Their files wait on the server. None of them is on record.")
+    for upload, request in others:
+        names = [file.shown for file in request.files]
+        files = words.listed(names) if len(names) <= _MOST_FILES_NAMED else f"{len(names)} files"
+        with st.container(horizontal=True, vertical_alignment="center", key=f"left-{upload.id}"):
+            st.markdown(escaped(f"{request.name}: {files}, {size_of(request.files)}"))
+            st.button(
+                "Continue",
+                key=f"_continue.{upload.id}",
+                on_click=link.change,
+                args=("upload", [upload.id]),
+            )
+            is_removed = st.button("Remove its files", key=f"_remove.{upload.id}")
+        if is_removed:
+            with typed.refusing("Nothing was removed"):
+                actions.remove_upload(upload)
+                st.rerun()

@@ -1,0 +1,103 @@
+"""What an upload was read as, shown before anything is stored.
+
+It holds no accuracy and no decision, since seeing one would be a look that is not on record.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from streamcut.data.imports.join import Joined
+from streamcut.data.samples import Samples
+from streamcut.data.store.bundle import BundleContents
+from streamcut.data.store.records import Study
+from streamcut.data.validated import Digest, Validated
+from streamcut.views import words
+from streamcut.views.words import about_study, counted
+
+_SAMPLES_SHOWN, _GROUPS_SHOWN = 3, 4
+
+
+class Preview(Validated):
+    request: Digest  # the key of what was asked
+    study: str
+    summary: str
+    files: list[dict[str, str]] = []  # rows of a table
+    samples: list[dict[str, str]]  # likewise
+    choices: list[str]
+    notices: list[str]
+    seal: str = ""
+
+
+def of_scores(
+    request: str, study: Study, joined: Joined, spare: Joined | None, shown: Mapping[str, str]
+) -> Preview:
+    """`spare` holds the validation scores. `shown` has each file's name by its path."""
+    summary = _summary(study, joined.samples)
+    files = list(_files(joined, shown, "{}"))
+    if spare:
+        summary += f" The search is fitted on {counted(len(spare.samples), 'validation sample')}."
+        files += _files(spare, shown, "Validation: {}")
+    return Preview(
+        request=request,
+        study=study.name,
+        summary=summary,
+        files=files,
+        samples=_first_samples(study, joined.samples),
+        choices=about_study.choices(study),
+        notices=[*_notices(study), *filter(None, [about_study.fused_pair(study, on_page=True)])],
+    )
+
+
+def of_bundle(
+    request: str, contents: BundleContents, seal: str, *, is_checked: bool, follows_namesake: bool
+) -> Preview:
+    study, samples = contents.study, contents.samples
+    notices = _notices(study)
+    if follows_namesake:
+        notices.append(
+            f"It will become the newest version of this workspace's {study.name}. To keep them "
+            "apart, give it another study name."
+        )
+    intact = "has the seal that you gave" if is_checked else "is intact"
+    brings = (
+        f"{counted(len(contents.timings), 'timing')} and {counted(len(contents.notes), 'note')}"
+    )
+    return Preview(
+        request=request,
+        study=study.name,
+        summary=f"The bundle {intact}. {_summary(study, samples)} It brings {brings}.",
+        samples=_first_samples(study, samples),
+        choices=about_study.choices(study) if study.protocol else [],
+        notices=notices,
+        seal=seal,
+    )
+
+
+def _notices(study: Study) -> list[str]:
+    return [*study.notices, *([words.SIMULATED] if study.simulated else [])]
+
+
+def _summary(study: Study, samples: Samples) -> str:
+    classes = counted(len(study.class_names), "class", "classes")
+    groups = [f"{name} ({counted(len(g.levels), 'level')})" for name, g in samples.groups.items()]
+    return (
+        f"{counted(len(samples), 'sample')} of {classes}, in "
+        f"{counted(len(study.streams), 'stream')}. Groups: {words.listed(groups) or 'none'}."
+    )
+
+
+def _files(joined: Joined, shown: Mapping[str, str], taken_as: str) -> Iterator[dict[str, str]]:
+    for reading in joined.readings:
+        yield {
+            "File": shown[reading.source],
+            "Taken as": taken_as.format(reading.stream or "labels"),
+            "It holds": "; ".join(f"{role}: {held}" for role, held in reading.roles.items()),
+        }
+
+
+def _first_samples(study: Study, samples: Samples) -> list[dict[str, str]]:
+    groups = list(samples.groups.items())[:_GROUPS_SHOWN]
+    return [
+        {"Sample": samples.ids[row], "True class": study.class_names[samples.labels[row]]}
+        | {f"Group: {name}": group.levels[group.codes[row]] for name, group in groups}
+        for row in range(min(_SAMPLES_SHOWN, len(samples)))
+    ]
