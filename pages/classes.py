@@ -8,6 +8,7 @@ from streamcut.views import words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.tables import decisions as tables
+from streamcut.views.words import about_levels
 
 chosen = state.open_page(
     "Which classes pay?", f"{words.DESCRIPTIVE} Click a bar or a count to see its samples."
@@ -17,15 +18,18 @@ groups = slices.class_groups(comparison.evidence.protocol, len(names))
 shifts = slices.class_shifts(comparison.pair, names, groups)
 summary = slices.class_summary(shifts)
 
-*moves, beyond = st.columns(4)
-for cell, name in zip(moves, ("fell", "held", "rose"), strict=True):
-    cell.metric(f"Classes that {name}", f"{summary[name].sum():,}", border=True)
-beyond.metric(
-    "Beyond chance",
-    f"{shifts['beyond_chance'].sum():,}",
-    border=True,
-    help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
-)
+beyond = shifts[shifts["beyond_chance"]]
+with st.container(horizontal=True):
+    for name in ("fell", "held", "rose"):
+        st.metric(f"Classes that {name}", f"{summary[name].sum():,}", border=True)
+    st.metric(
+        "Beyond chance",
+        f"{len(beyond):,}",
+        border=True,
+        help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
+    )
+if len(beyond):
+    st.markdown(widgets.escaped(about_levels.beyond_chance(beyond)))
 if empty := int((shifts["samples"] == 0).sum()):
     st.caption(f"Classes without a test sample, and so without a recall: {empty:,}.")
 

@@ -4,13 +4,19 @@ import streamlit as st
 
 from streamcut.pages.shared import controls, drilling, state, widgets
 from streamcut.pages.shared.filters import open_clips
-from streamcut.pages.shared.scrolling import scrolling
 from streamcut.queries.drill import Filter
 from streamcut.queries.pairs import OutcomeCounts, confusion_difference, transitions
 from streamcut.views import words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.tables import decisions as tables
 from streamcut.views.words import about_verdict
+
+# Stacked, the cells would lose their headings. The totals give way instead.
+_ON_A_PHONE = """<style>@media (max-width: 640px) {
+.st-key-paired .stColumn { min-width: 0; flex: 1 }
+.st-key-paired .stColumn:last-child { display: none }
+.st-key-paired p { font-size: 0.8rem }
+}</style>"""
 
 chosen = state.open_page(
     "Which decisions change?",
@@ -21,7 +27,8 @@ counts = OutcomeCounts.of(pair)
 st.markdown(about_verdict.decisions(counts))
 
 rows = {"right": ("both_correct", "lost"), "wrong": ("gained", "both_wrong")}
-with st.container(border=True):
+st.html(_ON_A_PHONE)
+with st.container(border=True, key="paired"):
     for column, title in zip(
         st.columns([2, 3, 3, 2]), ("", "Candidate right", "Candidate wrong", "Total"), strict=True
     ):
@@ -31,7 +38,7 @@ with st.container(border=True):
         label.markdown(f"**Reference {side}**")
         for cell, outcome in zip(cells, outcomes, strict=True):
             text = f"**{getattr(counts, outcome):,}** {words.OUTCOMES[outcome].lower()}"
-            if cell.button(text, key=f"_cell_{outcome}", width="stretch"):
+            if cell.button(text, key=f"_cell_{outcome}", width="stretch", wrap=True):
                 open_clips(Filter(outcome=outcome), chosen.comparison)
         total.markdown(
             f"{sum(getattr(counts, outcome) for outcome in outcomes):,}", text_alignment="center"
@@ -81,12 +88,10 @@ else:
     if (cells_changed["true"] == cells_changed["predicted"]).all():
         st.info("The changes cancel out: both systems have the same confusion matrix.")
     else:
-        figure = figures.confusion_difference(cells_changed, names, top)
-        with scrolling("cells", figure.layout.meta["least_width"]):
-            drilling.chart(
-                figure,
-                "The change in each error",
-                lambda true, said, *_: Filter(outcome="changed", true=true, either_says=said),
-                chosen.comparison,
-                "cells",
-            )
+        drilling.chart(
+            figures.confusion_difference(cells_changed, names, top),
+            "The change in each error",
+            lambda true, said, *_: Filter(outcome="changed", true=true, either_says=said),
+            chosen.comparison,
+            "cells",
+        )

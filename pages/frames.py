@@ -1,7 +1,10 @@
 """The other way to save: fewer frames. The paper's Table 1 and Figure 1."""
 
+from dataclasses import replace
+
 import streamlit as st
 
+from streamcut.data.phrases import listed
 from streamcut.pages.shared import link, state, widgets
 from streamcut.queries import systems
 from streamcut.queries.timings import required_saving
@@ -22,7 +25,10 @@ if temporal_table is None:
     )
     link.stop()
 
-widgets.table(tables.temporal(temporal_table))
+table = tables.temporal(temporal_table)
+widgets.table(replace(table, frame=table.frame.drop(columns="Timing")), whole=lambda: table)
+for basis, timed in table.frame.groupby("Timing", sort=False):
+    st.caption(widgets.escaped(f"Timing of {listed(timed['System'])}: {basis}."))
 if chosen.searched:
     st.caption("This page lists the study's own systems, and the candidate is not one of them.")
 if any(system.is_cascade for system in evidence.study.systems.values()):

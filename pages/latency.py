@@ -94,10 +94,10 @@ with st.container(border=True):
             link.change("timing", None)  # back to the one that counts
             actions.start_timing(request)
             st.rerun()
-    if is_read_only() or outdated:
-        st.caption(
-            actions.READ_ONLY if is_read_only() else "Only a study's newest version can be timed."
-        )
+    if is_read_only():
+        st.info(actions.READ_ONLY, icon=":material/lock:")
+    elif outdated:
+        st.info("Only a study's newest version can be timed.")
     elif missing:
         st.warning(f"No timing can be taken here: {missing}")
 
@@ -106,7 +106,11 @@ counting = chosen.result.timing_key
 if requirement := about_time.requirement(chosen.result):
     st.markdown(escaped(requirement))
 if counting is None:
-    advice = "" if missing else " Start one above, or run `streamcut latency`."
+    advice = (
+        ""
+        if missing or outdated or is_read_only()
+        else " Start one above, or run `streamcut latency`."
+    )
     st.info(f"This pair has no timing yet.{advice}")
     link.stop()
 

@@ -73,7 +73,7 @@ def payers(comparison: Comparison) -> list[Payers]:
     def build() -> list[Payers]:
         possible = evidence.remember("possible", lambda: possible_clusters(evidence.samples))
         groups = list(dict.fromkeys(filter(None, [evidence.protocol.cluster, *possible])))
-        found = [_payers(None, list(evidence.study.class_names), pair.by_class, pair.repeats)]
+        found = [_payers(None, list(evidence.study.class_labels), pair.by_class, pair.repeats)]
         for name in groups:
             grouping = evidence.samples.groups[name]
             tally = pair.tally(grouping.codes, len(grouping.levels))

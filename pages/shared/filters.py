@@ -16,6 +16,10 @@ _CLASS_FILTERS = {
     "candidate_says": "Candidate says",
     "either_says": "Either says",
 }
+# Four to a row, and two on a phone, where columns would stack.
+_GRID = """<style>.st-key-filters {
+  display: grid; grid-template-columns: repeat(auto-fill, minmax(max(8.5rem, 22%), 1fr));
+}</style>"""
 
 
 def _choices(wanted: Filter, comparison: Comparison) -> dict[str, str]:
@@ -44,31 +48,23 @@ def ask(comparison: Comparison) -> Filter:
     samples, labels = comparison.evidence.samples, comparison.study.class_labels
     outcomes = {words.OUTCOMES[kind]: kind for kind in SELECTIONS}
     stages = stage_names(comparison.candidate) if comparison.candidate.is_cascade else []
-    cells, classes = [*st.columns(4), *st.columns(5 if stages else 4)], []
-    with cells[0]:
+    with st.container(key="filters"):
+        st.html(_GRID)
         outcome = controls.select("Outcome", "outcome", outcomes, words.OUTCOMES["changed"])
-    for cell, (name, label) in zip(cells[1:], _CLASS_FILTERS.items(), strict=False):
-        with cell:
-            picked = controls.select_or_any(label, name, labels)
-            classes.append(None if picked is None else labels.index(picked))
-    with cells[5]:
+        picked = {
+            name: controls.select_or_any(label, name, labels)
+            for name, label in _CLASS_FILTERS.items()
+        }
         column = controls.select_or_any("Group", "group", list(samples.groups))
-    with cells[6]:
         levels = samples.groups[column].levels if column else []
         level = controls.select_or_any("Level", "level", levels)
-    with cells[7]:
         text = controls.text("Id contains", "search")
-    stage = None
-    if stages:
-        with cells[8]:
-            stage = controls.select_or_any("Stopped after", "stop", stages)
+        stage = controls.select_or_any("Stopped after", "stop", stages) if stages else None
+    classes = {name: labels.index(label) for name, label in picked.items() if label is not None}
     group = (column, level) if column and level is not None else None
     return Filter(
         outcome=outcomes[outcome],
-        true=classes[0],
-        reference_says=classes[1],
-        candidate_says=classes[2],
-        either_says=classes[3],
+        **classes,
         group=group,
         stop=None if stage is None else stages.index(stage),
         text=text,

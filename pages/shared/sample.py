@@ -32,7 +32,7 @@ def _play(comparison: Comparison, row: int) -> None:
 def show_sample(comparison: Comparison, row: int) -> None:
     study, pair, evidence = comparison.study, comparison.pair, comparison.evidence
     names, true = study.class_labels, pair.labels[row]
-    with st.container(horizontal=True, gap="large"):
+    with st.container(gap="xxsmall"):
         st.markdown(f"True class: **{escaped(names[true])}**")
         for role, said in (("Reference", pair.reference[row]), ("Candidate", pair.candidate[row])):
             mark = ":blue-badge[right]" if said == true else ":red-badge[wrong]"

@@ -9,8 +9,11 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from streamcut.data.files import digest
 from streamcut.views import words
+from streamcut.views.figures import least_width
 from streamcut.views.glossary import meaning
 from streamcut.views.tables import MISSING, Table
 
@@ -105,7 +108,7 @@ def downloads(name: str, table: Callable[[], Table], what_if: str = "") -> None:
             )
 
 
-def _short_table(shown: Table, what_if: str) -> None:
+def _short_table(shown: Table, whole: Callable[[], Table], what_if: str) -> None:
     """Its headings wrap, so a narrow window hides no column."""
     st.table(
         shown.as_text().map(escaped).rename(columns=escaped), hide_index=True, border="horizontal"
@@ -114,7 +117,7 @@ def _short_table(shown: Table, what_if: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if terms:
             st.caption("What the columns mean", help="\n\n".join(terms), width="content")
-        downloads(shown.name, lambda: shown, what_if)
+        downloads(shown.name, whole, what_if)
 
 
 def table(
@@ -137,6 +140,7 @@ def table(
         "selection_mode": "single-cell",
         "key": f"_{pick}",
     }
+    whole = whole or (lambda: shown)
     pressable = {
         column: st.column_config.ButtonColumn(
             help=meaning(column), alignment="right", key=_button_key(shown, column)
@@ -145,7 +149,7 @@ def table(
     }
     with st.container(gap=None):
         if not (pick or buttons) and (wrapped or len(shown.frame) <= _SHORT):
-            _short_table(shown, what_if)
+            _short_table(shown, whole, what_if)
             return None
         event: Any = st.dataframe(
             shown.frame.assign(**{c: _button_labels(shown.frame[c]) for c in buttons}),
@@ -156,8 +160,19 @@ def table(
             alt=escaped(shown.title),
             **(selectable if pick else {}),
         )
-        downloads(shown.name, whole or (lambda: shown), what_if)
+        downloads(shown.name, whole, what_if)
     return int(event.selection.cells[0][0]) if pick and event.selection.cells else None
+
+
+def _room_for(figure: go.Figure, key: str) -> DeltaGenerator:
+    """It scrolls sideways before the figure gets narrower than it can bear."""
+    name = f"room-{digest(key)}"
+    if pixels := least_width(figure):
+        st.html(
+            f"<style>.st-key-{name} {{ overflow: auto hidden }}"
+            f".st-key-{name} > * {{ min-width: {pixels}px }}</style>"
+        )
+    return st.container(key=name)
 
 
 def chart(figure: go.Figure, alt: str, *, key: str, pick: bool = False) -> list[Any] | None:
@@ -168,6 +183,7 @@ def chart(figure: go.Figure, alt: str, *, key: str, pick: bool = False) -> list[
         "modeBarButtons": [["toImage", "resetViews"]],
         "toImageButtonOptions": {"format": "svg", "filename": key.partition(".")[0]},
     }
-    event: Any = st.plotly_chart(figure, key=f"_{key}", config=config, alt=alt, **selectable)
+    with _room_for(figure, key):
+        event: Any = st.plotly_chart(figure, key=f"_{key}", config=config, alt=alt, **selectable)
     points = [p["customdata"] for p in event.selection.points if "customdata" in p] if pick else []
     return points[0] if points else None

@@ -49,6 +49,15 @@ def figure(
     return go.Figure(list(traces), common)
 
 
+def room_for(marks: int, pitch: int, labels: Iterable[str] = ()) -> dict[str, int]:
+    """A figure's `meta`: the pixels for marks in a row, beside the labels of its other axis."""
+    return {"least_width": 70 + 6 * max(map(len, labels), default=0) + marks * pitch}
+
+
+def least_width(figure: go.Figure) -> int | None:
+    return (figure.layout.meta or {}).get("least_width")
+
+
 def rule(
     *, x: float | None = None, y: float | None = None, colour: str = GREY, dash: str = "solid"
 ) -> dict[str, object]:

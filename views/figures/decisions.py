@@ -10,11 +10,13 @@ from streamcut.views.figures import (
     GREY,
     LOSS,
     PALETTE,
+    PINK,
     ROLE_COLOURS,
     all_plain,
     figure,
     named_ticks,
     plain,
+    room_for,
     rule,
 )
 from streamcut.views.tables import percent
@@ -44,11 +46,17 @@ def transitions(changes: pd.DataFrame, names: tuple[str, ...], top: int = 12) ->
         )
         for outcome, (counts, colour) in parts.items()
     ]
-    labels = [f"{plain(names[a], 28)} → {plain(names[b], 28)}" for a, b in moves]
+    labels = [f"{plain(names[a], 26)}<br>→ {plain(names[b], 24)}" for a, b in moves]
     xaxis = {"dtick": 1} if changes["samples"].max() < 8 else {}
     yaxis = {**named_ticks(labels), "autorange": "reversed"}
     return figure(
-        traces, "Samples", "", 110 + 26 * len(moves), barmode="stack", xaxis=xaxis, yaxis=yaxis
+        traces,
+        "Samples",
+        "",
+        110 + 36 * len(moves),
+        barmode="stack",
+        xaxis=xaxis,
+        yaxis=yaxis,
     )
 
 
@@ -93,11 +101,8 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
         "range": [-0.6, len(columns) - 0.4],
         "showgrid": True,
     }
-    yaxis = {
-        **named_ticks(all_plain((names[c] for c in rows), 28)),
-        "range": [len(rows) - 0.4, -0.6],
-    }
-    labels_width = 70 + 6 * min(28, max(len(names[c]) for c in rows))
+    labels = all_plain((names[c] for c in rows), 28)
+    yaxis = {**named_ticks(labels), "range": [len(rows) - 0.4, -0.6]}
     return figure(
         traces,
         "Predicted class",
@@ -105,7 +110,7 @@ def confusion_difference(cells: pd.DataFrame, names: tuple[str, ...], top: int) 
         230 + (pitch + 2) * len(rows),
         xaxis=xaxis,
         yaxis=yaxis,
-        meta={"least_width": labels_width + pitch * len(columns)},
+        meta=room_for(len(columns), pitch, labels),
     )
 
 
@@ -135,7 +140,7 @@ def _beyond_chance(levels: pd.DataFrame, bars: int) -> go.Scatter:
         mode="markers+text" if is_named else "markers",
         text=all_plain(levels["name"], 32),
         textposition=["middle right" if x < bars / 2 else "middle left" for x in levels["place"]],
-        marker={"symbol": "diamond", "size": 12, "color": LOSS},
+        marker={"symbol": "diamond", "size": 12, "color": PINK},
         cliponaxis=False,
         showlegend=True,
     )
@@ -180,7 +185,10 @@ def shifts(shift_table: pd.DataFrame, x: str, y: str) -> go.Figure:
     xaxis = named_ticks(all_plain(shift_table["name"], 24)) if named else {"showticklabels": False}
     xaxis["range"] = [-0.6, len(shift_table) - 0.4]
     title = x if named else f"{x}<br>Point at a bar for its name"
-    return figure(traces, title, y, 400, barmode="overlay", xaxis=xaxis, shapes=[rule(y=0)])
+    room = room_for(len(shift_table), 14) if named else None
+    return figure(
+        traces, title, y, 400, barmode="overlay", xaxis=xaxis, shapes=[rule(y=0)], meta=room
+    )
 
 
 def leads(stream_leads: pd.DataFrame) -> go.Figure:

@@ -8,6 +8,7 @@ from streamcut.views.figures import (
     ROLE_COLOURS,
     figure,
     plain,
+    room_for,
 )
 
 _STAGES = {
@@ -54,7 +55,8 @@ def stages(regime: Regime) -> go.Figure:
         traces,
         "Mean time for one clip (ms)",
         "",
-        220,
+        180 + 20 * (len(traces) // 4),
         barmode="stack",
         yaxis={"autorange": "reversed"},
+        meta=room_for(4, 130),  # the legend's columns
     )

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from streamcut.data.phrases import listed
 from streamcut.data.systems import Integers
 from streamcut.queries.drill import Filter
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OUTCOMES
 from streamcut.views import words
+
+_MOST_NAMED = 3
 
 
 def spread(differences: pd.DataFrame, column: str) -> str:
@@ -22,6 +25,17 @@ def spread(differences: pd.DataFrame, column: str) -> str:
         f"The top-1 difference runs from {lowest} to {highest}. "
         f"It is below zero in {(deltas < 0).sum():,} of {len(differences):,}."
     )
+
+
+def beyond_chance(shifts: pd.DataFrame) -> str:
+    """Of classes that all are. The greatest losses are named first."""
+    first = shifts.sort_values("delta", kind="stable").head(_MOST_NAMED)
+    named = [
+        f"{name} ({lost:,} lost, {gained:,} gained)"
+        for name, lost, gained in zip(first["name"], first["lost"], first["gained"], strict=True)
+    ]
+    more = [f"{len(shifts) - len(first):,} more"] if len(shifts) > len(first) else []
+    return f"Beyond chance: {listed(named + more)}."
 
 
 def listed_samples(wanted: Filter, rows: Integers, comparison: Comparison) -> str:
