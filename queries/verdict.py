@@ -17,7 +17,7 @@ from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.rules import TODAY, Rules
 from streamcut.queries.scopes import Scope, scopes
 
-_BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
+BEST_TO_WORST: tuple[Verdict, ...] = ("met", "inconclusive", "not_met")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,7 +106,7 @@ class Estimate(CautiousEstimate):
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=_BEST_TO_WORST.index)
+    return max(verdicts, key=BEST_TO_WORST.index)
 
 
 def _cautious(

@@ -9,7 +9,7 @@ from streamcut.queries.search.answer import SearchAnswer, answer_of
 from streamcut.queries.search.walk import Step
 
 # Each answer takes a bootstrap. Counting its values makes every machine list the same answers.
-WORK = 300_000_000
+WORK = 600_000_000
 Grid = Sequence[Sequence[float]]  # each endpoint's margins, from the widest up to 0
 
 
@@ -40,7 +40,8 @@ class Options:
             promising += [] if _is_needless(last, promising) else [last]
         protocol = evidence.protocol
         clusters = len(evidence.samples.clusters(protocol.cluster).levels)
-        self.are_all = len(promising) * protocol.replicates * (clusters + evidence.classes) <= WORK
+        each = len(protocol.endpoints) * protocol.replicates * (clusters + evidence.classes)
+        self.are_all = len(promising) * each <= WORK
 
     def _bounds(self, step: Step) -> tuple[float, ...]:
         return self._walk.bounds_up_to(step, self._answer.settings.budget)

@@ -187,7 +187,8 @@ def test_notes_and_downloads(visit, server, tmp_path):
     page.keyboard.press("Escape")
     report = visit(download("Report").as_uri())
     expect(report.get_by_role("cell", name=AWKWARD, exact=True)).to_be_visible()
-    expect(report.locator(".barlayer").first).to_be_visible()
+    report.locator("#classes .plot").scroll_into_view_if_needed()
+    expect(report.locator("#classes .barlayer")).to_be_visible()
     assert report.evaluate("window.ran") is None
     go_to(page, "Classes")
     expect(page.get_by_text("Which classes pay?")).to_be_visible()

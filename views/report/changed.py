@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from streamcut.data.samples import Grouping
 from streamcut.queries.drill import SELECTIONS, Filter
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OUTCOMES
+from streamcut.queries.slices import class_groups
 from streamcut.views import words
 from streamcut.views.report.blocks import column
 from streamcut.views.tables import decisions
@@ -19,6 +21,11 @@ _CLASS_KEYS = {
     "reference_says": "Reference says",
     "candidate_says": "Candidate says",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class InClassGroup(Filter):
+    class_group: str
 
 
 def group_key(name: str) -> str:
@@ -51,6 +58,11 @@ class ChangedSamples:
         groups = self.comparison.evidence.samples.groups
         return {name: {v: c for c, v in enumerate(g.levels)} for name, g in groups.items()}
 
+    @cached_property
+    def _class_groups(self) -> Grouping:
+        evidence = self.comparison.evidence
+        return class_groups(evidence.protocol, evidence.classes)
+
     def where(self, chosen: Filter | None) -> dict[str, list[int]] | None:
         """The codes that the script looks for. None if the file lacks any of these samples."""
         if chosen is None or not set(SELECTIONS[chosen.outcome]) <= set(self.outcomes):
@@ -59,6 +71,8 @@ class ChangedSamples:
         if chosen.group:
             name, level = chosen.group
             codes[group_key(name)] = self._levels[name][level]
+        if isinstance(chosen, InClassGroup):
+            codes["class_group"] = self._class_groups.levels.index(chosen.class_group)
         wanted = {key: [int(code)] for key, code in codes.items() if code is not None}
         return {"outcome": [*map(OUTCOMES.index, SELECTIONS[chosen.outcome])], **wanted}
 
@@ -71,12 +85,14 @@ class ChangedSamples:
             self.comparison.study.class_labels,
             (pair.labels, pair.reference, pair.candidate),
         )
+        kinds = self._class_groups
         keys = {
             "outcome": ("Outcome", [words.OUTCOMES[o] for o in OUTCOMES], pair.outcomes),
             **{
                 key: (title, names, side)
                 for (key, title), side in zip(_CLASS_KEYS.items(), sides, strict=True)
             },
+            "class_group": ("Class group", kinds.levels, kinds.codes[pair.labels]),
             **{group_key(name): (name, g.levels, g.codes) for name, g in samples.groups.items()},
         }
         frame = decisions.samples(self.comparison, rows).frame

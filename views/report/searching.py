@@ -21,8 +21,8 @@ _EXPLORED = (
     "cheapest way to run the reference's streams that is certified at the study's margins."
 )
 _OTHER_MARGINS = (
-    "The same search at other margins, all moved in proportion. Only the study's own margins give "
-    "its verdict."
+    "The same search at other margins, all moved in proportion. The orange point is at the study's "
+    "own margins, and only those give its verdict."
 )
 
 

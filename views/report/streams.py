@@ -41,11 +41,11 @@ def subsets(result: "Result") -> list[Block]:
     )
     label, coverage = about_cost.label(costs.unit), about_front.coverage(found)
     label = label[0].upper() + label[1:]
-    figure = figures.pareto(listed, label, endpoint.name, is_exact=found.is_exact)
+    figure = figures.pareto(listed, label, endpoint.title, is_exact=found.is_exact)
     table = tables.subsets(listed, label, every)
     return [
         "A stream's own accuracy is not its contribution: one that is weak alone may add what the "
-        f"others lack. Here, quality is {endpoint.name}.",
+        f"others lack. Here, quality is {endpoint.title}.",
         Chart(figures.contributions(effects), "Each stream alone, against what it adds"),
         replace(tables.contributions(effects), what_if=_HINDSIGHT),
         "The subsets below are picked with hindsight on the test labels, and judged on that one "

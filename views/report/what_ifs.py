@@ -1,5 +1,6 @@
 """All that the report says at other margins, worked out for each position of each slider."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -8,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from streamcut.queries.notices import stricter_clusters
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.search.options import Options
-from streamcut.queries.verdict import _BEST_TO_WORST as BEST_TO_WORST
-from streamcut.queries.verdict import Estimate
+from streamcut.queries.verdict import BEST_TO_WORST, Estimate
 from streamcut.views import margin_range, overview, words
 from streamcut.views.figures.quality import row_label
 from streamcut.views.overview import Finding
@@ -20,6 +20,7 @@ from streamcut.views.words import about_time, about_verdict, precision
 if TYPE_CHECKING:
     from streamcut.library.result import Result
 
+MOST_POSITIONS = 6500  # of all sliders together
 _SENTENCES = {
     "met": "At these margins, the evidence rules out a loss beyond the margin on every endpoint.",
     "inconclusive": "At these margins, the evidence is too thin to rule out a loss beyond one.",
@@ -45,7 +46,7 @@ class Slider:
 
     @property
     def title(self) -> str:
-        return self.estimate.endpoint.name
+        return self.estimate.endpoint.title
 
     @property
     def own(self) -> int:
@@ -95,15 +96,18 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     return f"{verdict}. {about_verdict.reason(estimate, margin, alpha)}"
 
 
-def _margins_pp(estimate: Estimate) -> list[float]:
+def _margins_pp(estimate: Estimate, most: int) -> list[float]:
+    """The dashboard's steps. If they are too many, some, and all at which the verdict tips."""
     steps = round(margin_range.reach_pp(estimate) / margin_range.STEP_PP)
-    grid = (round(-step * margin_range.STEP_PP, 6) for step in range(steps + 1))
-    return sorted({*grid, estimate.endpoint.margin_pp})
+    grid = [round(-step * margin_range.STEP_PP, 6) for step in range(steps + 1)]
+    zones = [list(run) for _, run in groupby(grid, lambda pp: estimate.verdict(pp / 100))]
+    edges = (zone[end] for zone in zones for end in (0, -1))
+    return sorted({*grid[:: math.ceil(len(grid) / most)], *edges, estimate.endpoint.margin_pp})
 
 
 def _slider(result: "Result", estimate: Estimate) -> Slider:
     comparison, alpha = result.comparison, result.evidence.protocol.endpoint_alpha
-    margins_pp = _margins_pp(estimate)
+    margins_pp = _margins_pp(estimate, MOST_POSITIONS // len(comparison.estimates))
     margins, name = [pp / 100 for pp in margins_pp], estimate.endpoint.name
     verdicts = [estimate.verdict(margin) for margin in margins]
     places = precision.of_margins(margins)

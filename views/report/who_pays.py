@@ -13,7 +13,7 @@ from streamcut.views import words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.figures import plain
 from streamcut.views.report.blocks import MOST_ROWS, Block, Chart, Listing, Tallies
-from streamcut.views.report.changed import ChangedSamples, group_key
+from streamcut.views.report.changed import ChangedSamples, InClassGroup, group_key
 from streamcut.views.tables import Table
 from streamcut.views.tables import decisions as tables
 from streamcut.views.words import about_verdict
@@ -81,12 +81,13 @@ def _worst_first(levels: pd.DataFrame) -> pd.DataFrame:
 
 def classes(result: "Result") -> list[Block]:
     shifts = result.by_class
+    kinds = slices.class_summary(shifts)
     figure, listed = figures.shifts(shifts, "Class", "Change in recall (pp)"), _worst_first(shifts)
     return [
         f"{words.DESCRIPTIVE} A bar or a name opens that class's lost and gained samples.",
         Chart(figure, "Change in recall, by class", _FLIPPED, "true"),
         _levels(tables.classes(listed), [Filter(true=index) for index in listed.index]),
-        tables.class_groups(slices.class_summary(shifts)),
+        _levels(tables.class_groups(kinds), [InClassGroup(class_group=g) for g in kinds["group"]]),
     ]
 
 

@@ -63,7 +63,7 @@ def _outcome(estimate: Estimate, digits: int) -> str:
     margin, lowest = estimate.endpoint.margin, estimate.lower_bound
     bound = "no bound" if lowest is None else f"lowest bound {pp(lowest, digits)}"
     return (
-        f"{estimate.endpoint.name} was {estimate.reference:.{digits}%} for the reference and "
+        f"{estimate.endpoint.title} was {estimate.reference:.{digits}%} for the reference and "
         f"{estimate.candidate:.{digits}%} for the candidate ({pp(estimate.delta, digits)}; "
         f"{bound}; margin {pp(margin, precision.of_margins([margin]))}; "
         f"{words.VERDICTS[estimate.verdict(margin)].lower()})."
@@ -75,7 +75,7 @@ def _outcomes(comparison: Comparison) -> list[str]:
     estimates, digits = comparison.estimates, precision.decimals(comparison)
     sentences = [_outcome(estimate, digits) for estimate in estimates[:_MOST_ENDPOINTS]]
     if others := estimates[_MOST_ENDPOINTS:]:
-        failing = [e.endpoint.name for e in others if e.verdict(e.endpoint.margin) != "met"]
+        failing = [e.endpoint.title for e in others if e.verdict(e.endpoint.margin) != "met"]
         named = f" These did not: {listed(failing)}." if failing else ""
         more = counted(len(others), "more endpoint")
         sentences.append(f"Of {more}, {len(others) - len(failing):,} passed.{named}")

@@ -1,8 +1,7 @@
-// Draws the figures once the text is on screen, and saves them as SVG.
+// Draws each figure when it comes into view, and saves it as SVG.
 
 const forExport = stored("export");
 const CLEAR = "rgba(0,0,0,0)";
-const pause = () => new Promise((resume) => setTimeout(resume));
 
 async function loadPlotly() {
   const packed = atob(document.getElementById("plotly").textContent);
@@ -25,7 +24,7 @@ function draw(chart) {
   const { data, layout } = figureOf(chart);
   const onPage = { ...layout, paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false };
   const config = { displayModeBar: false, responsive: true, showAxisDragHandles: false };
-  return Plotly.react(chart.querySelector(".plot"), data, onPage, config);
+  Plotly.react(chart.querySelector(".plot"), data, onPage, config);
 }
 
 // The file carries the page's marks, since it travels without the page.
@@ -45,31 +44,56 @@ async function save(chart) {
   Object.assign(element("a"), { href, download }).click();
 }
 
-async function start(chart) {
-  const plot = await draw(chart);
+const charts = all(".chart");
+const due = new Set(charts); // not drawn yet, or drawn for other margins
+const near = new Set();
+
+function listen(chart) {
   const { where, key } = chart.dataset;
-  if (where) {
-    plot.on("plotly_click", ({ points: [{ customdata }] }) =>
-      openSamples({ ...JSON.parse(where), [key]: [customdata[0]] }),
-    );
+  const plot = chart.querySelector(".plot");
+  plot.removeAllListeners("plotly_click");
+  plot.on("plotly_click", ({ points: [{ customdata }] }) => {
+    if (where) openSamples({ ...JSON.parse(where), [key]: [customdata[0]] });
+  });
+}
+
+function drawDue(wanted) {
+  for (const chart of wanted) {
+    if (due.delete(chart)) {
+      draw(chart);
+      listen(chart);
+    }
   }
-  if ("followsMargins" in chart.dataset) document.addEventListener("margins", () => draw(chart));
+}
+
+await new Promise((resume) => setTimeout(resume));
+await loadPlotly();
+
+const watcher = new IntersectionObserver(
+  (changes) => {
+    for (const { target, isIntersecting } of changes) near[isIntersecting ? "add" : "delete"](target);
+    drawDue(near);
+  },
+  { rootMargin: "100px" },
+);
+for (const chart of charts) {
+  watcher.observe(chart);
   const button = chart.querySelector("button");
   button.addEventListener("click", () => save(chart));
   button.disabled = false;
 }
+document.addEventListener("margins", () => {
+  for (const chart of charts) if ("followsMargins" in chart.dataset) due.add(chart);
+  requestAnimationFrame(() => drawDue(near));
+});
 
 // Paper is narrower than the screen, and a drawing scales only with a viewBox.
 addEventListener("beforeprint", () => {
+  drawDue(charts);
   for (const svg of all(".plot .main-svg")) {
     svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
   }
 });
-addEventListener("afterprint", () => all(".plot .main-svg").forEach((svg) => svg.removeAttribute("viewBox")));
-
-await pause();
-await loadPlotly();
-for (const chart of all(".chart")) {
-  await start(chart);
-  await pause(); // so that the sliders answer meanwhile
-}
+addEventListener("afterprint", () => {
+  for (const svg of all(".plot .main-svg")) svg.removeAttribute("viewBox");
+});
