@@ -1,5 +1,6 @@
 """The cheapest system that is certified: the answer, what moves it, and who pays."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -9,7 +10,7 @@ from streamcut.data.search import Search
 from streamcut.library.result import Result
 from streamcut.pages.shared import controls, link, state, who_pays, widgets
 from streamcut.pages.shared.filters import open_clips
-from streamcut.pages.shared.searches import KINDS, TriedSearch, budget
+from streamcut.pages.shared.searches import KINDS, TriedSearch, budget, margins_pp
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries.cost import stream_costs
 from streamcut.queries.drill import Filter
@@ -20,7 +21,7 @@ from streamcut.views import words
 from streamcut.views.figures import searches as figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.tables import searches as tables
-from streamcut.views.words import about_cost, about_search, about_time, about_verdict
+from streamcut.views.words import about_cost, about_search, about_time, about_verdict, precision
 
 chosen = state.open_page("What is the cheapest system that passes?", uses_candidate=False)
 study = chosen.study_version.study
@@ -31,18 +32,26 @@ if problem := study.why_not_searchable(chosen.comparison.reference, usual):
     link.stop()
 
 
+def losses_to_offer(*also: str) -> list[str]:
+    """The usual ones, and any that a link from the Verdict page brings."""
+    leading, sizes = margins.leading_endpoint(protocol).name, {}
+    for losses in (*(f"{loss:.15g}" for loss in margins.losses_to_try(protocol)), *also):
+        with suppress(ValueError):  # the control then says that it is no choice
+            sizes[losses] = -margins_pp(protocol, losses)[leading]
+    return sorted(sizes, key=sizes.__getitem__)
+
+
 def ask(start: Result) -> TriedSearch:
     """The controls start from the search that the sidebar's candidate names, or the study's."""
-    own = TriedSearch(usual.kind, margins.own_loss(protocol), usual.budget)
+    own = TriedSearch(usual.kind, f"{margins.own_loss(protocol):.15g}", usual.budget)
     first = TriedSearch.named(chosen.candidate) or own
-    losses = {f"{loss:g}": loss for loss in sorted({first.loss, *margins.losses_to_try(protocol)})}
     left, middle, right = st.columns([5, 3, 3], gap="medium")
     with left:
-        loss = controls.steps(
-            f"Acceptable loss on {escaped(margins.leading_endpoint(protocol).name)} (pp)",
+        losses = controls.steps(
+            f"Acceptable loss in {escaped(words.named(margins.leading_endpoint(protocol)))} (pp)",
             "loss",
-            losses,
-            f"{first.loss:g}",
+            losses_to_offer(first.losses, link.asked("loss")),
+            first.losses,
             help="The margin, in percentage points. Other endpoints' margins move in proportion.",
         )
     with middle:
@@ -56,7 +65,7 @@ def ask(start: Result) -> TriedSearch:
             placeholder="None",
             help=GLOSSARY["Budget"],
         )
-    return TriedSearch(KINDS[kind], losses[loss], budget(text))
+    return TriedSearch(KINDS[kind], losses, budget(text))
 
 
 def show_answer(result: Result, answer: SearchAnswer) -> None:
@@ -71,7 +80,12 @@ def show_answer(result: Result, answer: SearchAnswer) -> None:
             "What a sample costs on average, and what it costs in the reference.",
         ),
         "Worst case": (amount(cost.worst), "What the dearest sample can cost."),
-        "Top-1 difference": (words.pp(result.paired.top1_change), GLOSSARY["Difference"]),
+        "Top-1 accuracy": (
+            words.pp(
+                result.paired.top1_change, precision.decimals(result.comparison, result.margins)
+            ),
+            GLOSSARY["Difference"],
+        ),
     }
     for cell, (label, (value, meaning)) in zip(
         st.columns(4), figures_by_label.items(), strict=True
@@ -103,18 +117,18 @@ def show_recipe(result: Result, answer: SearchAnswer, tried: TriedSearch, what_i
     )
     with st.container(horizontal=True):
         if st.button("See its bounds", icon=":material/gavel:"):
-            moved = margins.margins_pp(protocol, tried.loss) if result.has_other_margins else {}
+            moved = margins_pp(protocol, tried.losses) if result.has_other_margins else {}
             choices = {f"margin.{name}": f"{pp:.10g}" for name, pp in moved.items()}
             link.jump("", {"candidate": as_elsewhere(result, tried).candidate_name, **choices})
         if result.is_what_if:
             state.save_button(result)
 
 
-def show_curve(answer: SearchAnswer, loss: float) -> None:
+def show_curve(answer: SearchAnswer, losses: str) -> None:
     st.subheader("What a margin buys", anchor=False)
     with st.spinner("Certifying each margin"):
         savings = margins.savings_by_loss(answer)
-    curve = figures.saving_against_loss(answer, savings, loss)
+    curve = figures.saving_against_loss(answer, savings, None if "/" in losses else float(losses))
     with st.container(gap=None):
         widgets.chart(curve, "The certified saving at each margin", key="savings")
         widgets.downloads("savings", lambda: tables.savings(answer, savings), tables.OWN_MARGINS)
@@ -148,7 +162,7 @@ def search() -> None:
         with st.container() if answer.system.is_cascade else beside[0]:
             show_recipe(result, answer, tried, what_if)
     with curve_place:  # last, since it takes a bootstrap for each margin
-        show_curve(answer, tried.loss)
+        show_curve(answer, tried.losses)
 
 
 search()

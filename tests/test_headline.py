@@ -36,4 +36,4 @@ REPLACING = "Replacing full4 with stream3"
 )
 def test_headline(cli, scores, reference, candidate, opening):
     edited(edited(scores, KEPT, candidate), f"full4 = {FULL}", f"full4 = {reference}")
-    assert f"{opening} changes top1" in " ".join(cli("run", scores).out.split())
+    assert f"{opening} changes top-1 accuracy" in " ".join(cli("run", scores).out.split())

@@ -100,7 +100,7 @@ def test_a_what_ifs_answer_takes_its_search_bound_to_the_other_pages(cli, scores
     cli("run", scores)
     study = streamcut.load("scores")
     start = state.Selection([study.stored], study.stored, "full4", "full4")
-    tried = TriedSearch("cascade", 1, None)
+    tried = TriedSearch("cascade", "1", None)
     answer = tried.on(study).search
     chosen = replace(start, candidate=tried.name, searched=(answer.system, answer.bounds))
     assert tuple(chosen.result.endpoints["search_bound"]) == answer.bounds != ()

@@ -15,10 +15,16 @@ GLOSSARY = {
     "times that were measured.",
     "Endpoint": "A measure of quality on which the candidate must not fall too far.",
     "Macro-F1": "The mean F1 score of the classes that have a test sample.",
+    "Top-1 accuracy": "The share of samples whose highest score is their true class's.",
+    "pp": "Percentage points: 90% less 1 pp is 89%.",
     "Difference": "Candidate minus reference, in percentage points (pp). Below 0 is a loss.",
     "Margin": "The largest loss that is acceptable, written as a negative difference.",
     "Cluster": "A group of samples that belong together, such as one setup or one subject. "
     "Clusters are resampled whole.",
+    "Bound": "The lowest difference that the data leave plausible. A loss beyond the margin is "
+    "ruled out if the bound is above it.",
+    "The paper's rule": "The rule of the stream-reduction paper whose method Streamcut follows. It "
+    "asks only that the bootstrap bound be above the margin.",
     "Bootstrap bound": "The paper's lower confidence bound on the difference, from resampling the "
     "clusters. It passes too easily when clusters or changed decisions are few.",
     "Jackknife": "A lower bound from leaving out each cluster in turn. It allows for few clusters.",

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streamcut.queries.claims import checked_claims
-from streamcut.views import claims, figures, summary, words
+from streamcut.views import claims, figures, overview, summary, words
 from streamcut.views.html import render
 from streamcut.views.tables import quality
-from streamcut.views.words import about_study, about_time, about_verdict
+from streamcut.views.words import about_bounds, about_study, about_verdict
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
 
-_AXIS_PIXELS = 190, 620
+_AXIS_PIXELS = 20, 620
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -44,7 +44,7 @@ def _bounds_figure(result: "Result") -> dict[str, Any]:
 
     rows = [
         {name: None if value is None else place(value) for name, value in row.items()}
-        | {"label": f"{e.endpoint.name[:14]}: {words.VERDICTS[e.verdict(margin)].lower()}"}
+        | {"label": f"{e.endpoint.title}: {words.VERDICTS[e.verdict(margin)].lower()}"}
         for row, (e, margin) in zip(marks, judged, strict=True)
     ]
     labels = [(place(tick), f"{100 * tick:z.6g}".replace("-", "−")) for tick in ticks]
@@ -55,11 +55,10 @@ def as_html(result: "Result") -> str:
     verdict = result.verdict
     shown: dict[str, Any] = {"figure": None, "table": quality.systems(result.evidence), "lines": []}
     if verdict is not None:
-        lines = about_verdict.decisions(result.paired), about_time.saving(result)
         shown = {
             "figure": _bounds_figure(result),
             "table": quality.endpoints(result.comparison, result.margins),
-            "lines": [*lines, about_verdict.standing(result)],
+            "lines": [about_bounds.MARGINS_AND_BOUNDS, about_verdict.standing(result)],
         }
     if checked := checked_claims(result.evidence):
         shown["lines"].append(claims.tally(checked))
@@ -68,6 +67,7 @@ def as_html(result: "Result") -> str:
         lead=summary.headline(result),
         colour=figures.VERDICT_COLOURS.get(verdict or "", figures.GREY),
         notices=about_study.notices(result),
+        findings=overview.all_findings(result),
         palette=figures,
         **shown,
     )

@@ -67,6 +67,11 @@ def overview(result: "Result") -> Overview:
     )
 
 
+def all_findings(result: "Result") -> list[Finding]:
+    """For a reader who gets them all at once."""
+    return [*overview(result).findings, *filter(None, [cheapest(result)])]
+
+
 def label(result: "Result") -> str:
     if (verdict := result.verdict) is None:
         return "No verdict"
@@ -102,8 +107,7 @@ def _saving(result: "Result") -> Finding:
         text += " These are the streams' own times added up; the pair has not been timed."
     else:
         text += " Not timed."
-    of_time = timing is not None or cost.basis == "measured"
-    what = "time" if of_time else {"counted": "passes", "declared": "cost"}[cost.basis]
+    what = about_cost.SAVED["measured" if timing else cost.basis]
     return Finding(
         topic="saving",
         title="Saving",
@@ -156,7 +160,8 @@ def cheapest(result: "Result") -> Finding | None:
     if not found.found:
         finding = uncertified(about_search.why_nothing(found, searched.margins))
     elif searched is result:
-        finding = _cheapest("This candidate", about_search.NO_FRESH_DATA)
+        own = _cheapest("This candidate", "The search certifies nothing cheaper at these margins.")
+        finding = replace(own, note=about_search.NO_FRESH_DATA)
     else:
         finding = certified(found)
     return replace(finding, mark="Explored" if searched.is_what_if else "")
@@ -165,9 +170,9 @@ def cheapest(result: "Result") -> Finding | None:
 def certified(found: SearchAnswer) -> Finding:
     evidence = found.walk.evidence
     counts = OutcomeCounts.of(evidence.pair(found.walk.reference, found.system))
-    change = words.pp(counts.top1_change, precision.supported(evidence))
+    change = words.pp(counts.top1_change, precision.supported(evidence.study.size))
     text = f"{about_search.recipe(found)} Top-1 accuracy changes by {change}."
-    return _cheapest(f"Saves {found.cost.saving:.1%}", text)
+    return _cheapest(f"Saves {found.cost.saving:.1%} of {about_cost.SAVED[found.cost.basis]}", text)
 
 
 def uncertified(reason: str) -> Finding:

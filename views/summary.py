@@ -2,20 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from streamcut.views import claims, words
+from streamcut.views import claims, overview
 from streamcut.views.tables import Table, quality, searches
-from streamcut.views.words import about_search, about_study, about_time, about_verdict
+from streamcut.views.tables.intervals import intervals
+from streamcut.views.words import about_bounds, about_direction, about_study, about_verdict
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
 
 
 def headline(result: "Result") -> str:
-    if (verdict := result.verdict) is None:
-        return "The study has no [protocol], so there is no verdict."
-    label = words.VERDICTS[verdict]
-    label = f"What-if: {label.lower()}" if result.is_what_if else label
-    return f"{label}. {about_verdict.answer(result)}"
+    answer = overview.answer(result)
+    return answer if result.verdict is None else f"{overview.label(result)}. {answer}"
 
 
 def _table_text(table: Table) -> str:
@@ -25,7 +23,32 @@ def _table_text(table: Table) -> str:
 def _search_lines(result: "Result") -> list[str]:
     if (search := result.search) is None:
         return []
-    return [about_search.NO_FRESH_DATA, _table_text(searches.stages(search)).rstrip("\n")]
+    return [_table_text(searches.stages(search)).rstrip("\n")]
+
+
+def _finding_lines(result: "Result") -> list[str]:
+    lines = [""]
+    for finding in overview.all_findings(result):
+        lines += [finding.line, f"  {finding.note}"] if finding.note else [finding.line]
+    return lines
+
+
+def _bound_lines(result: "Result") -> list[str]:
+    comparison, margins = result.comparison, result.margins
+    lines = [
+        f"\n{about_bounds.MARGINS_AND_BOUNDS}",
+        _table_text(quality.endpoints(comparison, margins)),
+    ]
+    if comparison.is_replacement:
+        lines += [
+            _table_text(intervals(comparison, margins)).lstrip("\n"),
+            about_direction.coverage(result.evidence.protocol),
+        ]
+    return [
+        *lines,
+        about_bounds.two_bounds(comparison.estimates, margins),
+        about_verdict.missed(comparison),
+    ]
 
 
 def as_text(result: "Result") -> str:
@@ -43,11 +66,9 @@ def as_text(result: "Result") -> str:
     elif result.verdict is not None:
         lines += [
             about_verdict.standing(result),
+            *_finding_lines(result),
             *_search_lines(result),
-            _table_text(quality.endpoints(result.comparison, result.margins)),
-            about_verdict.missed(result.comparison),
-            about_verdict.decisions(result.paired),
-            about_time.saving(result),
+            *_bound_lines(result),
         ]
     lines += claims.lines(evidence)
     return "\n".join(lines)

@@ -5,19 +5,12 @@ from collections.abc import Mapping
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from streamcut.pages.shared import kept, link
+from streamcut.pages.shared import kept, link, style
 
 ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" stroke-width="2">'
     '<path d="M1 2h14M1 6h14M1 10h14" stroke="#1F83C3"/><path d="M1 14h5" stroke="#D55E00"/></svg>'
 )
-_STYLE = """<style>
-.stMainBlockContainer { padding: 3.75rem 2.5rem 4rem }
-.stElementContainer:has(> .stHtml > script:only-child) { display: none }
-.st-key-menu { gap: 0.5rem; margin-bottom: 1rem }
-.st-key-answer [data-testid=stAlert] p { font-size: 1.25rem; line-height: 1.45 }
-.st-key-answer [data-testid=stAlertContainer] { min-height: 7.7rem }
-</style>"""
 _SECTIONS = {  # by path
     "Evidence": {
         "": ("Verdict", "gavel"),
@@ -42,7 +35,7 @@ def script(path: str) -> str:
 def start() -> StreamlitPage:
     # Without an icon of our own, the browser would fetch each page's from a font service.
     st.set_page_config(layout="wide", page_icon=ICON, initial_sidebar_state=250)
-    st.html(_STYLE)
+    style.apply()
     kept.keep_unsent_text()
     pages = [
         st.Page(script(path), title=title, default=not path, url_path=path)

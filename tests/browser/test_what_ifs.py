@@ -50,7 +50,7 @@ def test_a_required_saving_counts_in_what_ifs(visit, scratch_server, scratch_wor
     expect(page.get_by_test_id("stMetric").last).to_contain_text("Not met")
     page = visit(f"{scratch_server.url}/robustness?study=timed")
     sweep = pd.read_csv(download(page, "CSV", 2))
-    assert (sweep["On top1"].iloc[-1], set(sweep["Study"])) == ("Met", {"Not met"})
+    assert (sweep["On top-1 accuracy"].iloc[-1], set(sweep["Study"])) == ("Met", {"Not met"})
     page = visit(f"{scratch_server.url}/explore?study=timed&explore=Weights")
     expect(page.locator(".st-key-_explored")).to_contain_text("What-if, with hindsight: not met")
     page = visit(f"{scratch_server.url}/?study=timed&candidate=full4")

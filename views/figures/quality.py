@@ -28,7 +28,7 @@ _MOST_CLUSTERS_SHOWN = 60
 
 def row_label(estimate: Estimate, margin: float) -> str:
     verdict = words.VERDICTS[estimate.verdict(margin)]
-    return f"{plain(estimate.endpoint.name, 38)}: {verdict.lower()}"
+    return f"{plain(estimate.endpoint.title, 38)}: {verdict.lower()}"
 
 
 def bounds(
@@ -83,6 +83,7 @@ def bounds(
             "y": row,
             "yshift": 24,
             "showarrow": False,
+            "font": {"size": 14},
         }
         for row, e, margin in zip(rows, estimates, margins, strict=True)
     ]
@@ -91,7 +92,8 @@ def bounds(
         DIFFERENCE,
         "",
         140 + 58 * len(rows),
-        yaxis=named_ticks([""] * len(rows)) | {"range": [len(rows) - 0.6, -0.8]},
+        yaxis=named_ticks([""] * len(rows))
+        | {"showticklabels": False, "title": None, "range": [len(rows) - 0.6, -0.8]},
         shapes=[rule(x=0)],
         annotations=labels,
     )
@@ -136,7 +138,7 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
             x=np.arange(len(shown)) + 0.4 * ((index + 0.5) / len(estimates) - 0.5),
             y=percent(e.left_out[shown]),
             mode="markers",
-            name=plain(e.endpoint.name),
+            name=plain(e.endpoint.title),
             marker={"color": colours[index], "size": 9, "symbol": index % 5},
             hovertemplate="%{y:+.3f} pp",
         )

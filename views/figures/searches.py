@@ -7,13 +7,15 @@ from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.search.margins import leading_endpoint
 from streamcut.views.figures import BLUE, GREY, ORANGE, all_plain, figure, named_ticks, plain
 from streamcut.views.tables import percent
-from streamcut.views.words import about_search
+from streamcut.views.words import about_search, named
 
 _HEIGHT = 290
 _BAR_HEIGHT = 18
 
 
-def saving_against_loss(answer: SearchAnswer, savings: pd.DataFrame, loss: float) -> go.Figure:
+def saving_against_loss(
+    answer: SearchAnswer, savings: pd.DataFrame, loss: float | None
+) -> go.Figure:
     """Steps, since what is certified at one margin is certified at every wider one."""
     shown = savings.index[savings["loss"] == loss].tolist()
     traces = [
@@ -37,10 +39,10 @@ def saving_against_loss(answer: SearchAnswer, savings: pd.DataFrame, loss: float
             cliponaxis=False,
         ),
     ]
-    endpoint = leading_endpoint(answer.walk.evidence.protocol).name
+    endpoint = named(leading_endpoint(answer.walk.evidence.protocol))
     return figure(
         traces,
-        f"Acceptable loss on {plain(endpoint, 30)} (pp)",
+        f"Acceptable loss in {plain(endpoint, 30)} (pp)",
         "Certified saving (%)",
         _HEIGHT,
         xaxis=named_ticks([f"{value:g}" for value in savings["loss"]]) | {"showgrid": False},

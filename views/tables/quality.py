@@ -11,6 +11,7 @@ from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.verdict import Estimate, Verdict, worst
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words import precision
 from streamcut.views.words.about_study import some_of
 
 SWEEP_PP = (-0.1, -0.25, -0.5, -1.0, -1.5, -2.0, -3.0, -5.0)
@@ -37,7 +38,8 @@ def at_margins(
     """A row for each estimate. The report repeats one estimate, with many margins."""
     judged = list(zip(estimates, margins, strict=True))
     columns = {
-        "Endpoint": [e.endpoint.name for e in estimates],
+        "Endpoint": [e.endpoint.title for e in estimates],
+        "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
         "Reference (%)": percent([e.reference for e in estimates]),
         "Candidate (%)": percent([e.candidate for e in estimates]),
         "Difference (pp)": percent([e.delta for e in estimates]),
@@ -46,20 +48,23 @@ def at_margins(
         **_search_bounds(estimates, comparison.estimates),
         "Margin (pp)": percent([margin for _, margin in judged]),
         "Adjusted p": [e.p_adjusted(margin) for e, margin in judged],
-        "Verdict": [words.VERDICTS[e.verdict(margin)] for e, margin in judged],
     }
     return Table(
         name="endpoints",
         title="Endpoints",
         frame=pd.DataFrame(columns),
-        digits=4,
-        digits_by_column={"Margin (pp)": 2},
+        digits=precision.of_estimates(estimates, margins, comparison.estimates),
+        digits_by_column={
+            "Margin (pp)": precision.of_margins(margins),
+            "Adjusted p": 4,
+        },
     )
 
 
 def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
     columns = {
-        "Endpoint": [e.endpoint.name for e in estimates],
+        "Endpoint": [e.endpoint.title for e in estimates],
+        "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
         "Samples": [e.samples for e in estimates],
         "Clusters": [e.clusters for e in estimates],
         "Difference (pp)": percent([e.delta for e in estimates]),
@@ -69,14 +74,15 @@ def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
         "Score (pp)": percent([e.score_bound for e in estimates]),
         **_search_bounds(estimates),
         "Margin (pp)": percent([e.endpoint.margin for e in estimates]),
-        "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
     }
     return Table(
         name=name,
         title="The lower bounds",
         frame=pd.DataFrame(columns),
-        digits=4,
-        digits_by_column={"Margin (pp)": 2},
+        digits=precision.of_estimates(estimates),
+        digits_by_column={
+            "Margin (pp)": precision.of_margins([e.endpoint.margin for e in estimates])
+        },
     )
 
 
@@ -85,7 +91,7 @@ def margin_sweep(estimates: Sequence[Estimate]) -> Table:
     for margin in SWEEP_PP:
         verdicts = [e.verdict(margin / 100) for e in estimates]
         endpoint_verdicts = {
-            f"On {e.endpoint.name}": words.VERDICTS[v]
+            f"On {words.named(e.endpoint)}": words.VERDICTS[v]
             for e, v in zip(estimates, verdicts, strict=True)
         }
         rows.append(
@@ -103,13 +109,16 @@ def margin_sweep(estimates: Sequence[Estimate]) -> Table:
 def leave_one_out(estimates: Sequence[Estimate]) -> Table:
     left_out = [pd.Series(e.left_out) for e in estimates]
     columns = {
-        "Endpoint": [e.endpoint.name for e in estimates],
+        "Endpoint": [e.endpoint.title for e in estimates],
         "All clusters (pp)": percent([e.delta for e in estimates]),
         "Lowest without one (pp)": percent([values.min() for values in left_out]),
         "Highest without one (pp)": percent([values.max() for values in left_out]),
     }
     return Table(
-        name="leave-one-out", title="Leaving one cluster out", frame=pd.DataFrame(columns), digits=4
+        name="leave-one-out",
+        title="Leaving one cluster out",
+        frame=pd.DataFrame(columns),
+        digits=precision.of_estimates(estimates),
     )
 
 
@@ -150,7 +159,7 @@ def history(versions: Sequence[tuple[StudyVersion, Verdict | None]]) -> Table:
                     "Status": words.STATUSES[frozen_protocol.status],
                     "Pair": f"{protocol.reference} → {protocol.candidate}",
                     "Margins (pp)": ", ".join(
-                        f"{e.name} {e.margin_pp:g}" for e in protocol.endpoints
+                        f"{e.title} {e.margin_pp:g}" for e in protocol.endpoints
                     ),
                     "Frozen (UTC)": f"{frozen_protocol.frozen:%Y-%m-%d %H:%M}"
                     if frozen_protocol.frozen

@@ -6,7 +6,7 @@ import pandas as pd
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.search.margins import leading_endpoint
 from streamcut.views.tables import Table, percent
-from streamcut.views.words import about_cost
+from streamcut.views.words import about_cost, named
 
 OWN_MARGINS = "Each row has its own margins."
 
@@ -37,9 +37,9 @@ def stages(answer: SearchAnswer) -> Table:
 
 
 def savings(answer: SearchAnswer, by_loss: pd.DataFrame) -> Table:
-    endpoint = leading_endpoint(answer.walk.evidence.protocol).name
+    endpoint = named(leading_endpoint(answer.walk.evidence.protocol))
     columns = {
-        f"Acceptable loss on {endpoint} (pp)": by_loss["loss"].astype(float),
+        f"Acceptable loss in {endpoint} (pp)": by_loss["loss"].astype(float),
         "Certified saving (%)": percent(by_loss["saving"]),
         f"Mean {about_cost.label(answer.walk.plan.costs.unit)}": by_loss["cost"],
         "Top-1 difference (pp)": percent(by_loss["top1_change"]),

@@ -1,5 +1,8 @@
 """The labels and sentences that pages, report and commands share. All are plain text."""
 
+from collections.abc import Sequence
+
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.phrases import listed as listed
 
 MOST_NAMED = 5  # streams in one label
@@ -22,11 +25,28 @@ DESCRIPTIVE = "This view is descriptive. It does not enter the verdict."
 
 
 def signed(fraction: float, digits: int = 2) -> str:
-    return f"{fraction * 100:+z.{digits}f}".replace("-", "−")
+    return f"{fraction * 100:{'+' if fraction else ''}z.{digits}f}".replace("-", "−")
 
 
 def pp(fraction: float, digits: int = 2) -> str:
     return f"{signed(fraction, digits)} pp"
+
+
+def pp_in_full(fraction: float, digits: int = 2) -> str:
+    """For the first figure that a reader meets."""
+    return f"{signed(fraction, digits)} percentage points (pp)"
+
+
+def named(endpoint: Endpoint) -> str:
+    """Its title, within a sentence."""
+    title = endpoint.title[:1].lower() + endpoint.title[1:]
+    return title if endpoint.can_improve else f"the share {title}"
+
+
+def some_endpoints(some: Sequence[Endpoint], total: int) -> str:
+    if len(some) == total > 1:
+        return "every endpoint"
+    return listed(map(named, some)) if len(some) <= 2 else f"{len(some)} of the {total} endpoints"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

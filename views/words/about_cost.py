@@ -4,6 +4,8 @@ from streamcut.data.costs import COUNTED
 from streamcut.queries.cost import Cost, RequiredSaving
 from streamcut.views.words import VERDICTS
 
+SAVED = {"counted": "passes", "declared": "cost", "measured": "time"}
+
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from streamcut.data.protocol import Protocol
 from streamcut.queries.direction import interval_level, verdict_on_better
 from streamcut.queries.verdict import Estimate
-from streamcut.views.words import listed, signed
+from streamcut.views.words import listed, named, signed, some_endpoints
 
 
 def level(protocol: Protocol) -> str:
@@ -16,7 +16,7 @@ def interval(estimate: Estimate, protocol: Protocol, digits: int = 2) -> str:
     """To follow the difference. Empty where there is none."""
     if (ends := estimate.interval) is None:
         return ""
-    return f" ({level(protocol)} interval {signed(ends[0], digits)} to {signed(ends[1], digits)})"
+    return f", {level(protocol)} interval {signed(ends[0], digits)} to {signed(ends[1], digits)}"
 
 
 def coverage(protocol: Protocol) -> str:
@@ -38,9 +38,7 @@ def finding(estimate: Estimate, margin: float) -> str:
 
 
 def _names(estimates: Sequence[Estimate], every: Sequence[Estimate]) -> str:
-    if len(estimates) == len(every) > 1:
-        return "every endpoint"
-    return listed([estimate.endpoint.name for estimate in estimates])
+    return some_endpoints([estimate.endpoint for estimate in estimates], len(every))
 
 
 def ending(estimates: Sequence[Estimate], margins: Sequence[float]) -> str | None:
@@ -70,4 +68,4 @@ def gate(estimates: Sequence[Estimate]) -> str:
     if verdict_on_better(estimates) == "met":
         return "Better: shown on every endpoint."
     lacking = [estimate for estimate in estimates if estimate.verdict(0) != "met"]
-    return f"Better: not shown on {listed([estimate.endpoint.name for estimate in lacking])}."
+    return f"Better: not shown on {listed(named(estimate.endpoint) for estimate in lacking)}."

@@ -31,6 +31,12 @@ def _leading(found: Sequence[Payers]) -> list[tuple[Payer, str | None]]:
     ]
 
 
+def named_groups(found: Sequence[Payers]) -> list[str]:
+    """Those of which the sentence names a level, or else all that were looked at."""
+    named = [group for _, group in _leading(found) if group]
+    return named or [each.group for each in found if each.group]
+
+
 def figure(found: Sequence[Payers]) -> str:
     if shown := [_counted(each.beyond_chance, each.group) for each in found if each.beyond_chance]:
         return ", ".join(shown)

@@ -8,7 +8,7 @@ from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries.cost import Cost
 from streamcut.queries.search.answer import SearchAnswer
-from streamcut.views.words import counted, listed, pp
+from streamcut.views.words import about_cost, counted, listed, named, pp
 from streamcut.views.words.about_study import some_of
 
 NO_FRESH_DATA = (
@@ -36,13 +36,15 @@ def share(fraction: float) -> str:
 
 
 def _ruled_out(endpoints: Sequence[Endpoint], margins: Sequence[float]) -> str:
-    losses = [f"{abs(100 * margin):.4g} pp" for margin in margins]
-    if len(set(losses)) == 1:
-        return f"a loss beyond {losses[0]} is ruled out"
-    if len(losses) > 3:
-        return "a loss beyond the margins is ruled out"
-    named = [f"{loss} on {e.name}" for loss, e in zip(losses, endpoints, strict=True)]
-    return f"a loss beyond {' or '.join(named)} is ruled out"
+    sizes = [f"{abs(100 * margin):.4g}" for margin in margins]
+    first = f"{sizes[0]} percentage point{'' if sizes[0] == '1' else 's'} (pp)"
+    if len(set(sizes)) == 1:
+        return f"a loss beyond {first} is ruled out"
+    if len(sizes) == 2:
+        one, other = map(named, endpoints)
+        return f"a loss beyond {first} in {one} or {sizes[1]} pp in {other} is ruled out"
+    least, most = min(sizes, key=float), max(sizes, key=float)
+    return f"a loss beyond the margins, {least} to {most} percentage points (pp), is ruled out"
 
 
 def recipe(answer: SearchAnswer) -> str:
@@ -60,7 +62,7 @@ def why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     if 0 in margins:
         return "A margin of 0 asks for a gain. Accept a small loss."
     judged = zip(endpoints, walk.unchanged_bounds, margins, strict=True)
-    if thin := [endpoint.name for endpoint, bound, margin in judged if bound <= margin]:
+    if thin := [named(endpoint) for endpoint, bound, margin in judged if bound <= margin]:
         return (
             f"There are too few samples or clusters to show the margin on {listed(thin)}, even if "
             "no decision changed."
@@ -79,7 +81,8 @@ def headline(answer: SearchAnswer, margins: Sequence[float], cost: Cost) -> str:
         return f"No cheaper {answer.kind} is certified, so keep the reference. {why}"
     ruled_out = _ruled_out(answer.walk.evidence.protocol.endpoints, margins)
     saving = (cost if cost.basis == answer.cost.basis else answer.cost).saving
-    return f"{recipe(answer)} That saves {share(saving)}, and {ruled_out}."
+    saved = f"{share(saving)} of the {about_cost.SAVED[answer.cost.basis]}"
+    return f"{recipe(answer)} That saves {saved}, and {ruled_out}."
 
 
 def stage_names(system: System) -> list[str]:
@@ -123,7 +126,7 @@ def who_pays(levels: pd.DataFrame, column: str | None) -> str:
         if column
         else counted(present, "class", "classes")
     )
-    measure = "Top-1" if column else "Recall"
+    measure = "Top-1 accuracy" if column else "Recall"
     if not falls.any():
         return f"{measure} falls in none of the {every}."
     text = f"{measure} falls in {falls.sum():,} of {every}"

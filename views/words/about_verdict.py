@@ -8,7 +8,17 @@ from streamcut.queries.catalogue import FrozenProtocol
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.verdict import Estimate, samples_needed
-from streamcut.views.words import about_direction, about_search, counted, listed, pp
+from streamcut.views.words import (
+    about_direction,
+    about_search,
+    counted,
+    listed,
+    named,
+    pp,
+    pp_in_full,
+    precision,
+    some_endpoints,
+)
 from streamcut.views.words.about_study import some_of
 
 if TYPE_CHECKING:
@@ -50,12 +60,13 @@ def answer(result: "Result") -> str:
         if result.exceeds_budget:
             return f"{headline} But its own timing exceeds the budget."
         return f"{headline} But the required saving has not been shown."
-    deciding = " and ".join(e.endpoint.name for e, m in judged if e.verdict(m) == verdict)
-    opening = (
-        f"{change(comparison)} changes {estimates[0].endpoint.name} by {pp(estimates[0].delta)}"
-    )
+    failing = [e.endpoint for e, m in judged if e.verdict(m) == verdict]
+    deciding = some_endpoints(failing, len(judged))
+    digits = precision.of_estimates(estimates, result.margins)
+    difference = pp_in_full(estimates[0].delta, digits)
+    opening = f"{change(comparison)} changes {named(estimates[0].endpoint)} by {difference}"
     if comparison.is_replacement:
-        opening += about_direction.interval(estimates[0], result.evidence.protocol)
+        opening += about_direction.interval(estimates[0], result.evidence.protocol, digits)
     if verdict == "met" and result.better:
         return f"{opening}, and is shown to be better on every endpoint."
     if verdict == "met":
@@ -107,7 +118,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     return text
 
 
-def tipping(estimate: Estimate) -> str:
+def tipping(estimate: Estimate, digits: int | None = None) -> str:
     """The margins at which the verdict changes."""
     bootstrap, cautious = estimate.bootstrap_bound, estimate.cautious_bound
     if cautious is None:
@@ -116,15 +127,19 @@ def tipping(estimate: Estimate) -> str:
         cautious = min(cautious, estimate.search_bound)
     if (lowest := min(bootstrap, cautious)) > 0:
         return "Met at any margin, so it is shown to be better."
-    text = f"Met at margins below {pp(lowest, 3)}"
+    digits = digits or precision.of_estimates([estimate])
+    text = f"Met at margins below {pp(lowest, digits)}"
     if bootstrap > 0:
         return f"{text}; inconclusive from there."
-    return f"{text}; not met from {pp(bootstrap, 3) if cautious < bootstrap else 'there'}."
+    return f"{text}; not met from {pp(bootstrap, digits) if cautious < bootstrap else 'there'}."
 
 
 def paper_rule(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
     passed = all(e.bootstrap_bound > m for e, m in zip(estimates, margins, strict=True))
-    return f"By the paper's rule, the bootstrap bound alone: {'met' if passed else 'not met'}."
+    return (
+        "The stream-reduction paper's rule is looser, and asks only for the bootstrap bound. By "
+        f"that rule: {'met' if passed else 'not met'}."
+    )
 
 
 def endpoint(definition: Endpoint, names: Sequence[str]) -> str:
@@ -155,7 +170,7 @@ def missed(comparison: Comparison) -> str:
 
     most, *fewer = sorted(by_count, reverse=True)
     others = "; ".join(
-        f"{share(count)} for {' and '.join(e.endpoint.name for e in by_count[count])}, "
+        f"{share(count)} for {listed(named(e.endpoint) for e in by_count[count])}, "
         f"which has {count:,}"
         for count in fewer
     )

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.evidence import Comparison
 from streamcut.queries.verdict import Estimate
 
 _MOST = 12
 
 
-def supported(evidence: Evidence) -> int:
+def supported(samples: int) -> int:
     """Just enough for one sample to show: 1 for hundreds of samples, 2 for thousands, at most 3."""
-    clips = len(evidence.samples) // len(evidence.study.seeds)
-    return min(max(len(str(clips)) - 2, 1), 3)
+    return min(max(len(str(samples)) - 2, 1), 3)
 
 
 def _side(value: float, margin: float) -> int:
@@ -19,25 +18,31 @@ def _side(value: float, margin: float) -> int:
     return (gap > 0) - (gap < 0)
 
 
-def telling(estimates: Sequence[Estimate], margins: Sequence[float], least: int) -> int:
-    """The fewest, from `least`, with which each figure stays on its side of its margin."""
+def of_estimates(
+    estimates: Sequence[Estimate],
+    margins: Sequence[float] | None = None,
+    among: Sequence[Estimate] = (),
+) -> int:
+    """Those that the samples support, or more if a figure would not stay on its margin's side."""
     pairs = [
         (100 * float(value), 100 * margin)
-        for e, margin in zip(estimates, margins, strict=True)
+        for e, margin in zip(estimates, margins or _own(estimates), strict=True)
         for value in (e.delta, e.bootstrap_bound, e.cautious_bound, e.search_bound, e.upper_bound)
         if value is not None
     ]
-    for digits in range(least, _MOST):
+    for digits in range(supported(max(e.samples for e in among or estimates)), _MOST):
         if all(_side(round(v, digits), margin) == _side(v, margin) for v, margin in pairs):
             return digits
     return _MOST
 
 
+def _own(estimates: Sequence[Estimate]) -> list[float]:
+    return [e.endpoint.margin for e in estimates]
+
+
 def decimals(comparison: Comparison, margins: Sequence[float] | None = None) -> int:
     """For the values, differences and bounds of all endpoints."""
-    estimates = comparison.estimates
-    margins = margins or [e.endpoint.margin for e in estimates]
-    return telling(estimates, margins, supported(comparison.evidence))
+    return of_estimates(comparison.estimates, margins)
 
 
 def of_margins(margins: Sequence[float]) -> int:
