@@ -4,6 +4,7 @@ import streamlit as st
 
 from streamcut.library.result import Result
 from streamcut.pages.shared import (
+    between_seeds,
     bounds,
     claimed,
     findings,
@@ -39,6 +40,7 @@ def show_verdict(result: Result, brief: Overview) -> None:
         what_if = "What-if" if result.is_what_if else ""
         widgets.verdict_box(str(result.verdict), brief.answer, what_if)
         st.caption(f"{escaped(standing(result))} [See the bounds](#{bounds.ANCHOR})")
+        between_seeds.qualify(result)
 
 
 @link.fragment
@@ -54,6 +56,7 @@ def judgement() -> None:
     with shorter_place.container(key="notices"):
         widgets.notices(result.notices)
     bounds.show(result, holds_a_search=chosen.result.search is not None)
+    between_seeds.show(result)
     bounds.show_spread(result)
     show_cheapest()
 

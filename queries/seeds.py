@@ -17,6 +17,10 @@ class SeedSpread:
     endpoints: list[EndpointBySeed]
     churn: dict[str, Floats | None]  # by role, for each two seeds; None where no stream varies
 
+    def sd(self, by_seed: Floats, role: str = "") -> float | None:
+        """None for a system with one run, whose spread is unknown rather than 0."""
+        return None if role and self.churn[role] is None else float(by_seed.std(ddof=1))
+
     @property
     def retraining_bounds(self) -> dict[str, float | None]:
         return {e.estimate.endpoint.name: e.retraining_bound for e in self.endpoints}

@@ -34,6 +34,8 @@ GLOSSARY = {
     "for skew. It guards against few samples and few clusters.",
     "Search bound": "The lowest cautious bound on the search's way to this system, less any luck "
     "of its plan. It must be above the margin too.",
+    "Bound for these runs": "The lowest bound that the verdict rests on, over all seeds together.",
+    "With retraining": "A lower bound on the mean difference over new trainings and new clusters.",
     "Adjusted p": "How often resampling would look this good if the true loss equalled the margin, "
     "multiplied by the number of endpoints.",
     "Verdict": "Met: both bounds are above the margin. Inconclusive: only the bootstrap bound is, "

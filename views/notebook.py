@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streamcut.queries.claims import checked_claims
-from streamcut.views import claims, figures, overview, summary, words
+from streamcut.views import claims, figures, overview, seeds, summary, words
 from streamcut.views.html import render
 from streamcut.views.tables import quality
 from streamcut.views.words import about_bounds, about_study, about_verdict
@@ -60,6 +60,8 @@ def as_html(result: "Result") -> str:
             "table": quality.endpoints(result.comparison, result.margins),
             "lines": [about_bounds.MARGINS_AND_BOUNDS, about_verdict.standing(result)],
         }
+    if spread := seeds.spread_of(result):
+        shown["lines"].append(" ".join(seeds.sentences(spread, result)))
     if checked := checked_claims(result.evidence):
         shown["lines"].append(claims.tally(checked))
     return render(

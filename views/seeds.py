@@ -51,16 +51,22 @@ def scope(spread: SeedSpread) -> str:
     return f"{pooled} {covers}"
 
 
-def finding(spread: SeedSpread, comparison: Comparison, margins: Sequence[float]) -> str:
-    if not _bounded(spread):
+def shortfall(spread: SeedSpread, result: "Result") -> str:
+    """Empty if there is no bound with retraining, or each is above its margin."""
+    endpoints, bounds = result.evidence.protocol.endpoints, spread.retraining_bounds
+    short = [
+        words.named(endpoint)
+        for endpoint, margin in zip(endpoints, result.margins, strict=True)
+        if endpoint.name in bounds and ((bound := bounds[endpoint.name]) is None or bound <= margin)
+    ]
+    if not (short and _bounded(spread)):
         return ""
-    names = (endpoint.name for endpoint in comparison.evidence.protocol.endpoints)
-    margin_of = dict(zip(names, margins, strict=True))
-    bounds = spread.retraining_bounds.items()
-    short = [name for name, bound in bounds if bound is None or bound <= margin_of[name]]
-    if short:
-        return f"With retraining, the margin is not shown to hold for {words.listed(short)}."
-    return "With retraining, every bound is above its margin."
+    return f"With retraining, the margin is not shown to hold for {words.listed(short)}."
+
+
+def finding(spread: SeedSpread, result: "Result") -> str:
+    holds = "With retraining, every bound is above its margin." if _bounded(spread) else ""
+    return shortfall(spread, result) or holds
 
 
 def churn(spread: SeedSpread) -> str:
@@ -72,18 +78,24 @@ def churn(spread: SeedSpread) -> str:
     return f"Another seed alone changes {' and '.join(shares)} decisions, on average."
 
 
+def sentences(spread: SeedSpread, result: "Result") -> list[str]:
+    return [*filter(None, [finding(spread, result), scope(spread), churn(spread)])]
+
+
 def table(spread: SeedSpread, comparison: Comparison, margins: Sequence[float]) -> Table:
     endpoints, digits = spread.endpoints, precision.decimals(comparison, margins)
 
-    def mean_and_sd(by_seed: Floats, sign: str = "") -> str:
+    def mean_and_sd(by_seed: Floats, role: str = "") -> str:
+        sign = "" if role else "+"
         mean = f"{100 * by_seed.mean():{sign}z.{digits}f}"
-        return f"{mean} ± {100 * by_seed.std(ddof=1):.{digits}f}"
+        sd = spread.sd(by_seed, role)
+        return mean if sd is None else f"{mean} ± {100 * sd:.{digits}f}"
 
     columns = {
-        "Endpoint": [e.estimate.endpoint.name for e in endpoints],
-        "Reference (%)": [mean_and_sd(e.reference) for e in endpoints],
-        "Candidate (%)": [mean_and_sd(e.candidate) for e in endpoints],
-        "Difference (pp)": [mean_and_sd(e.differences, "+") for e in endpoints],
+        "Endpoint": [e.estimate.endpoint.title for e in endpoints],
+        "Reference (%)": [mean_and_sd(e.reference, "reference") for e in endpoints],
+        "Candidate (%)": [mean_and_sd(e.candidate, "candidate") for e in endpoints],
+        "Difference (pp)": [mean_and_sd(e.differences) for e in endpoints],
         "Bound for these runs (pp)": percent([e.estimate.lower_bound for e in endpoints]),
     }
     if _bounded(spread):
@@ -95,7 +107,7 @@ def table(spread: SeedSpread, comparison: Comparison, margins: Sequence[float]) 
 
 def each_seed(spread: SeedSpread, comparison: Comparison) -> Table:
     rows = [
-        (e.estimate.endpoint.name, str(seed), *percent(values))
+        (e.estimate.endpoint.title, str(seed), *percent(values))
         for e in spread.endpoints
         for seed, *values in zip(spread.seeds, e.reference, e.candidate, e.differences, strict=True)
     ]
@@ -113,16 +125,14 @@ def lines(result: "Result") -> list[str]:
         return []
     shown = table(spread, result.comparison, result.margins)
     grid = f"\n{shown.title}:\n{shown.as_text().to_string(index=False)}\n"
-    said = finding(spread, result.comparison, result.margins), scope(spread), churn(spread)
-    return [grid if spread.endpoints else "", *filter(None, said)]
-
-
-def _summary(by_seed: Floats) -> dict[str, Any]:
-    mean, sd = float(by_seed.mean()), float(by_seed.std(ddof=1))
-    return {"mean": mean, "sd": sd, "by_seed": by_seed.tolist()}
+    return [grid if spread.endpoints else "", *sentences(spread, result)]
 
 
 def record(spread: SeedSpread) -> dict[str, Any]:
+    def summary(by_seed: Floats, role: str = "") -> dict[str, Any]:
+        sd = spread.sd(by_seed, role)
+        return {"mean": float(by_seed.mean()), "sd": sd, "by_seed": by_seed.tolist()}
+
     return {
         "count": len(spread.seeds),
         "retrained": spread.retrained,
@@ -133,9 +143,9 @@ def record(spread: SeedSpread) -> dict[str, Any]:
         },
         "endpoints": {
             e.estimate.endpoint.name: {
-                "reference": _summary(e.reference),
-                "candidate": _summary(e.candidate),
-                "delta": _summary(e.differences),
+                "reference": summary(e.reference, "reference"),
+                "candidate": summary(e.candidate, "candidate"),
+                "delta": summary(e.differences),
             }
             for e in spread.endpoints
         },

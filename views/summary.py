@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from streamcut.views import claims, overview
+from streamcut.views import claims, overview, seeds
 from streamcut.views.tables import Table, quality, searches
 from streamcut.views.tables.intervals import intervals
 from streamcut.views.words import about_bounds, about_direction, about_study, about_verdict
@@ -55,7 +55,7 @@ def as_text(result: "Result") -> str:
     study, evidence = result.study, result.evidence
     version = f", version {result.stored.version}" if result.stored else ""
     lines = [
-        f"{study.name}{version}: {study.size:,} samples",
+        f"{study.name}{version}: {seeds.size(study)}",
         *about_study.notices(result),
         _table_text(quality.streams(evidence)).rstrip("\n"),
         _table_text(quality.systems(evidence)),
@@ -70,5 +70,6 @@ def as_text(result: "Result") -> str:
             *_search_lines(result),
             *_bound_lines(result),
         ]
+    lines += seeds.lines(result)
     lines += claims.lines(evidence)
     return "\n".join(lines)

@@ -7,13 +7,21 @@ from streamcut.pages.shared import widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.views import seeds
 
+_ANCHOR = "seeds"
+
+
+def qualify(result: Result) -> None:
+    """Beside a verdict that is met, but that other trainings might not meet."""
+    spread = seeds.spread_of(result) if result.verdict == "met" else None
+    if spread and (shortfall := seeds.shortfall(spread, result)):
+        st.caption(f"{escaped(shortfall)} [See the seeds](#{_ANCHOR})")
+
 
 def show(result: Result) -> None:
     if (spread := seeds.spread_of(result)) is None:
         return
-    comparison, margins = result.comparison, result.margins
-    st.subheader(seeds.TITLE, anchor=False)
-    st.markdown(escaped(f"{seeds.finding(spread, comparison, margins)} {seeds.churn(spread)}"))
+    st.subheader(seeds.TITLE, anchor=_ANCHOR)
+    st.markdown(escaped(f"{seeds.finding(spread, result)} {seeds.churn(spread)}"))
     st.caption(escaped(seeds.scope(spread)))
     if spread.endpoints:
-        widgets.table(seeds.table(spread, comparison, margins))
+        widgets.table(seeds.table(spread, result.comparison, result.margins))

@@ -18,7 +18,7 @@ from streamcut.queries.catalogue import StudyVersion
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.stored_source import stored_evidence
 from streamcut.queries.verdict import Verdict
-from streamcut.views import words
+from streamcut.views import seeds, words
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.study_export import new_study_text
 from streamcut.views.words import about_search, about_study, about_verdict
@@ -188,7 +188,7 @@ def open_page(title: str, caption: str = "", *, uses_candidate: bool = True) -> 
             st.badge(
                 "Simulated data", icon=":material/science:", color="violet", help=words.SIMULATED
             )
-        about = study.description or words.counted(study.size, "sample")
+        about = study.description or seeds.size(study)
         st.caption(widgets.escaped(f"{study.name}: {about}"), width="stretch")
     if (newest := chosen.versions[0].version) != chosen.study_version.version:
         st.info(

@@ -9,7 +9,7 @@ import plotly.io
 from streamcut.data import VERSION
 from streamcut.data.errors import InputError
 from streamcut.data.store.records import Study
-from streamcut.views import words
+from streamcut.views import seeds, words
 from streamcut.views.glossary import GLOSSARY, meaning
 from streamcut.views.html import render
 from streamcut.views.overview import Finding, Overview, cheapest, overview
@@ -54,6 +54,7 @@ class Report:
             assets=assets(),
             export=export,
             words=words,
+            size=seeds.size(self.study),
             glossary=GLOSSARY,
             meaning=meaning,
             version=VERSION,

@@ -14,7 +14,7 @@ def section(result: "Result") -> list[Block]:
         return []
     comparison, margins = result.comparison, result.margins
     blocks: list[Block] = [seeds.scope(spread), seeds.churn(spread)]
-    if finding := seeds.finding(spread, comparison, margins):
+    if finding := seeds.finding(spread, result):
         blocks.append(AtOwnMargins([finding]))
     if spread.endpoints:
         blocks += [seeds.table(spread, comparison, margins), seeds.each_seed(spread, comparison)]
