@@ -1,13 +1,25 @@
-"""The three lower bounds on a difference. docs/statistics.md gives the formulas."""
+"""The three lower bounds on a difference. docs/statistics.md gives the formulas.
+
+A plan judges many simulated studies at once, so the formulas take arrays too.
+"""
 
 import math
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from streamcut.data.endpoints import Endpoint
 from streamcut.queries.counts import ClassMask, Floats
 from streamcut.queries.pairs import PairedDecisions
+
+Numbers = TypeVar("Numbers", float, Floats)
+
+
+def bootstrap_distance(estimate: Floats | float, replicates: Floats, alpha: float) -> Floats:
+    """How far the bootstrap bound lies from the estimate. The last axis has the replicates."""
+    return np.asarray(np.quantile(replicates, 1 - alpha, axis=-1, method="higher") - estimate)
 
 
 def bootstrap_bound(estimate: float, replicates: Floats, alpha: float) -> float:
@@ -16,16 +28,17 @@ def bootstrap_bound(estimate: float, replicates: Floats, alpha: float) -> float:
     >>> bootstrap_bound(1.0, np.array([0.0, 1.0, 3.0]), alpha=0.05)
     -1.0
     """
-    return estimate - float(np.quantile(replicates - estimate, 1 - alpha, method="higher"))
+    return estimate - float(bootstrap_distance(estimate, replicates, alpha))
 
 
-def skew_allowance(clusters: int, alpha: float) -> float:
+def skew_allowance(clusters: Numbers, alpha: float) -> Numbers:
     """What the t quantile lacks if a loss sits in few clusters: Edgeworth's term at skewness 2.
 
     >>> round(skew_allowance(16, alpha=0.05 / 3), 4)
     0.8381
     """
-    return (2 * float(ndtri(1 - alpha)) ** 2 + 1) / (3 * math.sqrt(clusters))
+    allowance: Numbers = (2 * float(ndtri(1 - alpha)) ** 2 + 1) / (3 * clusters**0.5)
+    return allowance
 
 
 def missed_share(clusters: int, alpha: float) -> float:
@@ -37,34 +50,56 @@ def missed_share(clusters: int, alpha: float) -> float:
     return -math.expm1(math.log(alpha) / clusters)
 
 
+def jackknife_error(
+    estimate: Floats | float, left_out: Floats, supports: NDArray[np.bool_]
+) -> Floats:
+    """The first axis has the clusters. Those that do not support the endpoint are passed over."""
+    count = supports.sum(axis=0)
+    squares = np.square(left_out - estimate).sum(axis=0, where=supports)
+    return np.asarray(np.sqrt((count - 1) / count * squares))
+
+
+def jackknife_factor(clusters: NDArray[np.number], alpha: float, *, for_skew: bool) -> Floats:
+    """By how many standard errors the bound lies from the estimate. NaN below two clusters."""
+    counts, places = np.unique(clusters.astype(np.float64), return_inverse=True)
+    factors = stdtrit(counts - 1, 1 - alpha) + (skew_allowance(counts, alpha) if for_skew else 0)
+    return np.asarray(factors[places].reshape(clusters.shape))
+
+
 def jackknife_distance(
     estimate: float, left_out: Floats, alpha: float, *, for_skew: bool = False
 ) -> float | None:
     """How far the jackknife bound lies from the estimate. None with fewer than two clusters."""
     values = left_out[~np.isnan(left_out)]
-    if (count := len(values)) < 2:
+    if len(values) < 2:
         return None
-    error = math.sqrt((count - 1) / count * np.square(values - estimate).sum())
-    allowance = skew_allowance(count, alpha) if for_skew else 0
-    return (float(stdtrit(count - 1, 1 - alpha)) + allowance) * error
+    error = jackknife_error(estimate, values, np.ones(len(values), bool))
+    return float(error * jackknife_factor(np.array(len(values)), alpha, for_skew=for_skew))
 
 
-def score_bound(lost: float, gained: float, samples: float, alpha: float) -> float:
+def _root(number: Any) -> Any:
+    """Of 0 where rounding has left it below. Plain operators are quick on a single number too."""
+    return ((number + abs(number)) / 2) ** 0.5
+
+
+def score_bound(
+    lost: Numbers, gained: Numbers, samples: Numbers, alpha: float, halvings: int = 60
+) -> Numbers:
     """Tango's (1998) lower bound on a paired difference of proportions.
 
     >>> round(score_bound(0, 0, 60, alpha=0.05 / 3), 4)
     -0.0702
     """
     z, n = float(ndtri(1 - alpha)), samples
-    low, high = -1.0, (gained - lost) / n
-    for _ in range(60):
-        delta = (low + high) / 2
-        b = (2 * n - gained + lost) * delta - lost - gained
-        q = (math.sqrt(max(b * b + 8 * n * lost * delta * (1 - delta), 0)) - b) / (4 * n)
-        rejected = gained - lost - n * delta > z * math.sqrt(
-            max(n * (2 * q + delta * (1 - delta)), 0)
-        )
-        low, high = (delta, high) if rejected else (low, delta)
+    step = (gained - lost) / n + 1
+    low = 0 * step - 1
+    for _ in range(halvings):
+        step = step / 2
+        delta = low + step
+        b, variance = (2 * n - gained + lost) * delta - lost - gained, delta * (1 - delta)
+        q = (_root(b * b + 8 * n * lost * variance) - b) / (4 * n)
+        is_rejected = gained - lost - n * delta > z * _root(n * (2 * q + variance))
+        low = low + step * is_rejected
     return low
 
 
