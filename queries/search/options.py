@@ -8,8 +8,9 @@ from streamcut.queries.search import margins
 from streamcut.queries.search.answer import SearchAnswer, answer_of
 from streamcut.queries.search.walk import Step
 
-# Each answer takes a bootstrap. Counting its values makes every machine list the same answers.
-WORK = 600_000_000
+# Each answer takes a fusion and a bootstrap. Counting their values makes all machines agree.
+WORK = 300_000_000
+_FUSED_FOR_ONE_RESAMPLED = 3
 Grid = Sequence[Sequence[float]]  # each endpoint's margins, from the widest up to 0
 
 
@@ -40,8 +41,9 @@ class Options:
             promising += [] if _is_needless(last, promising) else [last]
         protocol = evidence.protocol
         clusters = len(evidence.samples.clusters(protocol.cluster).levels)
-        each = len(protocol.endpoints) * protocol.replicates * (clusters + evidence.classes)
-        self.are_all = len(promising) * each <= WORK
+        resampled = len(protocol.endpoints) * protocol.replicates * (clusters + evidence.classes)
+        fused = len(evidence.samples) * evidence.classes * len(self._walk.reference.streams)
+        self.are_all = len(promising) * (resampled + fused / _FUSED_FOR_ONE_RESAMPLED) <= WORK
 
     def _bounds(self, step: Step) -> tuple[float, ...]:
         return self._walk.bounds_up_to(step, self._answer.settings.budget)

@@ -14,10 +14,10 @@ from streamcut.views.glossary import GLOSSARY, meaning
 from streamcut.views.html import render
 from streamcut.views.overview import Finding, Overview, cheapest, overview
 from streamcut.views.report import outline, searching
-from streamcut.views.report.assets import assets
+from streamcut.views.report.assets import load_assets
 from streamcut.views.report.blocks import Block, dressed, tables_in
 from streamcut.views.report.changed import ChangedSamples
-from streamcut.views.report.what_ifs import WhatIfs, what_ifs
+from streamcut.views.report.what_ifs import WhatIfs, work_out
 from streamcut.views.tables import Table
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Report:
         return render(
             "report/page",
             report=self,
-            assets=assets(),
+            assets=load_assets(),
             export=export,
             words=words,
             size=seeds.size(self.study),
@@ -69,6 +69,7 @@ def build_report(result: "Result") -> Report:
     brief, searched = overview(result), searching.searched(result)
     changed, answer = ChangedSamples(result.comparison), searched.search if searched else None
     findings = [*brief.findings, *filter(None, [cheapest(result) or searching.nothing(result)])]
+    what_ifs = work_out(result, answer) if result.verdict else None
     sections = outline.sections(result, searched, changed)
     return Report(
         study=result.study,
@@ -77,7 +78,7 @@ def build_report(result: "Result") -> Report:
         findings=[
             (f, _EVIDENCE[f.topic] if _EVIDENCE[f.topic] in sections else None) for f in findings
         ],
-        what_ifs=what_ifs(result, answer) if result.verdict else None,
+        what_ifs=what_ifs,
         changed=changed,
         sections=sections,
     )

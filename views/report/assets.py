@@ -31,7 +31,7 @@ def _allowed(script: str) -> str:
 
 
 @cache
-def assets() -> Assets:
+def load_assets() -> Assets:
     script, plotly = "\n".join(_read(f"{name}.js") for name in _SCRIPTS), get_plotlyjs()
     policy = (
         f"default-src 'none'; script-src {_allowed(script)} {_allowed(plotly)}; "

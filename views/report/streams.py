@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from streamcut.queries import cost, front
 from streamcut.views.figures import explore as figures
 from streamcut.views.report.blocks import AtOwnMargins, Block, Chart
+from streamcut.views.tables import Table, quality
 from streamcut.views.tables import explore as tables
-from streamcut.views.tables import quality
 from streamcut.views.words import about_cost, about_front, about_study
 
 if TYPE_CHECKING:
@@ -18,11 +20,12 @@ _HINDSIGHT = "Picked with hindsight on the test labels."
 
 def systems(result: "Result") -> list[Block]:
     comparison, evidence, study = result.comparison, result.evidence, result.study
+    made = {"System": study.systems.keys(), "Sum": map(about_study.system, study.systems.values())}
     return [
         f"The reference is {comparison.reference_name} and the candidate is "
         f"{comparison.candidate_name}.",
         quality.systems(evidence),
-        *(f"{name} = {about_study.system(system)}" for name, system in study.systems.items()),
+        Table(name="definitions", title="How each system is made", frame=pd.DataFrame(made)),
         quality.streams(evidence),
     ]
 

@@ -155,7 +155,7 @@ def _certified(answer: SearchAnswer, sliders: Sequence[Slider]) -> list[tuple[Fi
     return [(replace(finding, mark="What-if", **note), last) for finding, last in found]
 
 
-def what_ifs(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
+def work_out(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
     """`answer` is that of a search at the study's own margins, where one can be run."""
     comparison = result.comparison
     sliders = [_slider(result, estimate) for estimate in comparison.estimates]

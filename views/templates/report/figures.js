@@ -17,7 +17,7 @@ function figureOf(chart) {
     data.find((trace) => trace.name === "The study's margin").visible = isMoved();
     atSliders("label").forEach((text, row) => (layout.annotations[row].text = text));
   }
-  return { data, layout: { ...layout, template: forExport.template } };
+  return { data, layout: { ...layout, template: forExport.template, height: undefined } };
 }
 
 function draw(chart) {
