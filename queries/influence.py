@@ -1,5 +1,6 @@
 """The clusters that move a result most, and the study judged again without them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,15 +53,14 @@ def _room(estimate: Estimate) -> float:
     return (estimate.bootstrap_bound if bound is None else bound) - estimate.endpoint.margin
 
 
-def most_influential(comparison: Comparison, column: str | None) -> list[LeftOut]:
-    """On the endpoint with the least room: the cluster that pulls it most each way.
+def with_least_room(estimates: Sequence[Estimate]) -> Estimate | None:
+    """Above its margin, of those from which a cluster can be left out."""
+    return min((e for e in estimates if np.isfinite(e.left_out).any()), key=_room, default=None)
 
-    The stronger comes first. There are none where no cluster can be left out.
-    """
-    estimates = [e for e in clustered_by(comparison, column) if np.isfinite(e.left_out).any()]
-    if not estimates:
-        return []
-    whole, levels = min(estimates, key=_room), comparison.evidence.clusters(column)[0].levels
+
+def most_influential(comparison: Comparison, column: str | None, whole: Estimate) -> list[LeftOut]:
+    """The cluster that pulls this estimate most each way, the stronger first."""
+    levels = comparison.evidence.clusters(column)[0].levels
     shifts = whole.left_out - whole.delta
     extremes = dict.fromkeys([int(np.nanargmin(shifts)), int(np.nanargmax(shifts))])
     return [

@@ -75,7 +75,7 @@ def temporal(evidence: Evidence, reference: str) -> pd.DataFrame | None:
                 "reads": system_reads,
                 "read_reduction": None if system_reads is None else 1 - system_reads / base,
                 "accuracy": evidence.accuracy(system),
-                "endpoints": {e.endpoint.name: e.candidate for e in comparison.estimates},
+                "endpoints": {e.endpoint: e.candidate for e in comparison.estimates},
                 "saving": regime and regime.saving,
                 "saving_ceiling": regime and regime.saving_ceiling,
                 "timing": summary,

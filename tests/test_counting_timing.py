@@ -6,6 +6,8 @@ import pytest
 
 import streamcut
 from streamcut.data.store.records import TimingFile, Trace
+from streamcut.views.tables.latency import history
+from streamcut.views.words import about_time
 from tests.conftest import edited
 from tests.test_latency import TIMES, made_up
 from tests.test_migration import back_to_format_1
@@ -74,6 +76,18 @@ def test_a_later_quick_timing_hides_nothing(cli, lenient, load, tmp_path):
     report = (tmp_path / "r.html").read_text().partition("<body>")[2]
     assert f"saving: {store['saving']:.1%}" in report and "warm reuse; made up" in report
     assert not any(text in report for text in ("Above 20%", "Required", "Quick"))
+
+
+def test_the_views_say_what_was_timed_and_against_what(cli, lenient, load, workspace):
+    cli("run", lenient)
+    evidence = streamcut.load("scores", workspace).evidence
+    assert about_time.none_against(evidence, "full4").startswith("No system has been timed")
+    load(TIMES, "resident")
+    result = streamcut.load("scores", workspace)
+    told = about_time.none_against(result.evidence, "stream3")
+    assert told.startswith("The timings are against full4, not stream3.")
+    (timed,) = history([result.timing], result.timing).frame["What was timed"]
+    assert timed.startswith("stream3 against full4: made up; ")
 
 
 def test_nothing_buys_a_second_try(cli, lenient, load, workspace, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import streamcut
-from streamcut.queries.influence import most_influential
+from streamcut.queries.influence import clustered_by, most_influential, with_least_room
 from streamcut.views.words import about_influence
 
 
@@ -22,10 +22,15 @@ def compared(lost_by_site, keep=lambda site: site >= 0):
     )
 
 
+def extremes_of(result):
+    comparison = result.comparison
+    return most_influential(comparison, "site", with_least_room(comparison.estimates))
+
+
 def test_one_cluster_can_carry_the_verdict():
     lost = [1, 0, 1, 40, 1, 2, 1, 1]
     result = compared(lost)
-    extremes = most_influential(result.comparison, "site")
+    extremes = extremes_of(result)
     assert [(each.cluster, each.ties) for each in extremes] == [("3", 0), ("1", 0)]
     for each in extremes:
         alone = compared(lost, lambda site, each=each: site != int(each.cluster))
@@ -35,7 +40,7 @@ def test_one_cluster_can_carry_the_verdict():
         ]
     judged = [(each, result.verdict_on(each.estimates)) for each in extremes]
     assert about_influence.without_each(judged, result.verdict, "site", 2) == (
-        "The cluster that matters most is site 3. Without it, the difference in Top-1 accuracy "
+        "The cluster that matters most is site 3. Without it, the difference in top-1 accuracy "
         "goes from −1.96 pp to −0.33 pp, and the verdict does not survive: not met becomes met. "
         "Without site 1, at the other extreme, it is −2.24 pp, and the verdict survives: it is "
         "still not met."
@@ -44,6 +49,6 @@ def test_one_cluster_can_carry_the_verdict():
 
 def test_few_clusters():
     result = compared([0, 0])
-    assert most_influential(result.comparison, "lab") == []
-    (either,) = most_influential(result.comparison, "site")
+    assert with_least_room(clustered_by(result.comparison, "lab")) is None
+    (either,) = extremes_of(result)
     assert (result.verdict, result.verdict_on(either.estimates)) == ("met", "inconclusive")

@@ -43,7 +43,9 @@ def _pick_subset(chosen: Selection, suggested: tuple[str, ...]) -> None:
 def subsets(chosen: Selection) -> None:
     evidence, reference = chosen.comparison.evidence, chosen.comparison.reference
     endpoints = {endpoint.name: endpoint for endpoint in evidence.protocol.endpoints}
-    name = controls.select("Quality", "quality", endpoints, width=320)
+    name = controls.select(
+        "Quality", "quality", endpoints, width=320, format_func=lambda name: endpoints[name].title
+    )
     costs, every = cost.stream_costs(chosen.comparison), reference.fused_streams
     with st.spinner("Trying subsets"):
         found = front.best_subsets(evidence, reference, endpoints[name], costs)
@@ -53,7 +55,7 @@ def subsets(chosen: Selection) -> None:
     )
     label = about_cost.label(costs.unit)
     label = label[0].upper() + label[1:]
-    figure = figures.pareto(listed, label, name, is_exact=found.is_exact)
+    figure = figures.pareto(listed, label, endpoints[name].title, is_exact=found.is_exact)
     widgets.chart(figure, "Quality against cost for each subset", key="pareto")
     savings = [
         chosen.result.what_if(candidate=reference.keeping(kept)).saving_verdict

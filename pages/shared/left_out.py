@@ -3,26 +3,22 @@
 import streamlit as st
 
 from streamcut.library.result import Result
-from streamcut.pages.shared import filters, widgets
+from streamcut.pages.shared import controls, filters, widgets
 from streamcut.pages.shared.widgets import escaped
 from streamcut.queries import influence
 from streamcut.queries.drill import Filter
+from streamcut.queries.verdict import Estimate, Verdict
 from streamcut.views.figures import quality as figures
 from streamcut.views.tables import quality as tables
 from streamcut.views.words import about_influence, precision
 
+_MOST_JUDGED_AT_ONCE = 5000  # clusters; the time of a bootstrap grows with them
 
-def show(result: Result, column: str | None, what_if: str) -> None:
-    st.subheader("Leaving one cluster out", anchor=False)
+
+def _judge_again(result: Result, column: str | None, whole: Estimate, verdict: Verdict) -> None:
     comparison = result.comparison
     with st.spinner("Judging again"):
-        estimates = influence.clustered_by(comparison, column)
-        extremes = influence.most_influential(comparison, column)
-    levels = result.evidence.clusters(column)[0].levels
-    if not extremes:
-        st.info(escaped(about_influence.nothing_to_leave_out(levels, column)))
-        return
-    verdict = result.verdict_on(estimates)
+        extremes = influence.most_influential(comparison, column, whole)
     judged = [(e, result.verdict_on(e.estimates) if e.estimates else None) for e in extremes]
     judged.sort(key=lambda each: each[1] == verdict)  # one that changes the verdict matters most
     digits = precision.decimals(comparison)
@@ -34,6 +30,20 @@ def show(result: Result, column: str | None, what_if: str) -> None:
             Filter(outcome="flipped", group=(column, cluster)),
             comparison,
         )
+
+
+def show(result: Result, column: str | None, what_if: str) -> None:
+    st.subheader("Leaving one cluster out", anchor=False)
+    with st.spinner("Resampling"):
+        estimates = influence.clustered_by(result.comparison, column)
+    levels = result.evidence.clusters(column)[0].levels
+    if (whole := influence.with_least_room(estimates)) is None:
+        st.info(escaped(about_influence.nothing_to_leave_out(levels, column)))
+        return
+    if len(levels) <= _MOST_JUDGED_AT_ONCE or controls.toggle(
+        "Judge again without those that matter most, which takes a few seconds", "again"
+    ):
+        _judge_again(result, column, whole, result.verdict_on(estimates))
     figure = figures.leave_one_out(estimates, levels, column or "sample")
     widgets.chart(figure, "The difference without each cluster", key="left_out")
     st.caption(

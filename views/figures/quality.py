@@ -18,12 +18,13 @@ from streamcut.views.figures import (
     figure,
     named_ticks,
     plain,
+    room_for,
     rule,
 )
 from streamcut.views.tables import percent
 
 DIFFERENCE = "Candidate minus reference (pp)"
-_MOST_CLUSTERS_SHOWN = 60
+_MOST_CLUSTERS_SHOWN = 40
 
 
 def row_label(estimate: Estimate, margin: float) -> str:
@@ -145,7 +146,7 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
         for index, e in enumerate(estimates)
     ]
     title = f"The {plain(column)} left out"
-    title += f" (the {len(shown)} most influential)" if len(shown) < len(levels) else ""
+    title += f"<br>(the {len(shown)} most influential)" if len(shown) < len(levels) else ""
     return figure(
         traces,
         title,
@@ -156,4 +157,5 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
             for e, c in zip(estimates, colours, strict=True)
         ],
         showlegend=True,
+        meta=room_for(len(shown), 14),
     )

@@ -8,11 +8,11 @@ from streamcut.views.words import about_time
 
 def temporal(temporal_table: pd.DataFrame) -> Table:
     """The paper's Table 1."""
-    quality = pd.DataFrame(list(temporal_table["endpoints"]))
+    quality = list(temporal_table["endpoints"])
     columns = {
         "System": temporal_table["name"],
         "Frames": temporal_table["frames"],
-        **{f"On {name} (%)": percent(quality[name]) for name in quality.columns},
+        **{f"{e.title} (%)": percent([each[e] for each in quality]) for e in quality[0]},
         "Frames read": temporal_table["reads"].astype(float),
         "Fewer reads (%)": percent(temporal_table["read_reduction"]),
         "Saving (%)": percent(temporal_table["saving"]),

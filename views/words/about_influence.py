@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from streamcut.queries.influence import LeftOut
 from streamcut.queries.verdict import Verdict
+from streamcut.views import words
 from streamcut.views.words import VERDICTS, counted, pp
 
 Judged = tuple[LeftOut, Verdict | None]
@@ -31,7 +32,7 @@ def without_each(
     whole, name = first.whole, named(first.cluster, column)
     if not others:
         return (
-            f"No {column or 'sample'} matters more than another to {whole.endpoint.title}. "
+            f"No {column or 'sample'} matters more than another to {words.named(whole.endpoint)}. "
             f"Without {name}, {_outcome(its_verdict, verdict)}."
         )
     second, other_verdict = others[0]
@@ -39,7 +40,7 @@ def without_each(
     before, after, other = (pp(each.delta, digits) for each in (whole, first, second))
     return (
         f"The cluster that matters most is {name}{tie}. Without it, the difference in "
-        f"{whole.endpoint.title} goes from {before} to {after}, and "
+        f"{words.named(whole.endpoint)} goes from {before} to {after}, and "
         f"{_outcome(its_verdict, verdict)}. Without {named(second.cluster, column)}, at the other "
         f"extreme, it is {other}, and {_outcome(other_verdict, verdict)}."
     )
