@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from streamcut.data.store.bundle import write_bundle
-from streamcut.library import bundles
+from streamcut.library import anonymous, bundles
 from streamcut.pages.shared import controls, state, widgets
 from streamcut.pages.shared.notes import notes_on
 from streamcut.pages.shared.widgets import escaped
@@ -34,7 +34,7 @@ def running_jobs() -> None:
 
 
 def report_html() -> str:
-    return build_report(result).html()
+    return build_report(anonymous.anonymised(result) if is_anonymous else result).html()
 
 
 @st.fragment
@@ -45,11 +45,12 @@ def bundle_button() -> None:
         return
     with panel, st.container(width=320):
         st.markdown("Scores, protocol and timings, without clips. The Upload page opens it.")
+        gather = anonymous.gather if is_anonymous else bundles.gather
         with st.spinner("Packing"):
-            seal = write_bundle(bundles.gather(result), buffer := io.BytesIO())
+            seal = write_bundle(gather(result), buffer := io.BytesIO())
         st.caption("Its seal. Publish it, so that readers can check their copy.")
         st.code(seal, language=None, wrap_lines=True)
-        st.download_button("Download the bundle", buffer, f"{study.name}.zip", on_click="ignore")
+        st.download_button("Download the bundle", buffer, f"{file_name}.zip", on_click="ignore")
 
 
 def training_curves(checkpoint: str) -> None:
@@ -79,11 +80,13 @@ result, study = chosen.study_result, chosen.study_version.study
 st.subheader(escaped(study.name), anchor=False)
 for text in study.notices:
     st.text(text)
+is_anonymous = controls.toggle("Anonymous: no host names, user names, paths or notes", "anonymous")
+file_name = "anonymous-study" if is_anonymous else study.name
 with st.container(horizontal=True):
     st.download_button(
         "Report (HTML)",
         report_html,
-        f"{study.name}.html",
+        f"{file_name}.html",
         on_click="ignore",
         type="primary",
         help="One page that needs no network.",

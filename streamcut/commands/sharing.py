@@ -8,6 +8,9 @@ from typer import Argument, Option, Typer
 from streamcut.commands.options import AsJson, Out, Port, StudyName, WorkspaceDir
 
 app = Typer()
+Anonymous = Annotated[
+    bool, Option("--anonymous", help="Leave out host names, user names, paths and notes.")
+]
 
 
 @app.command()
@@ -40,28 +43,26 @@ def report(
     tables: Annotated[
         Path | None, Option(metavar="DIR", help="Also write each table as CSV and LaTeX.")
     ] = None,
+    anonymous: Anonymous = False,
     workspace: WorkspaceDir = None,
 ) -> None:
     """Write a study as one self-contained HTML page."""
     from streamcut.commands.console import say
     from streamcut.library.stored import load
 
-    load(name, workspace).report(out, tables=tables)
+    load(name, workspace).report(out, tables=tables, anonymous=anonymous)
     say(f"Wrote {out}.")
 
 
 @app.command()
-def bundle(name: StudyName, out: Out, workspace: WorkspaceDir = None) -> None:
+def bundle(
+    name: StudyName, out: Out, anonymous: Anonymous = False, workspace: WorkspaceDir = None
+) -> None:
     """Write a study's evidence to one file, without clips."""
     from streamcut.commands.console import say
-    from streamcut.data.files import staged
-    from streamcut.data.store.bundle import write_bundle
-    from streamcut.library import bundles
     from streamcut.library.stored import load
 
-    gathered = bundles.gather(load(name, workspace))
-    with staged(out) as partial:
-        seal = write_bundle(gathered, partial)
+    seal = load(name, workspace).bundle(out, anonymous=anonymous)
     say(f"Wrote {out}. Its seal is {seal}")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from streamcut.data.store.bundle import Bundle, BundleContents, read_bundle, take_in_bundle
 from streamcut.data.store.judgement import Judgement
@@ -34,16 +35,19 @@ def _timing_files(workspace: Workspace, study: Study) -> Iterator[TimingFile]:
             yield timing_file(workspace, key, timing.replace(study=study.name))
 
 
-def gather(result: Result) -> Bundle:
-    workspace, evidence, frozen = result.workspace, result.evidence, result.frozen_protocol
-    assert workspace is not None
-    study, samples = evidence.study, evidence.samples
-    curves = {
+def _curves(workspace: Workspace, study: Study) -> dict[str, Any]:
+    return {
         str(checkpoint): rows.pivot(index="epoch", columns="metric", values="value").to_dict(
             "records"
         )
         for checkpoint, rows in catalogue.load_curves(workspace, study).groupby("weights")
     }
+
+
+def gather(result: Result) -> Bundle:
+    """A result that is not saved has no curves, timings or notes."""
+    workspace, evidence, frozen = result.workspace, result.evidence, result.frozen_protocol
+    study, samples = evidence.study, evidence.samples
     contents = BundleContents(
         study=study,
         origin=frozen and (frozen.status, frozen.earlier_looks),
@@ -52,15 +56,12 @@ def gather(result: Result) -> Bundle:
         ids=samples.ids,
         labels=samples.labels.tolist(),
         groups={name: (g.levels, g.codes.tolist()) for name, g in samples.groups.items()},
-        provenance=catalogue.load_provenance(workspace, study),
-        curves=curves,
-        timings=list(_timing_files(workspace, study)),
-        notes=catalogue.load_notes(workspace, study.name),
+        provenance=evidence.source.provenance(),
+        curves=_curves(workspace, study) if workspace else {},
+        timings=list(_timing_files(workspace, study)) if workspace else [],
+        notes=evidence.source.notes(),
     )
-    draws = None
-    if study.protocol:
-        clusters, _ = evidence.clusters(study.protocol.cluster)
-        draws = catalogue.load_draws(workspace, study, len(clusters.levels))
+    draws = evidence.clusters(study.protocol.cluster)[1] if study.protocol else None
     return Bundle(contents, evidence.scores(list(study.streams)), draws)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from streamcut.data import systems
 from streamcut.data.errors import InputError, unknown
-from streamcut.data.files import require_replaceable, write_whole
+from streamcut.data.files import require_replaceable, staged, write_whole
 from streamcut.data.protocol import Protocol
 from streamcut.data.search import Search
 from streamcut.data.store.records import Status, Study
@@ -340,7 +340,9 @@ class Result:
         """What the command prints with `--json`, as plain Python values."""
         return result_json.study_result(self)
 
-    def report(self, path: FilePath, *, tables: FilePath | None = None) -> None:
+    def report(
+        self, path: FilePath, *, tables: FilePath | None = None, anonymous: bool = False
+    ) -> None:
         """Write the result as one HTML page that needs no network.
 
         Parameters
@@ -349,16 +351,44 @@ class Result:
             The file to write.
         tables : str or path, optional
             A folder in which to write each table as CSV and LaTeX too.
+        anonymous : bool, default False
+            Leaves out host names, user names, paths, notes and the study's name and description.
         """
+        from streamcut.library.anonymous import anonymised
         from streamcut.views.report import build_report
 
-        report = build_report(self)
+        report = build_report(anonymised(self) if anonymous else self)
         require_replaceable(Path(path))
         if tables is not None:
             for table in report.tables:
                 write_whole(Path(tables, f"{table.name}.csv"), table.as_csv())
                 write_whole(Path(tables, f"{table.name}.tex"), table.as_latex())
         write_whole(Path(path), report.html())
+
+    def bundle(self, path: FilePath, *, anonymous: bool = False) -> str:
+        """Write a stored study's evidence to one file, which `streamcut open` checks.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        anonymous : bool, default False
+            As for `report`.
+
+        Returns
+        -------
+        str
+            Its seal, by which readers can check their copy.
+        """
+        from streamcut.data.store.bundle import write_bundle
+        from streamcut.library import anonymous as anonymising
+        from streamcut.library import bundles
+
+        if self.is_what_if or self.workspace is None:
+            raise InputError("only a stored study has a bundle, with its status. Save it first.")
+        gathered = (anonymising if anonymous else bundles).gather(self)
+        with staged(Path(path)) as partial:
+            return write_bundle(gathered, partial)
 
     def save(self, name: str | None = None, workspace: FilePath | None = None) -> "Result":
         """Store the study, so that the dashboard, `gate` and `load` find it.
