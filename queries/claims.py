@@ -68,8 +68,8 @@ def _sentence(error: InputError) -> str:
 
 
 def _is_top1(endpoint: Endpoint) -> bool:
-    stated = endpoint.model_dump(exclude_defaults=True, exclude={"name", "margin_pp"})
-    return stated == {"metric": "accuracy"}
+    is_of_all = endpoint.classes is None and not endpoint.groups
+    return endpoint.metric == "accuracy" and endpoint.k == 1 and is_of_all
 
 
 def _row(subject: Subject) -> str | None:
@@ -105,8 +105,16 @@ def _value(pair: Comparison, system: System, subject: Subject) -> float:
 def _check(pair: Comparison, claim: CheckedClaim) -> CheckedClaim:
     subject, reading = claim.subject, claim.reading
     assert subject is not None and reading is not None
+    if subject.endpoint and subject.endpoint.each and subject.kind == "value":
+        raise InputError(
+            f"the endpoint has a value for each {subject.endpoint.each}. To check one, give it an "
+            "endpoint of its own, with where."
+        )
     if subject.system is not None:
-        return _judged(claim, reading, _value(pair, subject.system, subject))
+        value = _value(pair, subject.system, subject)
+        is_cap = subject.endpoint is not None and not subject.endpoint.can_improve
+        # Papers print the share that is newly wrong, and the endpoint holds the rest.
+        return _judged(claim, reading, 1 - value if is_cap else value)
     if subject.kind == "difference":
         before, after = (_value(pair, s, subject) for s in (pair.reference, pair.candidate))
         delta = after - before

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, top_k_accuracy_score
 
 import streamcut
 from streamcut.data.claims import PrintedFigure
 from streamcut.queries.rounding import Reading
+from streamcut.views.report import build_report
 from tests.conftest import query
 
 LABELS = np.arange(2000) % 4
@@ -124,6 +125,33 @@ def test_any_endpoint_of_any_stream_and_no_what_if_moves_it():
     assert tried.to_dict()["claims"] == result.to_dict()["claims"]
     with pytest.raises(streamcut.InputError, match="lost any final zeros"):
         checked({"main": 89.10})
+
+
+def test_the_other_endpoints(scores, workspace):
+    data = {name: np.load(scores.parent / f"{name}.npz") for name in ("joint", "bone")}
+    joint, labels, setups = (data["joint"][key] for key in ("logits", "labels", "setups"))
+    right, both = joint.argmax(1) == labels, (joint + data["bone"]["logits"]).argmax(1) == labels
+    expected = {
+        "top2.joint": top_k_accuracy_score(labels, joint, k=2),
+        "first.joint": right[setups == 1].mean(),
+        "worst.joint": None,
+        "flips.candidate": (both & ~right).mean(),
+    }
+    endpoints = [
+        {"name": "top2", "metric": "accuracy", "k": 2, "margin_pp": -1},
+        {"name": "first", "metric": "accuracy", "where": {"setup": 1}, "margin_pp": -1},
+        {"name": "worst", "metric": "accuracy", "each": "setup", "margin_pp": -1},
+        {"name": "flips", "metric": "newly_wrong", "cap_percent": 5},
+    ]
+    settings = {
+        "systems": {"two": {"joint": 1, "bone": 1}, "one": {"joint": 1}},
+        "protocol": {"reference": "two", "candidate": "one", "endpoints": endpoints},
+        "claims": {name: f"{value or 0:.3%}" for name, value in expected.items()},
+    }
+    result = streamcut.run(scores, workspace, settings=settings, verbose=False)
+    outcomes = result.claims["outcome"].tolist()
+    assert outcomes == ["agrees", "agrees", "not_checkable", "agrees"]
+    assert "3 agree to the printed digits" in build_report(result).html()
 
 
 def test_claims_change_no_verdict_and_add_no_look(cli, scores, workspace, tmp_path):

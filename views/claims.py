@@ -63,9 +63,9 @@ def lines(evidence: Evidence) -> list[str]:
     return [f"\n{tally(claims)} {NO_BEARING}", f"\n{grid}\n" if remarks else f"\n{grid}", *remarks]
 
 
-def report_section(evidence: Evidence) -> dict[str, list[str | Table]]:
+def report_section(evidence: Evidence) -> list[str | Table]:
     claims = checked_claims(evidence)
-    return {TITLE: [f"{tally(claims)} {NO_BEARING}", table(claims)]} if claims else {}
+    return [f"{tally(claims)} {NO_BEARING}", table(claims)] if claims else []
 
 
 def records(claims: Sequence[CheckedClaim]) -> list[dict[str, Any]]:

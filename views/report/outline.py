@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from streamcut.queries import systems, timings
+from streamcut.views import claims
 from streamcut.views.figures import latency as latency_figures
 from streamcut.views.figures import quality as quality_figures
 from streamcut.views.report import between_seeds, searching, streams, who_pays
@@ -83,6 +84,7 @@ def sections(
     if judged and differs:
         found["Verdict"] = _verdict(result)
         found["Seeds"] = between_seeds.section(result)
+    found[claims.TITLE] = [*claims.report_section(result.evidence)]
     if differs:
         found["Decisions"] = who_pays.decisions(result, changed)
         found["Classes"] = who_pays.classes(result)
