@@ -110,20 +110,22 @@ with st.container(horizontal=True):
     look = "secondary" if is_read else "primary"
     reads = st.button("Read the files", type=look, disabled=is_running, key="_read")
     discards = upload.folder.exists() and st.button("Remove this upload", disabled=is_running)
-with st.container():
-    if reads:
-        read_files()
-    if discards:
-        discard()
-    if request and preview and is_read:
-        offer_to_store(request, preview)
-    elif preview:
-        st.info("The form has changed since the files were read. Read them again.")
-with st.container():
+with st.container(key=outcome.PLACE):
+    with st.container():
+        if reads:
+            read_files()
+        if discards:
+            discard()
+        if request and preview and is_read:
+            offer_to_store(request, preview)
+        elif preview:
+            st.info("The form has changed since the files were read. Read them again.")
     if running:
         actions.follow(running)
     elif problem:
         st.error(escaped(problem), title="The files cannot be read yet")
     elif last_job:
         actions.show_ending(*last_job)
+if last_job:
+    outcome.bring_into_view(*last_job)
 outcome.list_unfinished(upload)

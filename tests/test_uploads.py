@@ -99,6 +99,27 @@ def test_a_refusal_names_the_users_files_and_the_pages_controls(upload, contents
     assert not re.search(r"--|\[samples|scores-|workspace", job.message)
 
 
+def test_seeds_and_validation_files_are_shown_by_their_names(upload):
+    again = added("mine.npz").replace(shown="mine (2).npz")
+    spares = [SPARE, added("held out too.npz", "validation")]
+    sent = request(
+        again,
+        *spares,
+        files={"a": [A.path, again.path], "b": B.path},
+        validation={"a": spares[0].path, "b": spares[1].path},
+        search=True,
+    )
+    more = {file.id: scores(n, labels=LABELS) for n, file in enumerate([again, *spares], 2)}
+    upload.start_reading(sent, GOOD | more)
+    preview = upload.load(Preview)
+    assert preview.summary.startswith("200 samples of 4 classes, in 2 streams under 2 seeds")
+    taken_as = {row["File"]: row["Taken as"] for row in preview.files}
+    assert (taken_as["mine (2).npz"], taken_as[SPARE.name]) == ("a (run 2)", "Validation: a")
+    upload.start_storing(sent)
+    assert upload.load(Stored).opens == "search"
+    assert streamcut.load("sent", upload.workspace.root).study.search_plan.validation_samples == 200
+
+
 def test_a_bundle_with_another_seal_is_refused(upload):
     file = added("theirs.zip", "bundle")
     sent = Request.parse({"files": [file], "bundle": {"seal": "0" * 64}})

@@ -34,7 +34,7 @@ def of_scores(
     summary = _summary(study, joined.samples)
     files = list(_files(joined, shown, "{}"))
     if spare:
-        summary += f" The search is fitted on {counted(len(spare.samples), 'validation sample')}."
+        summary += f" Beside them are {counted(len(spare.samples_once), 'validation sample')}."
         files += _files(spare, shown, "Validation: {}")
     return Preview(
         request=request,
@@ -42,7 +42,7 @@ def of_scores(
         summary=summary,
         files=files,
         samples=_first_samples(study, joined.samples),
-        choices=about_study.choices(study),
+        choices=_choices(study),
         notices=[*_notices(study), *filter(None, [about_study.fused_pair(study, on_page=True)])],
     )
 
@@ -66,10 +66,16 @@ def of_bundle(
         study=study.name,
         summary=f"The bundle {intact}. {_summary(study, samples)} It brings {brings}.",
         samples=_first_samples(study, samples),
-        choices=about_study.choices(study) if study.protocol else [],
+        choices=_choices(study),
         notices=notices,
         seal=seal,
     )
+
+
+def _choices(study: Study) -> list[str]:
+    claims = [f"{name} = {figure}" for name, figure in study.claims.items()]
+    protocol = about_study.choices(study) if study.protocol else []
+    return [*protocol, *([f"Claims: {', '.join(claims)}"] if claims else [])]
 
 
 def _notices(study: Study) -> list[str]:
@@ -79,10 +85,10 @@ def _notices(study: Study) -> list[str]:
 def _summary(study: Study, samples: Samples) -> str:
     classes = counted(len(study.class_names), "class", "classes")
     groups = [f"{name} ({counted(len(g.levels), 'level')})" for name, g in samples.groups.items()]
-    return (
-        f"{counted(len(samples), 'sample')} of {classes}, in "
-        f"{counted(len(study.streams), 'stream')}. Groups: {words.listed(groups) or 'none'}."
-    )
+    seeds = len(study.seeds)
+    streams = counted(len(study.streams), "stream") + (f" under {seeds} seeds" if seeds > 1 else "")
+    size = counted(len(samples) // max(seeds, 1), "sample")
+    return f"{size} of {classes}, in {streams}. Groups: {words.listed(groups) or 'none'}."
 
 
 def _files(joined: Joined, shown: Mapping[str, str], taken_as: str) -> Iterator[dict[str, str]]:

@@ -42,7 +42,7 @@ class AddedFile(Validated):
     @property
     def path(self) -> str:
         """Within the upload's files. It ends in the user's name, as far as disks allow."""
-        name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", self.name).encode()[-150:]
+        name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", self.shown).encode()[-150:]
         return f"{self.role}-{self.id[:12]}/{name.decode(errors='ignore').strip(' ').lstrip('.')}"
 
 

@@ -25,8 +25,8 @@ def folder(tmp_path):
     return write_scores(tmp_path / "files", samples=300).parent
 
 
-def name_of(page, stream, number=""):
-    label = page.get_by_text(f"Stream in {stream}.npz {number}".strip(), exact=True)
+def name_of(page, stream):
+    label = page.get_by_text(f"Stream in {stream}.npz", exact=True)
     return page.get_by_test_id("stTextInput").filter(has=label).get_by_role("textbox")
 
 
@@ -136,7 +136,8 @@ def test_a_refusal_and_its_form_outlast_a_reload(visit, scratch_server, scratch_
     page = visit(f"{scratch_server.url}/upload")
     add(page, folder, "joint", "bone")
     add_to(page, "Score files", shutil.copy(folder / "study.toml", folder.parent / "joint.npz"))
-    name_of(page, "joint", "(2)").fill("spare")
+    expect(name_of(page, "joint (2)")).to_have_value("")
+    name_of(page, "joint (2)").fill("points")
     drop(page, "bone")
     name_of(page, "joint").fill("points")
     page.get_by_label("Study name").fill("retried/")
@@ -148,9 +149,10 @@ def test_a_refusal_and_its_form_outlast_a_reload(visit, scratch_server, scratch_
     page.get_by_label("Study name").fill("retried")
     expect_refusal(page, "cannot be read as")
     page.reload()
-    expect(alert(page, "The last upload failed")).to_contain_text("joint.npz (2): cannot be read")
+    expect(page.get_by_text("Seeds: 2 of points")).to_be_visible()
+    expect(alert(page, "The last upload failed")).to_contain_text("joint (2).npz: cannot be read")
     settle(page)
-    page.get_by_role("button", name="Remove joint.npz (2)").click()
+    page.get_by_role("button", name="Remove joint (2).npz").click()
     page.get_by_text("Weights and costs").click()
     page.get_by_label("Weight of points").fill("3")
     expect_refusal(page, "Give every stream a weight")
@@ -219,6 +221,10 @@ def test_columns_and_cluster_are_named_after_a_refusal(
     expect_refusal(page, "such as the subject, as “Cluster column”")
     page.get_by_role("textbox", name="Cluster column").fill("subject")
     page.get_by_role("textbox", name="Claimed figures").fill("a = 89.10")
+    page.get_by_role("button", name="Add an endpoint").click()
+    choose(page, "Measure", "Cap on newly wrong")
+    page.get_by_role("textbox", name="Cap (%)").fill("40")
+    page.get_by_role("textbox", name="Within group").fill("room")
     go_to(page, "Studies")
     expect(page.get_by_label("Study name")).to_have_count(0)
     page.go_back()
@@ -229,4 +235,6 @@ def test_columns_and_cluster_are_named_after_a_refusal(
     page.wait_for_url(re.compile(r"/\?study=named"), wait_until="commit")
     study = stored(scratch_workspace, "named")
     assert study["samples"]["label_column"] == "target"
+    cap = {"metric": "newly_wrong", "each": "room", "margin_pp": -40}
+    assert study["protocol"]["endpoints"][2].items() >= cap.items()
     assert (study["protocol"]["candidate"], study["claims"]) == ("b", {"a": "89.10"})

@@ -11,6 +11,7 @@ from streamcut.data.imports.naming import stream_name
 from streamcut.data.imports.reading import SUFFIXES
 from streamcut.library.uploads import AddedFile
 from streamcut.pages.shared import searches
+from streamcut.pages.shared.uploading.files import as_runs
 from streamcut.pages.shared.uploading.form import FIELD_PIXELS, Form
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.words.about_study import ONE_AGAINST_ANOTHER
@@ -77,7 +78,7 @@ def _ask_search(form: Form, streams: list[str]) -> Aim:
     with form.fold("Validation scores, to fit the search on"):
         st.caption("Scores of other samples than those that are judged, from the same models.")
         files = form.some_files("Validation scores", "validation", SUFFIXES)
-        paths = _ask_streams_of(form, files, streams)
+        paths = as_runs(_ask_streams_of(form, files, streams))
         labels = form.some_files(
             setting_names.VALIDATION_LABELS.control,
             "validation_labels",
@@ -99,9 +100,10 @@ def _ask_search(form: Form, streams: list[str]) -> Aim:
     )
 
 
-def _ask_streams_of(form: Form, files: list[AddedFile], streams: list[str]) -> dict[str, str]:
-    """Each validation file's path, by its stream."""
-    paths: dict[str, str] = {}
+def _ask_streams_of(
+    form: Form, files: list[AddedFile], streams: list[str]
+) -> dict[str, list[AddedFile]]:
+    by_stream: dict[str, list[AddedFile]] = {}
     with st.container(horizontal=True):
         for file in files:
             label, name = f"{file.shown} validates", stream_name(file.name)
@@ -109,6 +111,6 @@ def _ask_streams_of(form: Form, files: list[AddedFile], streams: list[str]) -> d
                 stream = form.choice(label, f"validates.{file.id}", streams, name)
             if stream is None:
                 form.refuse(place, label, "Choose its stream.", at_once=False)
-            elif paths.setdefault(stream, file.path) != file.path:
-                form.refuse(place, label, f"Another file validates {stream}. Choose again.")
-    return paths
+            else:
+                by_stream.setdefault(stream, []).append(file)
+    return by_stream

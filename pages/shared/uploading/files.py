@@ -1,8 +1,9 @@
 """The files that a visitor has added. An uploader comes back empty, and cannot be filled."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import PurePath
 
 import streamlit as st
@@ -13,12 +14,21 @@ from streamcut.library.uploads import AddedFile, Role
 from streamcut.pages.shared import link
 from streamcut.pages.shared.widgets import escaped
 
+_ENDING = re.compile(r"(\.\w+)?(\.gz)?$", re.IGNORECASE)
 _SEVERAL = "scores", "validation"
 
 
 def size_of(files: Iterable[AddedFile]) -> str:
     size = sum(file.size for file in files)
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} KB"
+
+
+def as_runs(files_by_stream: Mapping[str, Sequence[AddedFile]]) -> dict[str, str | list[str]]:
+    """For `CompareOptions`. Several files of one stream are its seeds."""
+    return {
+        stream: [file.path for file in files] if len(files) > 1 else files[0].path
+        for stream, files in files_by_stream.items()
+    }
 
 
 @dataclass
@@ -52,8 +62,8 @@ class Files:
         for replaced in () if role in _SEVERAL else self._of(role):
             self._remove(replaced.id)
         name, taken = PurePath(upload.name).name, {other.shown for other in self.added.values()}
-        numbered = (f"{name} ({number})" if number > 1 else name for number in count(1))
-        shown = next(candidate for candidate in numbered if candidate not in taken)
+        numbered = (_ENDING.sub(rf" ({number})\g<0>", name, count=1) for number in count(2))
+        shown = next(offer for offer in chain([name], numbered) if offer not in taken)
         self.added[file] = AddedFile(id=file, role=role, name=name, shown=shown, size=upload.size)
         self.uploaded[file] = upload
 

@@ -146,6 +146,15 @@ class Form:
             self.refuse(place, label, message, at_once=False)
         return chosen
 
+    def rows(self, name: str) -> list[str]:
+        """The ids of a list that grows and shrinks, which the caller may append to."""
+        rows: list[str] = self.restored.setdefault(name, [])
+        self.values[name] = rows
+        return rows
+
+    def drop_row(self, name: str, row: str) -> None:
+        self.restored[name] = [other for other in self.restored[name] if other != row]
+
     def some_files(
         self, label: str, role: Role, suffixes: Sequence[str], **look: Any
     ) -> list[AddedFile]:

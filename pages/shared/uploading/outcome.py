@@ -3,17 +3,20 @@
 import pandas as pd
 import streamlit as st
 
+from streamcut.data.files import digest
 from streamcut.data.store.judgement import Judgement
 from streamcut.library import uploads
 from streamcut.library.uploads import Stored, Upload
 from streamcut.pages.shared import actions, link, navigation, state, typed, widgets
 from streamcut.pages.shared.uploading.files import size_of
 from streamcut.pages.shared.widgets import escaped
+from streamcut.pipeline.execution.jobs import Job, JobState
 from streamcut.views import words
 from streamcut.views.tables import judgements
 from streamcut.views.upload_preview import Preview
 from streamcut.views.words import about_rules
 
+PLACE = "upload-outcome"
 _MOST_FILES_NAMED = 4
 
 
@@ -30,9 +33,18 @@ def show_preview(preview: Preview) -> None:
     widgets.notices(preview.notices)
     st.markdown(
         escaped(
-            "Nothing is on record yet, so no result is shown. Storing it as "
-            f"{preview.study} counts as a look at these samples, which no removal takes back."
+            f"You see the result once it is stored as “{preview.study}”. That goes on record as a "
+            "look at these samples, and stays there even if you remove the study."
         )
+    )
+
+
+def bring_into_view(job: Job, job_state: JobState) -> None:
+    """The outcome is below the form. The script runs again only when its text changes."""
+    st.html(
+        f"<script>/* {digest(job.id, job_state)} */ setTimeout(() => document"
+        f".querySelector('.st-key-{PLACE}')?.scrollIntoView({{block: 'nearest'}}), 200)</script>",
+        unsafe_allow_javascript=True,
     )
 
 
@@ -62,7 +74,7 @@ def list_unfinished(own: Upload) -> None:
     if not others:
         return
     st.subheader("Unfinished uploads", anchor=False)
-    st.caption("Their files wait on the server. None of them is on record.")
+    st.caption("Their files wait on the server.")
     for upload, request in others:
         names = [file.shown for file in request.files]
         files = words.listed(names) if len(names) <= _MOST_FILES_NAMED else f"{len(names)} files"

@@ -9,6 +9,7 @@ from streamcut.data import setting_names
 from streamcut.data.claims import PrintedFigure
 from streamcut.data.errors import InputError
 from streamcut.pages.shared import typed
+from streamcut.pages.shared.uploading.endpoints import ask_endpoints
 from streamcut.pages.shared.uploading.form import Form
 
 _LOSS = "Acceptable loss (pp)"
@@ -40,6 +41,7 @@ def ask_protocol(form: Form) -> tuple[dict[str, Any], dict[str, str]]:
             placeholder="^(signer\\d+)_",
             help="A regular expression with one group in brackets, which gives the cluster.",
         )
+    endpoints = ask_endpoints(form)
     claims = form.parsed(
         "Claimed figures",
         "claims",
@@ -50,7 +52,7 @@ def ask_protocol(form: Form) -> tuple[dict[str, Any], dict[str, str]]:
         help="Figures as a paper prints them, one a line. Each is shown beside the recomputed one.",
     )
     groups = {(cluster := cluster or "group"): pattern} if pattern else {}
-    return {"cluster": cluster, "claims": claims or {}}, groups
+    return {"cluster": cluster, "endpoints": endpoints, "claims": claims or {}}, groups
 
 
 def _claims(text: str) -> dict[str, str]:

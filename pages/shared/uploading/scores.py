@@ -13,27 +13,32 @@ from streamcut.data.errors import InputError
 from streamcut.data.imports.compose import CompareOptions
 from streamcut.data.imports.naming import as_name, stream_name
 from streamcut.data.imports.reading import SUFFIXES
+from streamcut.data.phrases import listed
 from streamcut.data.tables import TEXT_SUFFIXES
 from streamcut.library import uploads
 from streamcut.library.uploads import AddedFile, Request
 from streamcut.pages.shared import state, typed
 from streamcut.pages.shared.uploading import protocol
 from streamcut.pages.shared.uploading.aim import ask_aim
+from streamcut.pages.shared.uploading.files import as_runs
 from streamcut.pages.shared.uploading.form import Form
+from streamcut.pages.shared.widgets import escaped
 
 NAME, SCORE_FILES = "Study name", "Score files"
+_ABOUT_SCORE_FILES = (
+    "For one model against another, files of predicted labels are enough. For several seeds of a "
+    "stream, add them all and give them the same stream name."
+)
 
 
 def ask_scores(form: Form) -> Request | None:
     """None while a field is at fault."""
     with (place := st.container(gap="xsmall")):
-        files = form.some_files(
-            SCORE_FILES, "scores", SUFFIXES, help="One for each stream, or for each model."
-        )
-    if len(files) < 2:
-        form.refuse(place, SCORE_FILES, "Add at least two files.", at_once=False)
-    paths = _ask_streams(form, files)
-    streams = list(paths)
+        label = f"{SCORE_FILES}, one for each stream or model"
+        files = form.some_files(label, "scores", SUFFIXES, help=_ABOUT_SCORE_FILES)
+    faults, by_stream = len(form.faulty), _ask_streams(form, files)
+    if len(streams := list(by_stream)) < 2 and len(form.faulty) == faults:
+        form.refuse(place, SCORE_FILES, "Add files of at least two streams.", at_once=False)
     left, right = st.columns(2)
     with left:
         label = f"{named.LABELS.control}, unless the scores hold them"
@@ -54,8 +59,9 @@ def ask_scores(form: Form) -> Request | None:
     if form.faulty:
         return None
     samples |= aim.samples | {file.role: file.path for file in (*labels, *class_names)}
-    options = {"name": name, "files": paths, "margin": margin, **aim.options, **fusion, **judging}
-    scores = CompareOptions.parse(options | reading | {"samples": samples | {"groups": groups}})
+    options = {"name": name, "files": as_runs(by_stream), "margin": margin}
+    options |= aim.options | fusion | judging | reading
+    scores = CompareOptions.parse(options | {"samples": samples | {"groups": groups}})
     return Request(files=(*files, *labels, *class_names, *aim.files), scores=scores)
 
 
@@ -70,23 +76,30 @@ def _suggested_name() -> str:
     return next(name for name in names if name not in taken)
 
 
-def _ask_streams(form: Form, files: list[AddedFile]) -> dict[str, str]:
-    """Each file's path, by its stream."""
-    paths: dict[str, str] = {}
+def _ask_streams(form: Form, files: list[AddedFile]) -> dict[str, list[AddedFile]]:
+    by_stream: dict[str, list[AddedFile]] = {}
 
-    def new_stream(text: str) -> str:
-        if (stream := as_name(text)).casefold() in map(str.casefold, paths):
-            raise InputError("Two streams have the same name. Rename one.")
+    def stream_of(text: str) -> str:
+        stream = as_name(text)
+        if stream not in by_stream and stream.casefold() in map(str.casefold, by_stream):
+            raise InputError("Two streams have the same name but for case. Rename one.")
         return stream
 
     with st.container(horizontal=True):
         for file in files:
-            # Two files of one name say nothing about their streams.
+            # Two files of one name say nothing about their streams, and seeds are never guessed.
             default = stream_name(file.name) if file.shown == file.name else ""
-            label, needed = f"Stream in {file.shown}", "Name its stream."
-            if stream := form.parsed(label, file.id, new_stream, default, needed=needed):
-                paths[stream] = file.path
-    return paths
+            if stream := form.parsed(
+                f"Stream in {file.shown}",
+                file.id,
+                stream_of,
+                form.restored.setdefault(file.id, "" if default in by_stream else default),
+                needed="Name its stream. The seeds of one stream all get its name.",
+            ):
+                by_stream.setdefault(stream, []).append(file)
+    if seeds := [f"{len(runs)} of {name}" for name, runs in by_stream.items() if len(runs) > 1]:
+        st.caption(escaped(f"Seeds: {listed(seeds)}. They are paired in the order above."))
+    return by_stream
 
 
 def _for_each(form: Form, what: str, streams: list[str], **look: Any) -> Mapping[str, float]:
