@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    BeforeValidator,
     Field,
-    PlainValidator,
     PositiveInt,
     TypeAdapter,
     ValidationError,
@@ -137,7 +137,7 @@ def _one_or_several(value: object) -> str | tuple[str, ...]:
     return files if len(files) > 1 else str(files[0])
 
 
-RunFiles = Annotated[str | tuple[str, ...], PlainValidator(_one_or_several)]  # one for each seed
+RunFiles = Annotated[str | tuple[str, ...], BeforeValidator(_one_or_several)]  # one for each seed
 
 
 class SavedScores(StatedColumns):

@@ -86,7 +86,7 @@ def choices(study: Study) -> list[str]:
         f"Reference: {system(study.systems[protocol.reference], list(study.streams))}",
         f"Candidate: {_candidate(study, protocol)}",
         f"Scores: {', '.join(sorted({stream.holds for stream in study.streams.values()}))}",
-        f"Margins: {', '.join(f'{e.name} at {e.margin_pp:zg} pp' for e in protocol.endpoints)}",
+        f"Margins: {'; '.join(f'{e.title} at {e.margin_pp:zg} pp' for e in protocol.endpoints)}",
         *([f"Costs: {_costs(study.costs)}"] if study.costs else []),
         *([f"Required saving: {saving:g}%"] if saving else []),
         f"Cluster: {protocol.cluster or 'none, so each sample is its own'}",
