@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from streamcut.views import claims, overview, seeds
 from streamcut.views.tables import Table, quality, searches
 from streamcut.views.tables.intervals import intervals
+from streamcut.views.tables.levels import in_turn
 from streamcut.views.words import about_bounds, about_direction, about_study, about_verdict
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def _bound_lines(result: "Result") -> list[str]:
             _table_text(intervals(comparison, margins)).lstrip("\n"),
             about_direction.coverage(result.evidence.protocol),
         ]
+    for table in in_turn(comparison.estimates, margins):
+        lines += [table.title, _table_text(table).lstrip("\n")]
     return [
         *lines,
         about_bounds.two_bounds(comparison.estimates, margins),

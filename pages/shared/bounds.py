@@ -8,6 +8,7 @@ from streamcut.pages.shared.widgets import escaped
 from streamcut.views.figures import quality as figures
 from streamcut.views.tables import quality
 from streamcut.views.tables.intervals import intervals
+from streamcut.views.tables.levels import in_turn
 from streamcut.views.words import (
     about_bounds,
     about_direction,
@@ -43,6 +44,9 @@ def show(result: Result, *, holds_a_search: bool) -> None:
         for e, margin in zip(estimates, margins, strict=True)
     )
     st.markdown("\n".join(reasons))
+    for table in in_turn(estimates, margins):
+        st.markdown(f"**{escaped(table.title)}**")
+        widgets.table(table, what_if=departure)
     held = f" {about_search.HELD_FIXED}" if holds_a_search else ""
     st.caption(escaped(about_verdict.missed(comparison) + held))
 

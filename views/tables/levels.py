@@ -7,6 +7,7 @@ import pandas as pd
 from streamcut.queries.verdict import Estimate
 from streamcut.views import words
 from streamcut.views.tables import Table, percent
+from streamcut.views.words import precision
 
 
 def in_turn(estimates: Sequence[Estimate], margins: Sequence[float]) -> list[Table]:
@@ -27,4 +28,7 @@ def _levels(estimate: Estimate, margin: float, name: str) -> Table:
         "Bootstrap bound (pp)": percent([e.bootstrap_bound for e in levels]),
         "Cautious bound (pp)": percent([e.cautious_bound for e in levels]),
     }
-    return Table(name=name, title=estimate.endpoint.title, frame=pd.DataFrame(columns), digits=3)
+    digits = precision.of_estimates(levels, [margin] * len(levels))
+    return Table(
+        name=name, title=estimate.endpoint.title, frame=pd.DataFrame(columns), digits=digits
+    )

@@ -64,8 +64,13 @@ def aside(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
     return f" It is shown to be {', and '.join(parts)}." if parts else ""
 
 
+def every(estimates: Sequence[Estimate]) -> str:
+    has_cap = not all(estimate.endpoint.can_improve for estimate in estimates)
+    return "every endpoint that is not a cap" if has_cap else "every endpoint"
+
+
 def gate(estimates: Sequence[Estimate]) -> str:
     if verdict_on_better(estimates) == "met":
-        return "Better: shown on every endpoint."
-    lacking = [estimate for estimate in estimates if estimate.verdict(0) != "met"]
+        return f"Better: shown on {every(estimates)}."
+    lacking = [e for e in estimates if e.endpoint.can_improve and not e.better] or estimates
     return f"Better: not shown on {listed(named(estimate.endpoint) for estimate in lacking)}."

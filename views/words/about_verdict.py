@@ -1,6 +1,7 @@
 """Sentences on a verdict, its reasons and its standing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from streamcut.data.protocol import Endpoint
@@ -65,10 +66,11 @@ def answer(result: "Result") -> str:
     digits = precision.of_estimates(estimates, result.margins)
     difference = pp_in_full(estimates[0].delta, digits)
     opening = f"{change(comparison)} changes {named(estimates[0].endpoint)} by {difference}"
+    opening += " at worst" * bool(estimates[0].levels)
     if comparison.is_replacement:
         opening += about_direction.interval(estimates[0], result.evidence.protocol, digits)
     if verdict == "met" and result.better:
-        return f"{opening}, and is shown to be better on every endpoint."
+        return f"{opening}, and is shown to be better on {about_direction.every(estimates)}."
     if verdict == "met":
         ending = ", and the evidence rules out a loss beyond the margin on every endpoint."
     elif loss := about_direction.ending(estimates, result.margins):
@@ -89,9 +91,12 @@ def answer(result: "Result") -> str:
 
 def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     """Why one endpoint has its verdict."""
+    if estimate.levels:
+        return _reason_in_turn(estimate, margin, alpha)
     cautious, verdict = estimate.cautious_bound, estimate.verdict(margin)
+    units = "samples" if estimate.within_cluster else "clusters"
     if cautious is None:
-        return "Fewer than two clusters hold its samples, so the uncertainty cannot be estimated."
+        return f"Fewer than two {units} count towards it, so the uncertainty cannot be estimated."
     if verdict == "met":
         text = "Both lower bounds are above the margin."
     elif verdict == "inconclusive" and cautious > margin:
@@ -103,7 +108,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
         text = f"The bootstrap passes, but {estimate.samples:,} samples are too few to trust it."
     elif verdict == "inconclusive":
         text = (
-            f"The bootstrap passes, but {estimate.clusters:,} clusters are too few or "
+            f"The bootstrap passes, but {estimate.clusters:,} {units} are too few or "
             "differ too much."
         )
     elif estimate.shown_worse(margin):
@@ -113,9 +118,22 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     else:
         text = "Not shown to be within the margin, which is not the same as shown to be worse."
     needed = samples_needed(margin, alpha)
-    if estimate.endpoint.metric == "accuracy" and needed and estimate.samples < needed:
+    if not estimate.endpoint.weighs_classes_equally and needed and estimate.samples < needed:
         text += f" Even with no changed decision this margin needs {needed:,} samples."
     return text
+
+
+def _reason_in_turn(estimate: Estimate, margin: float, alpha: float) -> str:
+    levels, verdict = list(estimate.levels.values()), estimate.verdict(margin)
+    failing = [level for level in levels if level.verdict(margin) != "met"]
+    if not failing:
+        own = reason(replace(estimate, levels={}), margin, alpha)
+        return f"All {len(levels):,} levels pass." if verdict == "met" else own
+    furthest = min(failing, key=lambda e: (e.verdict(margin) != verdict, e.delta))
+    return (
+        f"{len(levels) - len(failing):,} of {counted(len(levels), 'level')} pass. "
+        f"For {furthest.level}: {reason(furthest, margin, alpha)}"
+    )
 
 
 def tipping(estimate: Estimate, digits: int | None = None) -> str:
@@ -144,15 +162,16 @@ def paper_rule(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
 
 def endpoint(definition: Endpoint, names: Sequence[str]) -> str:
     covered = definition.covered(len(names))
-    if definition.metric == "macro_f1":
-        return "Macro-F1 over the classes that have test samples"
-    if covered.sum() == 1:
-        return (
-            f"Recall of {names[int(covered.argmax())]}, a guardrail that needs hundreds of "
-            "samples to pass"
-        )
+    if definition.metric == "newly_wrong":
+        text = f"{definition.title}: 100% less the share that turns from right to wrong"
+        return text if covered.all() else f"{text}, in {covered.sum()} of the {len(names)} classes"
+    if definition.weighs_classes_equally and covered.all():
+        return f"{definition.title} over the classes that have test samples"
+    if covered.sum() == 1 and definition.k == 1:
+        recall = ", ".join([f"Recall of {names[int(covered.argmax())]}", *definition.scope])
+        return f"{recall}, a guardrail that needs hundreds of samples to pass"
     return (
-        f"Top-1 accuracy on {'all' if covered.all() else f'{covered.sum()} of the'} "
+        f"{definition.title} on {'all' if covered.all() else f'{covered.sum()} of the'} "
         f"{len(names)} classes"
     )
 
@@ -161,7 +180,10 @@ def missed(comparison: Comparison) -> str:
     """How common a kind of cluster can be, and still be absent from the test samples."""
     by_count: dict[int, list[Estimate]] = {}
     for estimate in comparison.estimates:
-        by_count.setdefault(estimate.clusters, []).append(estimate)
+        if not estimate.within_cluster:
+            by_count.setdefault(estimate.clusters, []).append(estimate)
+    if not by_count:
+        return "No endpoint reaches beyond the clusters that it names."
     unit = "cluster" if comparison.evidence.protocol.cluster else "sample"
 
     def share(count: int) -> str:
