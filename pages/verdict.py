@@ -13,6 +13,7 @@ from streamcut.pages.shared import (
     navigation,
     state,
     widgets,
+    would_settle,
 )
 from streamcut.pages.shared.widgets import escaped
 from streamcut.views import words
@@ -50,6 +51,7 @@ def judgement() -> None:
         result = margin_panel.ask(chosen.result, is_searched=chosen.searched is not None)
     with answer_place.container(gap=None):
         show_verdict(result, brief := overview(result))
+        show_what_would_settle = would_settle.keep_room(result)
         findings.show(brief.findings, result)
         show_cheapest = findings.keep_room_for_cheapest(result)
     shorter_place = margin_place if len(result.margins) <= _FEW_ENDPOINTS else answer_place
@@ -58,6 +60,7 @@ def judgement() -> None:
     bounds.show(result, holds_a_search=chosen.result.search is not None)
     between_seeds.show(result)
     bounds.show_spread(result)
+    show_what_would_settle()
     show_cheapest()
 
 
@@ -66,6 +69,7 @@ def nothing_found() -> None:
     widgets.verdict_box("not_met", about_verdict.answer(chosen.result))
     st.caption(escaped(about_verdict.standing(chosen.result)))
     widgets.notices(chosen.result.notices)
+    would_settle.keep_room(chosen.result)()
     navigation.point_to("search", "Try another margin on the Search page")
 
 

@@ -15,7 +15,18 @@ ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 if ROOT != _PACKAGE:
     __path__.append(str(ROOT))
 
-__all__ = ["InputError", "Result", "Seeds", "System", "compare", "load", "run", "search"]
+__all__ = [
+    "InputError",
+    "Plan",
+    "Result",
+    "Seeds",
+    "System",
+    "compare",
+    "load",
+    "plan",
+    "run",
+    "search",
+]
 
 if TYPE_CHECKING:
     from streamcut.data.errors import InputError
@@ -23,6 +34,7 @@ if TYPE_CHECKING:
     from streamcut.library.applying import System
     from streamcut.library.comparing import compare
     from streamcut.library.finding import search
+    from streamcut.library.planning import Plan, plan
     from streamcut.library.result import Result
     from streamcut.library.running import run
     from streamcut.library.stored import load
@@ -37,6 +49,8 @@ else:
         "System": ("library.applying", "System"),
         "search": ("library.finding", "search"),
         "compare": ("library.comparing", "compare"),
+        "Plan": ("library.planning", "Plan"),
+        "plan": ("library.planning", "plan"),
         "load": ("library.stored", "load"),
         "run": ("library.running", "run"),
         "__version__": ("data", "VERSION"),

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from streamcut.commands import clips, networks, saved_scores, sharing, stored, studies
+from streamcut.commands import clips, networks, planning, saved_scores, sharing, stored, studies
 from streamcut.data import VERSION
 from streamcut.data.errors import InputError, explain
 from streamcut.data.installation import missing_libraries_explained
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (studies, saved_scores, stored, networks, sharing):
+for commands in (studies, saved_scores, planning, stored, networks, sharing):
     app.add_typer(commands.app)
 app.add_typer(clips.app, name="data")
 

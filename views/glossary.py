@@ -44,6 +44,9 @@ GLOSSARY = {
     "first look at scores from elsewhere (imported), or came later (post hoc).",
     "Lost": "Samples that the reference gets right and the candidate gets wrong.",
     "Gained": "Samples that the reference gets wrong and the candidate gets right.",
+    "Power": "The share of simulated studies of this size whose verdict is met.",
+    "Spread": "The standard deviation of the clusters' true differences, without sampling noise.",
+    "Smallest margin": "The margin nearest to 0, for all endpoints, at which the power is 80%.",
     "Beyond chance": "Whether the lost and gained counts differ by more than coin flips would, "
     "at 5% across all classes together.",
     "Regime": "Where clips come from: arrays in memory, a file mapping that is kept (warm reuse), "
@@ -57,7 +60,7 @@ GLOSSARY = {
     "ECE": "Expected calibration error: the mean gap between confidence and accuracy, in 15 bins.",
     "NLL": "Negative log-likelihood of the true class, in nats. Lower is better.",
 }
-GLOSSARY_ALIASES = {"Bootstrap": "Bootstrap bound", "Clusters": "Cluster"}
+GLOSSARY_ALIASES = {"Real spread": "Spread", "Bootstrap": "Bootstrap bound", "Clusters": "Cluster"}
 
 
 def meaning(heading: str) -> str | None:

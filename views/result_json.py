@@ -15,7 +15,7 @@ from streamcut.queries.evidence import Comparison
 from streamcut.queries.rules import TODAY
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.verdict import Estimate
-from streamcut.views import claims, seeds
+from streamcut.views import claims, plan, seeds
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -140,6 +140,7 @@ def study_result(result: "Result") -> dict[str, Any]:
         "worse": result.worse,
         "worse_than_margin": result.worse_than_margin,
         "interval_level": interval_level(evidence.protocol.endpoint_alpha),
+        "would_settle": plan.would_settle(result),
         "cluster": evidence.protocol.cluster,
         "paired": {name: getattr(paired, name) for name in counts},
         "wrong_to_other_wrong": paired.other_wrong,

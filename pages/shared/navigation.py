@@ -21,6 +21,7 @@ _SECTIONS = {  # by path
         "latency": ("Latency", "timer"),
         "frames": ("Frames", "filter_frames"),
         "robustness": ("Robustness", "shield"),
+        "plan": ("Plan", "straighten"),
         "clips": ("Clips", "directions_run"),
         "explore": ("Explore", "explore"),
     },

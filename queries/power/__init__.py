@@ -1,0 +1,1 @@
+"""How likely a study of some size is to be met. docs/planning.md gives the method."""
