@@ -8,6 +8,8 @@ import numpy as np
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.verdict import Estimate, estimate
 
+MOST_JUDGED_AT_ONCE = 5000  # clusters; the time of a bootstrap grows with them
+
 
 @dataclass(frozen=True, kw_only=True)
 class LeftOut:

@@ -12,15 +12,11 @@ from streamcut.views.figures import quality as figures
 from streamcut.views.tables import quality as tables
 from streamcut.views.words import about_influence, precision
 
-_MOST_JUDGED_AT_ONCE = 5000  # clusters; the time of a bootstrap grows with them
-
 
 def _judge_again(result: Result, column: str | None, whole: Estimate, verdict: Verdict) -> None:
     comparison = result.comparison
     with st.spinner("Judging again"):
-        extremes = influence.most_influential(comparison, column, whole)
-    judged = [(e, result.verdict_on(e.estimates) if e.estimates else None) for e in extremes]
-    judged.sort(key=lambda each: each[1] == verdict)  # one that changes the verdict matters most
+        judged = about_influence.judged_without(result, column, whole, verdict)
     digits = precision.decimals(comparison)
     st.markdown(escaped(about_influence.without_each(judged, verdict, column, digits)))
     if column is not None:
@@ -40,7 +36,7 @@ def show(result: Result, column: str | None, what_if: str) -> None:
     if (whole := influence.with_least_room(estimates)) is None:
         st.info(escaped(about_influence.nothing_to_leave_out(levels, column)))
         return
-    if len(levels) <= _MOST_JUDGED_AT_ONCE or controls.toggle(
+    if len(levels) <= influence.MOST_JUDGED_AT_ONCE or controls.toggle(
         "Judge again without those that matter most, which takes a few seconds", "again"
     ):
         _judge_again(result, column, whole, result.verdict_on(estimates))

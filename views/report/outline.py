@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 from streamcut.queries import systems, timings
 from streamcut.views import claims
 from streamcut.views.figures import latency as latency_figures
-from streamcut.views.figures import quality as quality_figures
-from streamcut.views.report import between_seeds, searching, streams, who_pays
-from streamcut.views.report.blocks import AtOwnMargins, Block, Chart, Listing, Passage, Reason
+from streamcut.views.report import between_seeds, judgement, searching, streams, who_pays
+from streamcut.views.report.blocks import AtOwnMargins, Block, Chart, Passage
 from streamcut.views.report.changed import ChangedSamples
-from streamcut.views.report.what_ifs import reason
 from streamcut.views.tables import frames, inventory, latency, quality
 from streamcut.views.words import about_time, about_verdict, for_paper
 
@@ -21,27 +19,6 @@ _METHOD = (
     "clusters are resampled with replacement, and the family's error rate is divided among the "
     "endpoints. The verdict's bounds hold for these trained networks, and not for a retraining."
 )
-
-
-def _verdict(result: "Result") -> list[Block]:
-    comparison, margins, names = result.comparison, result.margins, result.study.class_labels
-    estimates, alpha = comparison.estimates, result.evidence.protocol.endpoint_alpha
-    figure = quality_figures.bounds(estimates, margins, will_move=True)
-    return [
-        AtOwnMargins([about_verdict.paper_rule(estimates, margins)]),
-        Chart(figure, "Each endpoint's bounds and margin", follows_margins=True),
-        Listing(quality.endpoints(comparison), follows_margins=True),
-        *(
-            Reason(
-                endpoint=place,
-                subject=about_verdict.endpoint(e.endpoint, names),
-                text=reason(e, e.endpoint.margin, alpha),
-                tipping=about_verdict.tipping(e),
-            )
-            for place, e in enumerate(estimates)
-        ),
-        about_verdict.missed(comparison),
-    ]
 
 
 def _latency(result: "Result") -> list[Block]:
@@ -63,17 +40,6 @@ def _frames(result: "Result") -> list[Block]:
     return [frames.temporal(table)] if table is not None and table["frames"].nunique() > 1 else []
 
 
-def _robustness(result: "Result") -> list[Block]:
-    estimates, savings = result.comparison.estimates, [result.saving_verdict]
-    return [
-        AtOwnMargins([quality.bounds(estimates)]),
-        quality.leave_one_out(estimates),
-        latency.with_required_saving(
-            quality.margin_sweep(estimates), "Study", savings * len(quality.SWEEP_PP)
-        ),
-    ]
-
-
 def sections(
     result: "Result", searched: "Result | None", changed: ChangedSamples
 ) -> dict[str, list[Block]]:
@@ -82,7 +48,7 @@ def sections(
     differs = result.search is None or result.search.found  # or the candidate is the reference
     found: dict[str, list[Block]] = {}
     if judged and differs:
-        found["Verdict"] = _verdict(result)
+        found["Verdict"] = judgement.verdict(result)
         found["Seeds"] = between_seeds.section(result)
     found[claims.TITLE] = [*claims.report_section(result.evidence)]
     if differs:
@@ -95,7 +61,7 @@ def sections(
     found["Subsets"] = streams.subsets(result)
     found["Frames"] = _frames(result)
     if judged and differs:
-        found["Robustness"] = _robustness(result)
+        found["Robustness"] = judgement.robustness(result)
     if judged:
         found["For your paper"] = [AtOwnMargins([Passage(for_paper.paragraph(result))])]
         found["Method"] = [_METHOD, about_verdict.resampling(result.comparison)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from streamcut.queries import cost, front
+from streamcut.views import words
 from streamcut.views.figures import explore as figures
 from streamcut.views.report.blocks import AtOwnMargins, Block, Chart
 from streamcut.views.tables import Table, quality
@@ -48,7 +49,7 @@ def subsets(result: "Result") -> list[Block]:
     table = tables.subsets(listed, label, every)
     return [
         "A stream's own accuracy is not its contribution: one that is weak alone may add what the "
-        f"others lack. Here, quality is {endpoint.title}.",
+        f"others lack. Here, quality is {words.named(endpoint)}.",
         Chart(figures.contributions(effects), "Each stream alone, against what it adds"),
         replace(tables.contributions(effects), what_if=_HINDSIGHT),
         "The subsets below are picked with hindsight on the test labels, and judged on that one "

@@ -42,7 +42,7 @@ class Slider:
     estimate: Estimate
     margins_pp: list[float]  # at each position
     texts: dict[str, list[Any]]  # the same, by the name that the page asks for
-    tipping: str
+    figures: str
 
     @property
     def title(self) -> str:
@@ -122,8 +122,10 @@ def _slider(result: "Result", estimate: Estimate) -> Slider:
         "notices": [" ".join(stricter_clusters(comparison, {name: m})) for m in margins],
         **{f"cell {heading}": rows[heading].tolist() for heading in rows},
     }
-    tipping = about_verdict.tipping(estimate)
-    return Slider(estimate=estimate, margins_pp=margins_pp, texts=texts, tipping=tipping)
+    lowest, digits = estimate.lower_bound, precision.decimals(comparison)
+    bound = "no bound" if lowest is None else f"bound {words.pp(lowest, digits)}"
+    figures = f"Difference {words.pp(estimate.delta, digits)}, {bound}"
+    return Slider(estimate=estimate, margins_pp=margins_pp, texts=texts, figures=figures)
 
 
 def _headline(result: "Result", sliders: Sequence[Slider], rank: int) -> Headline | None:
@@ -160,7 +162,7 @@ def work_out(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
     comparison = result.comparison
     sliders = [_slider(result, estimate) for estimate in comparison.estimates]
     if result.search and not result.search.found:  # the reference would pass against itself
-        sliders = [replace(s, texts=_unjudged(s), tipping="") for s in sliders]
+        sliders = [replace(s, texts=_unjudged(s), figures="") for s in sliders]
     headlines = (_headline(result, sliders, rank) for rank in range(len(BEST_TO_WORST)))
     own = {e.endpoint.name: e.endpoint.margin for e in comparison.estimates}
     certified = _certified(answer, sliders) if answer else []

@@ -9,11 +9,11 @@ MARGINS_AND_BOUNDS = (
     "A margin is the loss that you accept. A bound is the worst difference that the data leave "
     "plausible, and must be above it."
 )
+TWO_BOUNDS = (
+    "The bootstrap bound comes from resampling. The cautious bound also allows for few samples or "
+    "clusters. Both must be above the margin."
+)
 
 
 def two_bounds(estimates: Sequence[Estimate], margins: Sequence[float]) -> str:
-    return (
-        "The bootstrap bound comes from resampling. The cautious bound also allows for few samples "
-        "or clusters. Both must be above the margin. "
-        + about_verdict.paper_rule(estimates, margins)
-    )
+    return f"{TWO_BOUNDS} {about_verdict.paper_rule(estimates, margins)}"

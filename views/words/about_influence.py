@@ -1,13 +1,26 @@
 """Sentences on the clusters that move a result most."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from streamcut.queries.influence import LeftOut
-from streamcut.queries.verdict import Verdict
+from streamcut.queries.influence import LeftOut, most_influential
+from streamcut.queries.verdict import Estimate, Verdict
 from streamcut.views import words
 from streamcut.views.words import VERDICTS, counted, pp
 
+if TYPE_CHECKING:
+    from streamcut.library.result import Result
+
 Judged = tuple[LeftOut, Verdict | None]
+
+
+def judged_without(
+    result: "Result", column: str | None, whole: Estimate, verdict: Verdict
+) -> list[Judged]:
+    """The verdict without each extreme cluster. One that changes it matters most, and is first."""
+    extremes = most_influential(result.comparison, column, whole)
+    judged = [(e, result.verdict_on(e.estimates) if e.estimates else None) for e in extremes]
+    return sorted(judged, key=lambda each: each[1] == verdict)
 
 
 def named(cluster: str, column: str | None) -> str:
