@@ -126,7 +126,7 @@ def load_samples(workspace: Workspace, study: Study) -> Samples:
 
 
 def load_scores(workspace: Workspace, study: Study, stream: str) -> Scores:
-    scores = np.empty((study.size, len(study.class_names)), np.float32)
+    scores = np.empty((study.size, study.width_of(stream)), np.float32)
     start = 0
     with workspace.read() as connection:
         for run, part in zip(study.streams[stream].runs, study.parts, strict=True):

@@ -50,7 +50,7 @@ class Evidence:
             return result
 
     def scores(self, streams: Sequence[str]) -> dict[str, Scores]:
-        self.study.require_scores(streams, "this")
+        self.study.require_scores(streams, "this view")
         return self.held(streams)
 
     def held(self, streams: Sequence[str]) -> dict[str, Scores]:
@@ -87,6 +87,7 @@ class Evidence:
 
     def ranks(self, system: System) -> Integers:
         """Each label's place in the system's scores, from 0."""
+        self.study.require_scores(system.streams, "top-k accuracy")
         labels, spaces = self.samples.labels, self.study.spaces
         return self.remember(
             ("ranks", repr(system)),

@@ -72,6 +72,8 @@ def _unequal_scales(evidence: Evidence, systems: Sequence[System]) -> list[str]:
 def _weak_reference(comparison: Comparison) -> list[str]:
     """Against a reference that its fusion has spoilt, almost any candidate passes."""
     evidence, reference = comparison.evidence, comparison.reference
+    if len(reference.streams) == 1:
+        return []
     labels, repeats = evidence.samples.labels, len(evidence.study.seeds)
 
     def sentences() -> list[str]:

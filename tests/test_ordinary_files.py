@@ -291,11 +291,11 @@ REFUSED = {
         {"label_column": "move"},
     ),
     "may hold predictions": ({"a": ("a.csv", wide(A, label=A.argmax(1))), "labels": None}, None),
-    "Predicted labels alone": (
+    "could be the predicted label": (
         {"b": ("b.csv", headless(pd.DataFrame([B.argmax(1), LABELS]).T))},
         None,
     ),
-    "holds no scores, only id, pred, confidence": (
+    "b has predicted labels alone": (
         {"b": ("b.csv", pd.DataFrame({"id": IDS, "pred": B.argmax(1), "confidence": NOISE}))},
         None,
     ),

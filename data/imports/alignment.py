@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamcut.data import limits
+from streamcut.data.decided import decisions_of
 from streamcut.data.errors import InputError
 from streamcut.data.ids import NTU, UAV_HUMAN, ntu_actions, ntu_orders
 from streamcut.data.imports.label_sources import Classes, LabelColumn, settle_labels
@@ -47,10 +49,10 @@ def align(
     classes: Classes,
     label_base: int | None,
 ) -> Alignment:
-    files = {stream.roles: stream.scores.argmax(axis=1) for stream in streams.values()}
+    files = {stream.roles: decisions_of(stream.scores) for stream in streams.values()}
     rows = {file: match.orders[0] for file, match in matching.files.items()}
     columns: dict[Roles, LabelColumn] = {}
-    for file in _label_sources(list(files), label_file):
+    for file in label_sources(list(files), label_file):
         places = np.argsort(rows[file]) if len(file.labels) > 1 else slice(0)
         as_there = [decided[rows[other]][places] for other, decided in files.items()]
         base = label_base if label_file in (None, file) else None
@@ -93,7 +95,7 @@ def align(
     )
 
 
-def _label_sources(files: Sequence[Roles], label_file: Roles | None) -> list[Roles]:
+def label_sources(files: Sequence[Roles], label_file: Roles | None) -> list[Roles]:
     """A heading such as `category` gives the labels only where nothing else does."""
     clear = [
         file
@@ -105,7 +107,9 @@ def _label_sources(files: Sequence[Roles], label_file: Roles | None) -> list[Rol
 
 def _fits_only_from_one(file: Roles, classes: Classes) -> bool:
     numbers = file.labels[0].numbers
-    return numbers is not None and bool(numbers.max() == classes.count)
+    if numbers is None:
+        return False
+    return bool(numbers.max() == classes.count if classes.count else numbers.min() > 0)
 
 
 def _best_order(values: Integers, orders: list[Integers], targets: Sequence[Integers]) -> Integers:
@@ -117,7 +121,8 @@ def _best_order(values: Integers, orders: list[Integers], targets: Sequence[Inte
 
 def _labels_in(ids: list[str] | None, classes: Classes) -> list[Integers]:
     named = [naming.read(ids) for naming in (NTU, UAV_HUMAN)] if ids else []
-    return [n[0] for n in named if n and n[0].min() >= 0 and n[0].max() < (classes.count or 0)]
+    count = classes.count or limits.CLASSES
+    return [n[0] for n in named if n and n[0].min() >= 0 and n[0].max() < count]
 
 
 def _rebuild_ntu_ids(observed: Integers, *, exact: bool) -> tuple[str | None, list[str] | None]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from streamcut.data.decided import holds_decisions
 from streamcut.data.errors import InputError
 from streamcut.data.files import digest
 from streamcut.data.imports.join import Joined
@@ -46,7 +47,9 @@ def describe_import(
             runs=runs[name],
             space=joined.spaces[name],
             card=saved.timing.card(name, classes) if saved.timing else None,
-            saved_as="sigmoids" if name in joined.from_sigmoids else saved.space and "stated",
+            saved_as="decisions"
+            if holds_decisions(joined.scores[name])
+            else ("sigmoids" if name in joined.from_sigmoids else saved.space and "stated"),
         )
         for name, saved in file.scores.items()
     }
@@ -69,11 +72,12 @@ def describe_import(
 def _repeats(streams: Mapping[str, Stream]) -> list[str]:
     """One file under two names would pass any margin."""
     names: dict[str, list[str]] = {}
+    held = {n: s.holds if s.saved_as == "decisions" else "scores" for n, s in streams.items()}
     for name, stream in streams.items():
         for run in dict.fromkeys(stream.runs):
             names.setdefault(run, []).append(name)
     return [
-        f"The streams {' and '.join(same)} hold identical scores. Check their files."
+        f"The streams {' and '.join(same)} hold identical {held[same[0]]}. Check their files."
         for same in dict.fromkeys(map(tuple, names.values()))
         if len(same) > 1
     ]

@@ -9,8 +9,8 @@ import numpy as np
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.headings import meaning_of
 from streamcut.data.ids import NTU, groups_in, ntu_class_names
-from streamcut.data.imports import class_order
-from streamcut.data.imports.alignment import Alignment, align
+from streamcut.data.imports import class_order, predicted_classes
+from streamcut.data.imports.alignment import Alignment
 from streamcut.data.imports.class_names import ListedNames, numbered_classes
 from streamcut.data.imports.given_groups import GivenGroup
 from streamcut.data.imports.judged_rows import judged_rows
@@ -57,8 +57,10 @@ def join(
 ) -> Joined:
     """It empties `streams` as it reorders them, so that only one is ever held twice."""
     saved = list(streams.values())
-    count = class_order.class_count(saved)
+    scored = [name for name, stream in streams.items() if stream.has_scores]
+    count = class_order.class_count([streams[name] for name in scored]) if scored else None
     given = listed.for_classes(count) if listed else None
+    count = len(given) if given else count
     files = [*(stream.roles for stream in saved), *filter(None, [label_file])]
     matching = match_rows([*files, *filter(None, (group.keyed for group in given_groups))])
 
@@ -71,15 +73,22 @@ def join(
             names_are_numbers=bool(order and not given and None not in map(whole_number, order)),
             first_heading=numbered.first_number if numbered else 0,
         )
-        return align(ordered, label_file, matching, classes, label_base), given or order
+        if count is None:
+            classes = predicted_classes.classes_without_scores(saved, label_file)
+            order = list(classes.names) if classes.names else None
+        aligned = predicted_classes.align_any(ordered, label_file, matching, classes, label_base)
+        return aligned, given or order
 
     orders = class_order.class_orders(saved, given)
     aligned, class_names = max(map(under, orders), key=lambda option: option[0].right)
     ids = aligned.ids or _row_ids(saved[0].roles)
     labels = agreed_labels(aligned.claims, ids)
-    class_order.require_certain_columns(
-        [*aligned.streams.values()], aligned.rows[files[0]], listed, labels
-    )
+    if scored:
+        rows_of_first = aligned.rows[streams[scored[0]].roles]
+        class_order.require_certain_columns(
+            [aligned.streams[name] for name in scored], rows_of_first, listed, labels
+        )
+    count = len(class_names or ()) or count or predicted_classes.classes_seen(aligned)
     as_ntu = NTU.read(ids)
     if not class_names and count in (60, 120) and as_ntu and (as_ntu[0] == labels).all():
         class_names = ntu_class_names(count)
@@ -93,7 +102,7 @@ def join(
     leaders = [label_file] if label_file else files
     groups |= {g.name: g.in_sample_order(matching, aligned.rows, leaders) for g in given_groups}
     readings = [_reading(file, aligned, matching, groups) for file in files]
-    notices = [*_notices(aligned, matching)]
+    notices = [*_notices(aligned, matching), *predicted_classes.stray_notices(aligned, class_names)]
     spaces = {name: stream.space for name, stream in streams.items()}
     from_sigmoids = {name for name, s in streams.items() if s.taken_for == FROM_SIGMOIDS}
     samples = Samples(ids, labels, groups)
@@ -171,7 +180,9 @@ def _reading(
     reading = file.reading(matching.files[file].id_column, aligned.label_column(file), groups)
     for name, stream in aligned.streams.items():
         if stream.roles is file:
-            return reading.of_stream(name, f"{stream.columns.description} ({stream.taken_for})")
+            role = "scores" if stream.has_scores else "predicted labels"
+            held = f"{stream.columns.description} ({stream.taken_for})"
+            return reading.of_stream(name, {role: held})
     return reading
 
 
@@ -182,6 +193,8 @@ def _notices(aligned: Alignment, matching: Matching) -> Iterator[str]:
     elif any(s.is_file and not matching.files[s.roles].by_id for s in aligned.streams.values()):
         yield "Files without sample ids were matched by row order."
     for name, stream in aligned.streams.items():
+        if not stream.has_scores:
+            continue
         tied = np.flatnonzero(stream.scores[:, 0] == stream.scores[:, 1])
         if count := np.count_nonzero(np.ptp(stream.scores[tied], axis=1) == 0):
             yield f"Samples for which {name} gives every class the same score: {count:,}."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamcut.data import limits
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.imports.checks import at_chance
 from streamcut.data.imports.labels import class_indices
@@ -62,7 +63,8 @@ def _is_followed(column: Column, classes: Classes, decisions: Sequence[Integers]
     if column.numbers is None:
         codes = column.text.dictionary_encode().indices.to_numpy().astype(np.int64)
         return any(_tells(decided, codes) for decided in decisions)
-    numbers = np.nan_to_num(column.numbers).clip(0, (classes.count or 0) + 1).astype(np.int64)
+    numbers = np.nan_to_num(column.numbers).clip(0, (classes.count or limits.CLASSES) + 1)
+    numbers = numbers.astype(np.int64)
     readings = [numbers, np.maximum(numbers - 1, 0)] if column.distinct > 1 else []
     return any(not at_chance(decided, labels) for decided in decisions for labels in readings)
 

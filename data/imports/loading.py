@@ -37,6 +37,7 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
             read_sheet(path) if is_file else sheet_from(source, held.scores[name], "score"),
             saved.over(settings),
             known,
+            name=name,
             space=saved.space,
             fused_as=file.space,
             allow_chance=saved.allow_chance,
@@ -101,13 +102,14 @@ def _require_found(
     used = {
         "id_column": stated.id_column == NO_COLUMN or any(f.id_is_stated for f in files),
         "label_column": any(file.label_is_stated for file in files),
-        "score_columns": any(stream.columns.as_stated for stream in streams),
+        "score_columns": any(s.has_scores and s.columns.as_stated for s in streams),
+        "prediction_column": any(not s.has_scores and s.columns.as_stated for s in streams),
     }
     for key, value in stated.stated().items():
         if not used[key]:
             wanted = ",".join(value) if key == "score_columns" else value
             present = titles(files[0].columns)
-            if key == "score_columns":
+            if key in ("score_columns", "prediction_column"):
                 files, present = files[-len(streams) :], streams[0].columns.description
             raise InputError(
                 f"no file has the {key.replace('_', ' ')} {wanted!r}. {files[0].source} has: "

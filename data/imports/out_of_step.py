@@ -7,6 +7,7 @@ than the best of all runs would have by chance.
 import numpy as np
 from numpy.typing import NDArray
 
+from streamcut.data.decided import holds_decisions
 from streamcut.data.imports.checks import at_chance
 from streamcut.data.systems import Integers, Scores
 
@@ -33,7 +34,8 @@ def _evidence(hits: NDArray[np.bool_], shuffled: float, in_step: float) -> NDArr
 def against_labels(scores: Scores, decisions: Integers, labels: Integers) -> slice | None:
     """A stretch in which a stream is right only by chance, and not because it simply fails."""
     right, count = decisions == labels, len(labels)
-    shares = (np.bincount(v, minlength=scores.shape[1]) / count for v in (decisions, labels))
+    classes = int(max(decisions.max(), labels.max())) + 1
+    shares = (np.bincount(v, minlength=classes) / count for v in (decisions, labels))
     by_chance = float(np.clip(np.dot(*shares), 1e-6, 1 - 1e-6))
     outside = np.ones(count, bool)
     for _ in range(2):  # the second time, the stretch no longer lowers the accuracy
@@ -71,6 +73,8 @@ def _is_reordered(decisions: Integers, labels: Integers, stretch: slice) -> bool
 
 def _is_unsure(scores: Scores, right: NDArray[np.bool_], outside: NDArray[np.bool_]) -> bool:
     """Where a stream simply fails, its lead is as small as in its other mistakes."""
+    if holds_decisions(scores):
+        return False
     best_two = np.partition(scores, -2, axis=1)[:, -2:]
     lead, mistakes = best_two[:, 1] - best_two[:, 0], outside & ~right
     usual = np.median(lead[outside])

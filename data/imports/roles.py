@@ -42,8 +42,8 @@ class FileReading:
     roles: dict[str, str]
     stream: str | None = None
 
-    def of_stream(self, name: str, scores: str) -> "FileReading":
-        return FileReading(source=self.source, roles={"scores": scores, **self.roles}, stream=name)
+    def of_stream(self, name: str, held: dict[str, str]) -> "FileReading":
+        return FileReading(source=self.source, roles=held | self.roles, stream=name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -121,7 +121,7 @@ def find_roles(
     by_heading = for_labels or not stated.label_column
     labels = stated_label or (_headed_as_labels(free) if by_heading else [])
     if for_labels and not labels:
-        labels = _possible_labels(free, len(sheet))
+        labels = possible_labels(free, len(sheet))
         if not labels:
             raise InputError(
                 f"has no column of labels, only {titles(columns)}. Expected each sample's true "
@@ -173,7 +173,7 @@ def says_the_same(first: Column, second: Column) -> bool:
     return same_partition(Grouping.of(first.text).codes, Grouping.of(second.text).codes)
 
 
-def _possible_labels(columns: Sequence[Column], size: int) -> list[Column]:
+def possible_labels(columns: Sequence[Column], size: int) -> list[Column]:
     unnamed = [c for c in columns if c.meaning == "unknown" or singular(c.name) == "name"]
     repeating = [column for column in unnamed if column.distinct <= _NEARLY_DISTINCT * size]
     if len(columns) == 1 and columns[0].meaning == "index":

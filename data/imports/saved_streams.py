@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streamcut.data.errors import InputError, about, examples
+from streamcut.data.imports.prediction_columns import scores_or_predictions
 from streamcut.data.imports.roles import Roles, find_roles
-from streamcut.data.imports.score_columns import KnownClasses, ScoreColumns, find_scores
+from streamcut.data.imports.score_columns import KnownClasses, ScoreColumns
 from streamcut.data.imports.sheets import Sheet
 from streamcut.data.imports.spaces import in_space, with_both_classes
 from streamcut.data.study_file.columns import StatedColumns
@@ -30,6 +31,10 @@ class SavedStream:
         return self.columns.values
 
     @property
+    def has_scores(self) -> bool:
+        return not self.columns.predicted
+
+    @property
     def source(self) -> str:
         return self.roles.source
 
@@ -49,14 +54,23 @@ def saved_stream(
     stated: StatedColumns,
     known: KnownClasses,
     *,
+    name: str = "",
     space: Space | None = None,
     fused_as: Space | None = None,
     allow_chance: bool = False,
 ) -> SavedStream:
     """`space` is what the user says that this stream holds, and `fused_as` the study's space."""
     with about(source):
-        columns = find_scores(sheet, stated.score_columns, known)
+        columns = scores_or_predictions(sheet, name, stated, known)
         roles = find_roles(source, sheet, columns.others, stated, for_labels=False)
+        if columns.predicted:
+            return SavedStream(
+                roles=roles,
+                columns=columns,
+                space="logits",
+                taken_for="",
+                allow_chance=allow_chance,
+            )
 
         def name_of(row: int) -> str:
             real = [entry for entry in roles.ids if entry.certain and entry.rows is None]
@@ -80,6 +94,6 @@ def saved_stream(
 
 def known_classes(streams: Collection[SavedStream]) -> KnownClasses | None:
     """What the streams whose columns are certain tell about the others'."""
-    certain = [stream.columns for stream in streams if not stream.columns.doubtful]
+    certain = [s.columns for s in streams if s.has_scores and not s.columns.doubtful]
     names = next((columns.class_names for columns in certain if columns.class_names), ())
     return KnownClasses(names, certain[0].values.shape[1]) if certain else None

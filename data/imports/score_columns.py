@@ -38,6 +38,11 @@ class ScoreColumns:
     first_number: int = 0  # of numbered headings
     doubtful: Sequence[Column] = ()  # if nothing shows that they all are scores
     as_stated: bool = False
+    predicted: Sequence[Column] = ()  # in place of scores; `values` follow once classes are known
+
+
+class NoScores(InputError):
+    """The sheet may still hold predicted labels."""
 
 
 @dataclass(frozen=True)
@@ -161,11 +166,11 @@ def _unheaded_scores(sheet: Sheet) -> list[Column]:
     return scores
 
 
-def _no_scores(sheet: Sheet) -> InputError:
-    return InputError(
+def _no_scores(sheet: Sheet) -> NoScores:
+    return NoScores(
         f"holds no scores, only {titles(sheet.columns)}. Expected one row for each sample, with "
-        "a logit or probability for each class. Predicted labels alone cannot be fused: save the "
-        f"model's scores, and give the true labels in a column named label or as {LABELS}."
+        "a logit or probability for each class, or else the predicted label in a column named "
+        f"prediction. The true labels go in a column named label, or are given as {LABELS}."
     )
 
 

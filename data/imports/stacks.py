@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streamcut.data import limits
+from streamcut.data.decided import holds_decisions
 from streamcut.data.errors import InputError
 from streamcut.data.headings import column_name, meaning_of, singular
 from streamcut.data.ids import NAMINGS
@@ -21,9 +22,10 @@ from streamcut.data.imports.repeated_rows import (
     require_distinct_rows,
 )
 from streamcut.data.samples import Grouping, Samples, same_partition
-from streamcut.data.systems import Integers
+from streamcut.data.systems import Integers, Scores
 
 _OPENING = 48  # labels, by which a run is known to start again
+_IRREGULAR_GAPS = 5  # distinct distances between mistakes
 _RERUNS = {"seed", "checkpoint", "ckpt", "copy"}
 _PERHAPS_RERUNS = {"run", "epoch", "step", "model"}  # recordings have runs and epochs too
 _NEW_RECORDINGS = {"take", "t", "cam", "c", "p", "frame", "segment", "seg", "window", "part"}
@@ -165,6 +167,19 @@ def _is_irregular(labels: Integers) -> bool:
     return is_long and not is_cycle and (steps < 0).mean() > 0.1 and 12 * packed > len(labels) + 400
 
 
+def _ease(values: Scores, labels: Integers) -> Scores | None:
+    """How easy each sample is in two runs. None where that is too coarse or regular to tell."""
+    size = len(labels)
+    if holds_decisions(values[0]):
+        right = np.equal(values[:, :, 0], labels).astype(np.float32)
+        is_irregular = len(np.unique(np.diff(np.flatnonzero(right[0] == 0)))) >= _IRREGULAR_GAPS
+        return right if is_irregular else None
+    true = values[:, np.arange(size), labels]
+    values[:, np.arange(size), labels] = -np.inf
+    leads: Scores = true - values.max(axis=2)
+    return leads if len(np.unique(leads[0])) >= max(ENOUGH, size / 10) else None
+
+
 def _likeness(samples: Samples, streams: Rows, layout: _Layout) -> float:
     """How well the first two runs agree on which samples are hard, less three standard errors.
 
@@ -179,13 +194,7 @@ def _likeness(samples: Samples, streams: Rows, layout: _Layout) -> float:
     ]
     best = 0.0
     for scores, places in streams:
-        if scores.shape[1] == 1:
-            continue
-        values = scores[places[rows]]  # (2, size, classes)
-        true = values[:, np.arange(size), labels]
-        values[:, np.arange(size), labels] = -np.inf
-        leads = true - values.max(axis=2)
-        if len(np.unique(leads[0])) < max(ENOUGH, size / 10):
+        if (leads := _ease(scores[places[rows]], labels)) is None:
             continue
         ranks = np.array([np.searchsorted(np.sort(lead), lead) for lead in leads], np.float64)
         for codes in known:

@@ -104,7 +104,7 @@ def _has_header(cells: Cells, samples: int | None) -> bool:
 def _names_a_role(cell: str) -> bool:
     if re.search(r"[0-9./\\]", cell):
         return False
-    return column_name(cell) in ID_NAMES or meaning_of(cell) in ("label", "truth")
+    return column_name(cell) in ID_NAMES or meaning_of(cell) in ("label", "truth", "prediction")
 
 
 def _is_sorted(column: pa.Array) -> bool:

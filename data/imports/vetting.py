@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamcut.data.errors import InputError, about
-from streamcut.data.imports import checks, out_of_step
+from streamcut.data.imports import checks, out_of_step, prediction_checks
 from streamcut.data.imports.alignment import Alignment
 from streamcut.data.imports.matching import Matching
 from streamcut.data.setting_names import ALLOW_CHANCE, LABEL_COLUMN, LABELS
@@ -17,8 +17,10 @@ def vet(aligned: Alignment, matching: Matching, class_names: Sequence[str]) -> N
     _require_true_labels(aligned)
     for name, stream in aligned.streams.items():
         with about(stream.source):
+            if not stream.has_scores:
+                prediction_checks.require_not_the_labels(aligned, name)
             if not stream.allow_chance:
-                if not stream.columns.as_stated:
+                if stream.has_scores and not stream.columns.as_stated:
                     checks.require_only_scores(stream.scores, aligned.decisions[name], labels)
                 checks.require_above_chance(
                     aligned.decisions[name],
@@ -31,6 +33,9 @@ def vet(aligned: Alignment, matching: Matching, class_names: Sequence[str]) -> N
             if not stream.allow_chance:
                 _require_in_step(aligned, matching, name)
                 checks.require_classes_in_order(aligned.decisions[name], labels, class_names)
+                if not stream.has_scores:
+                    decisions = aligned.decisions[name]
+                    prediction_checks.require_same_spelling(decisions, labels, class_names)
 
 
 def _require_true_labels(aligned: Alignment) -> None:
@@ -68,7 +73,8 @@ def _require_in_step(aligned: Alignment, matching: Matching, name: str) -> None:
         _refuse(stretch, f"the labels in {next(iter(aligned.claims))}")
     earlier = list(aligned.streams)[: list(aligned.streams).index(name)]
     for other in (aligned.streams[n] for n in earlier[:1]):
-        if not (by_id and matching.files[other.roles].by_id):
+        are_scored = stream.has_scores and other.has_scores
+        if are_scored and not (by_id and matching.files[other.roles].by_id):
             partners: Integers = aligned.rows[other.roles][places]
             stretch = out_of_step.against_stream(stream.scores, other.scores, partners, labels)
             _refuse(stretch, other.source)

@@ -123,7 +123,8 @@ def _check_consistent(bundle: Bundle) -> None:
     _require({name: g.digest for name, g in samples.groups.items()} == study.groups, "a group")
     for name, scores in bundle.scores.items():
         stream = study.streams[name]
-        fits = scores.shape == (study.size, classes) and scores.dtype == np.float32
+        fits = scores.shape == (study.size, study.width_of(name)) and scores.dtype == np.float32
+        fits = fits and (study.has_scores(name) or bool(np.isin(scores, np.arange(classes)).all()))
         by_part = zip(study.parts, np.array_split(scores, len(study.parts)), strict=True)
         runs = (digest(part.sample_set, run, stream.space) for part, run in by_part)
         same = not study.imported or stream.runs == tuple(runs)

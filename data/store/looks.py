@@ -9,9 +9,10 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from streamcut.data.clips.store import ClipStore
+from streamcut.data.decided import decisions_of
 from streamcut.data.errors import InputError
 from streamcut.data.samples import Samples
-from streamcut.data.store.marks import Marks, clip_marks, sample_marks, score_marks
+from streamcut.data.store.marks import Marks, clip_marks, decision_marks, sample_marks, score_marks
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.writes import TRANSACTION_TIME, has
 from streamcut.data.systems import Scores, Space
@@ -40,8 +41,12 @@ def recognise(
             marks = _marks_of_clips(clips_folder / stream.clips, samples)
             _add_marks(connection, study.test_set, stream.clips, marks)
         for index, run in enumerate(stream.runs):
-            if scores:
-                marks = score_marks(np.split(scores[name], part_starts)[index], stream.space)
+            held = np.split(scores[name], part_starts)[index] if scores else None
+            if not study.has_scores(name):  # imported, so it was marked when it was at hand
+                labels = np.split(samples.labels, part_starts)[index]
+                marks = iter(()) if held is None else decision_marks(decisions_of(held), labels)
+            elif held is not None:
+                marks = score_marks(held, stream.space)
             else:
                 marks = _marks_of_run(connection, run, stream.space)
             _add_marks(connection, study.test_set, run, marks)

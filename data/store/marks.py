@@ -20,10 +20,10 @@ from streamcut.data.systems import Integers, Scores, Space, convert
 Hashes = NDArray[np.uint64]
 IdKind = Literal["names", "counters", "row_numbers"]
 ScoreKind = Literal["exact_scores", "score_gaps", "score_runs", "gap_runs"]
-Kind = IdKind | ScoreKind | Literal["label_runs", "clips"]
+Kind = IdKind | ScoreKind | Literal["label_runs", "mistake_runs", "clips"]
 
 _SKETCH = 4096  # hashes kept of a stream's scores, however many samples it has
-_TOP_SCORES, _SCORE_RUN, _LABEL_RUN = 6, 8, 48
+_TOP_SCORES, _SCORE_RUN, _LABEL_RUN, _MISTAKE_RUN = 6, 8, 48, 12
 _LABEL_BITS = np.uint64(16)  # the low bits of an id's hash hold its label
 _COUNTER = re.compile(r"[^0-9]*[0-9]+[^0-9]*")
 _ROW_NUMBER = re.compile(r"(?:(?:test|val|train)_)?([0-9]{1,9})")
@@ -76,6 +76,13 @@ def score_marks(scores: Scores, space: Space) -> Iterator[Marks]:
     # With few classes, or rounded probabilities, one row says too little. A run of rows is enough.
     yield _sketch("score_runs", _runs(_steps(top[:, -1].astype(float), 0.025), _SCORE_RUN))
     yield _sketch("gap_runs", _runs(_steps(gaps.sum(axis=1), 0.1), _SCORE_RUN))
+
+
+def decision_marks(decisions: Integers, labels: Integers) -> Iterator[Marks]:
+    """From the distances between a model's mistakes, which sorted labels leave irregular."""
+    distances = np.diff(np.flatnonzero(decisions != labels))
+    if len(distances) >= _MISTAKE_RUN:
+        yield _sketch("mistake_runs", _runs(distances, _MISTAKE_RUN))
 
 
 def _text_hashes(texts: Iterable[str]) -> Hashes:

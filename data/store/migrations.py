@@ -16,7 +16,7 @@ def _sql(name: str) -> str:
 
 # STEPS[n - 1] is the SQL that takes version n to n + 1. schema.sql stays at version 1, so a new
 # workspace and an upgraded one are built by the same statements.
-STEPS: list[str] = [_sql("format2")]
+STEPS: list[str] = [_sql("format2"), _sql("format3")]
 # What SQL cannot do, by the version whose step it follows. Each is given the clips' folder.
 _BACKFILLS: dict[int, Callable[[Connection, Path], None]] = {2: fill_format_2}
 

@@ -148,6 +148,10 @@ class Study(Validated):
         """False if any of them has predicted labels alone."""
         return self.why_no_scores(streams, "") is None
 
+    def width_of(self, stream: str) -> int:
+        """The columns of its stored array."""
+        return len(self.class_names) if self.has_scores(stream) else 1
+
     def why_no_scores(self, streams: Iterable[str], purpose: str) -> str | None:
         for name in streams:
             if name in self.streams and self.streams[name].saved_as == "decisions":

@@ -25,6 +25,7 @@ class StatedColumns(Validated):
 
     id_column: ColumnName | None = None
     label_column: ColumnName | None = None
+    prediction_column: ColumnName | None = None  # in place of scores
     score_columns: Annotated[tuple[ColumnName, ...], BeforeValidator(_as_list)] = ()
 
     def stated(self) -> dict[str, Any]:

@@ -18,7 +18,14 @@ from streamcut.views.words import about_study
 
 Typed = Mapping[str, Any]  # by parameter
 _SAMPLE_FILES = "labels", "class_names", "validation_labels"
-_SAMPLE_KEYS = "label_base", "split", "id_column", "label_column", "validation_split"
+_SAMPLE_KEYS = (
+    "label_base",
+    "split",
+    "id_column",
+    "label_column",
+    "prediction_column",
+    "validation_split",
+)
 _ONLY_FOR_FILES = "files", "group", "validation", "score_columns", "space", "allow_chance"
 _NETWORK_KEYS = "checkpoint", "shape"
 
@@ -132,7 +139,7 @@ def search_stored(typed: Typed) -> None:
     from streamcut.library.timing import take_planned_timings
 
     for key in (*_ONLY_FOR_FILES, *_NETWORK_KEYS, *_SAMPLE_FILES, *_SAMPLE_KEYS):
-        if typed[key] not in (None, []):
+        if typed.get(key) not in (None, []):
             option = "FILE" if key == "files" else f"--{key.replace('_', '-')}"
             raise InputError(f"a stored study has its scores and labels. Leave out {option}.")
     workspace, device = Workspace.locate(typed["workspace"]), typed["device"]

@@ -150,6 +150,9 @@ def compare(
     label_base: LabelBase = None,
     id_column: IdColumn = None,
     label_column: LabelColumn = None,
+    prediction_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="Predicted labels, in a file without scores.")
+    ] = None,
     score_columns: ScoreColumns = None,
     split: Split = None,
     space: Space = None,

@@ -124,6 +124,7 @@ class System:
         return new, *decide_and_stop(self.definition, new.scores, self.study.spaces)
 
     def _require_all(self, given: Collection[str], what: str) -> None:
+        self.study.require_scores(self.streams, "applying a system to new samples")
         if not isinstance(given, Mapping):
             raise InputError(f"{what} must be a dict with an entry for {listed(self.streams)}.")
         if missing := [name for name in self.streams if name not in given]:

@@ -62,7 +62,7 @@ def gather(result: Result) -> Bundle:
         notes=evidence.source.notes(),
     )
     draws = evidence.clusters(study.protocol.cluster)[1] if study.protocol else None
-    return Bundle(contents, evidence.scores(list(study.streams)), draws)
+    return Bundle(contents, evidence.held(list(study.streams)), draws)
 
 
 def take_in(bundle: Bundle, workspace: Workspace) -> Result:

@@ -35,6 +35,7 @@ def compare(
     label_base: int | None = None,
     id_column: str | int | None = None,
     label_column: str | int | None = None,
+    prediction_column: str | int | None = None,
     score_columns: str | Sequence[str] | None = None,
     split: str | None = None,
     space: Space | None = None,
@@ -83,7 +84,7 @@ def compare(
         In class order, or a dict between the classes' numbers and their names.
     label_base : {0, 1}, optional
         What the labels count from.
-    id_column, label_column : str or int, optional
+    id_column, label_column, prediction_column : str or int, optional
         Headings, or numbers from 1, for tables whose columns are ambiguous.
     score_columns : str or list of str, optional
         The same for the scores. A `*` stands for any text.
@@ -136,6 +137,7 @@ def compare(
         label_base=label_base,
         id_column=id_column,
         label_column=label_column,
+        prediction_column=prediction_column,
         score_columns=score_columns,
         split=split,
         space=space,

@@ -67,6 +67,7 @@ def prepare_given(
     label_base: int | None = None,
     id_column: str | int | None = None,
     label_column: str | int | None = None,
+    prediction_column: str | int | None = None,
     score_columns: str | Sequence[str] | None = None,
     split: str | None = None,
     space: Space | None = None,
@@ -99,6 +100,7 @@ def prepare_given(
             "split": split,
             "id_column": id_column,
             "label_column": label_column,
+            "prediction_column": prediction_column,
             "score_columns": score_columns
             if isinstance(score_columns, str)
             else as_list(score_columns),

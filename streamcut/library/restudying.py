@@ -41,7 +41,7 @@ class UnsavedRestudy:
             # Validation scores are not stored, but the plan that was fitted on them is.
             fitted = study.replace(validation=earlier.validation)
             study = fitted if earlier_plan(fitted, [earlier]) else study
-        source = ScoreSource(base.evidence.scores(study.judged_streams if protocol else []))
+        source = ScoreSource(base.evidence.held(study.judged_streams if protocol else []))
         assert base.workspace is not None
         study = with_answer(study, samples, source, place=replace(place, workspace=base.workspace))
         return cls(base=base, study=study, text=text)
@@ -63,7 +63,7 @@ class UnsavedRestudy:
 
     def result(self) -> Result:
         stored = self.base.evidence
-        source = ScoreSource(stored.scores(list(self.study.streams)), stored.source.provenance())
+        source = ScoreSource(stored.held(list(self.study.streams)), stored.source.provenance())
         evidence = Evidence(self.study, stored.samples, source)
         return Result(comparison=Comparison.frozen(evidence), unsaved=self)
 
@@ -71,7 +71,7 @@ class UnsavedRestudy:
         study, samples, home = self.study, self.base.evidence.samples, self.base.workspace
         if home is None or home.root.resolve() != workspace.root.resolve():
             return bundles.take_in(self._as_bundle(), workspace)
-        scores = self.base.evidence.scores(list(study.streams))
+        scores = self.base.evidence.held(list(study.streams))
         freeze(workspace, study, samples)
         publish(workspace, study, samples, self.text, scores)
         return Result.just_stored(workspace, stored_evidence(workspace, study, samples, scores))

@@ -61,7 +61,7 @@ def runs(study: Study, provenance: Mapping[str, Mapping[str, Any]]) -> Table:
         {
             "Stream": about_study.run_name(study, name, index),
             "Origin": provenance[run].get("file") or f"trained, seed {provenance[run].get('seed')}",
-            "Holds": stream.space,
+            "Holds": stream.holds,
             "Samples": study.parts[index].size,
             "Scored on": provenance[run].get("scored_on"),
             "Engine": provenance[run].get("engine"),
