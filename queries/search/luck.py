@@ -16,7 +16,7 @@ from streamcut.data.systems import Integers, Scores, System
 from streamcut.queries.evidence import Evidence
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.search.folds import folds_of
-from streamcut.queries.search.planning import plan_again
+from streamcut.queries.search.planning import plans_again
 from streamcut.queries.search.traces import Decided, step_outcomes
 from streamcut.queries.verdict import cautious_bound
 
@@ -41,7 +41,7 @@ class FairBounds:
             folds = folds_of(
                 scores, evidence.samples.clusters(column).codes if are_grouped else None
             )
-        plans = [plan_again(plan, self.reference, scores, f.planned_from, spaces) for f in folds]
+        plans = plans_again(plan, self.reference, scores, [f.planned_from for f in folds], spaces)
         if all((p.cascade, p.subsets) == (plan.cascade, plan.subsets) for p in plans):
             yield from repeat(None)
         by_fold = [

@@ -148,6 +148,15 @@ def _validated(plan: SearchPlan, planner: _Planner, kind: SearchKind, on: Valida
     )
 
 
+def _enough(scores: Mapping[str, Scores]) -> NDArray[np.bool_] | None:
+    """The rows that a plan may be made from, or None for all."""
+    samples = len(next(iter(scores.values())))
+    if samples <= _ENOUGH_SAMPLES:
+        return None
+    some = fingerprints(scores) // 2**32 % samples < _ENOUGH_SAMPLES
+    return some if some.any() else None
+
+
 def _planner(
     reference: System,
     scores: Mapping[str, Scores],
@@ -157,11 +166,6 @@ def _planner(
     key: str,
 ) -> _Planner:
     """It follows the reference's decisions on these rows, or on all."""
-    samples = len(scores[reference.streams[0]])
-    if samples > _ENOUGH_SAMPLES:
-        some = fingerprints(scores) // 2**32 % samples < _ENOUGH_SAMPLES
-        some = some if rows is None else some & rows
-        rows = some if some.any() else rows
     scores = scores if rows is None else {name: values[rows] for name, values in scores.items()}
     return _Planner(
         reference=reference,
@@ -186,7 +190,7 @@ def plan_search(
     validation: Validation | None = None,
 ) -> SearchPlan:
     """`scores` are the judged samples', of the reference's streams and of any scouts."""
-    planner = _planner(reference, scores, None, spaces, costs, key)
+    planner = _planner(reference, scores, _enough(scores), spaces, costs, key)
     plan = planner.plan(kind)
     plan = _validated(plan, planner, kind, validation) if validation else plan
     plan = plan.replace(scouts=planner.scouts)
@@ -196,15 +200,23 @@ def plan_search(
     return plan.replace(factors=factors.tolist())
 
 
-def plan_again(
+def plans_again(
     plan: SearchPlan,
     reference: System,
     scores: Mapping[str, Scores],
-    rows: NDArray[np.bool_],
+    parts: Sequence[NDArray[np.bool_]],
     spaces: Spaces,
-) -> SearchPlan:
-    """What the same search would have planned on these rows alone, with a step for each step."""
-    other = _planner(reference, scores, rows, spaces, plan.costs, plan.key).plan(plan.kind)
+) -> list[SearchPlan]:
+    """What the same search would have planned on each part's rows alone."""
+    enough, plans = _enough(scores) if parts else None, []
+    for part in parts:
+        rows = part & enough if enough is not None and (part & enough).any() else part
+        other = _planner(reference, scores, rows, spaces, plan.costs, plan.key).plan(plan.kind)
+        plans.append(_step_for_step(other, plan))
+    return plans
+
+
+def _step_for_step(other: SearchPlan, plan: SearchPlan) -> SearchPlan:
     if other.cascade:
         return other.replace(factors=plan.factors)
 
