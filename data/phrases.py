@@ -1,6 +1,10 @@
 """Wording that messages and views share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from streamcut.data.endpoints import Endpoint
 
 
 def listed(names: Iterable[str], word: str = "and") -> str:
@@ -11,3 +15,15 @@ def listed(names: Iterable[str], word: str = "and") -> str:
     """
     every = list(names)
     return f" {word} ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
+
+
+def named(endpoint: "Endpoint") -> str:
+    """Its title, within a sentence."""
+    title = endpoint.title[:1].lower() + endpoint.title[1:]
+    return title if endpoint.can_improve else f"the share {title}"
+
+
+def some_endpoints(some: Sequence["Endpoint"], total: int) -> str:
+    if len(some) == total > 1:
+        return "every endpoint"
+    return listed(map(named, some)) if len(some) <= 2 else f"{len(some)} of the {total} endpoints"

@@ -45,8 +45,7 @@ def ask(start: Result) -> TriedSearch:
     """The controls start from the search that the sidebar's candidate names, or the study's."""
     own = TriedSearch(usual.kind, f"{margins.own_loss(protocol):.15g}", usual.budget)
     first = TriedSearch.named(chosen.candidate) or own
-    left, middle, right = st.columns([5, 3, 3], gap="medium")
-    with left:
+    with st.container(horizontal=True, gap="medium", key="search-settings"):
         losses = controls.steps(
             f"Acceptable loss in {escaped(words.named(margins.leading_endpoint(protocol)))} (pp)",
             "loss",
@@ -54,15 +53,14 @@ def ask(start: Result) -> TriedSearch:
             first.losses,
             help="The margin, in percentage points. Other endpoints' margins move in proportion.",
         )
-    with middle:
         first_kind = next(label for label, kind in KINDS.items() if kind == first.kind)
         kind = controls.tabs("Kind", "kind", KINDS, first_kind, help=GLOSSARY["Cascade"])
-    with right:
         text = controls.text(
             f"Budget ({escaped(stream_costs(start.comparison).unit)})",
             "budget",
             "" if first.budget is None else f"{first.budget:.15g}",
             placeholder="None",
+            width=180,
             help=GLOSSARY["Budget"],
         )
     return TriedSearch(KINDS[kind], losses, budget(text))
@@ -87,14 +85,19 @@ def show_answer(result: Result, answer: SearchAnswer) -> None:
             GLOSSARY["Difference"],
         ),
     }
-    for cell, (label, (value, meaning)) in zip(
-        st.columns(4), figures_by_label.items(), strict=True
-    ):
-        cell.metric(escaped(label), value, help=meaning)
-    timed = about_time.saving(result) if result.timing else about_time.requirement(result)
+    with st.container(horizontal=True, key="search-figures"):
+        for label, (value, meaning) in figures_by_label.items():
+            st.metric(escaped(label), value, help=meaning)
+
+
+def show_standing(result: Result) -> None:
+    """Below the controls, which its length would otherwise move."""
+    timing = result.timing
+    timed = f"{about_time.from_to(timing)} That saves {timing.regime.saving:.1%}." if timing else ""
     unchanged = "The study's verdict stands." if result.is_what_if and study.protocol else ""
-    notes = about_verdict.standing(result), unchanged, about_search.NO_FRESH_DATA, timed
-    st.caption(escaped(" ".join(filter(None, notes))))
+    notes = about_verdict.standing(result), unchanged, timed, about_time.requirement(result)
+    how = about_search.NO_FRESH_DATA + (f" Timed: {about_time.basis(timing)}." if timing else "")
+    st.caption(escaped(" ".join(filter(None, notes))), help=escaped(how))
 
 
 def as_elsewhere(result: Result, tried: TriedSearch) -> Comparison:
@@ -149,6 +152,7 @@ def search() -> None:
         answer, comparison = result.search, as_elsewhere(result, tried)
         assert answer is not None
         show_answer(result, answer)
+    show_standing(result)
     what_if = f"This is the {tried.name}, not the study's own." if result.is_what_if else ""
     curve_place, *beside = st.columns(1 + answer.found, gap="medium")
     widgets.notices(result.notices)

@@ -10,8 +10,12 @@ _EVERY_PAGE = """
 [data-testid=stCaptionContainer] { opacity: 0.78 }
 """
 _ANSWER = """
-.st-key-answer [data-testid=stAlert] p { font-size: 1.25rem; line-height: 1.45 }
-.st-key-answer [data-testid=stAlertContainer] { min-height: 7.7rem }
+.st-key-answer [data-testid=stAlert] p { font-size: 1.15rem; line-height: 1.45 }
+.st-key-answer [data-testid=stAlertContainer] { min-height: 7.3rem }
+@media (max-width: 1199px) { .st-key-answer [data-testid=stAlertContainer] { min-height: 9rem } }
+.st-key-search-figures > * { flex: 1 1 9.5rem }
+.st-key-search-figures [data-testid=stMetricValue] { font-size: 1.9rem }
+.st-key-search-settings > :first-child { flex: 1 1 13rem }
 """
 _FINDINGS = """
 .st-key-verdict { margin-bottom: 0.7rem }

@@ -19,7 +19,7 @@ def show(comparison: Comparison, what_if: str) -> None:
     column = None if by == _CLASSES else by
     levels = slices.by_level(comparison, column)
     look = {"rows": _ROWS, "what_if": what_if}
-    left, *right = st.columns(1 + is_cascade, gap="medium")
+    left, *right = st.columns([3, 2] if is_cascade else 1, gap="medium")
     with left:
         st.markdown(escaped(about_search.who_pays(levels, column)))
         if len(paying := slices.paying(levels)):

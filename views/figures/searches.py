@@ -70,7 +70,7 @@ def stops(answer: SearchAnswer) -> go.Figure:
     )
     return figure(
         [bars],
-        "Samples that stop after this stream (%)",
+        "Stop here (%)",
         "",
         max(_HEIGHT, 80 + _BAR_HEIGHT * len(names)),
         showlegend=False,

@@ -1,9 +1,8 @@
 """The labels and sentences that pages, report and commands share. All are plain text."""
 
-from collections.abc import Sequence
-
-from streamcut.data.endpoints import Endpoint
 from streamcut.data.phrases import listed as listed
+from streamcut.data.phrases import named as named
+from streamcut.data.phrases import some_endpoints as some_endpoints
 
 MOST_NAMED = 5  # streams in one label
 VERDICTS = {"met": "Met", "inconclusive": "Inconclusive", "not_met": "Not met"}
@@ -35,18 +34,6 @@ def pp(fraction: float, digits: int = 2) -> str:
 def pp_in_full(fraction: float, digits: int = 2) -> str:
     """For the first figure that a reader meets."""
     return f"{signed(fraction, digits)} percentage points (pp)"
-
-
-def named(endpoint: Endpoint) -> str:
-    """Its title, within a sentence."""
-    title = endpoint.title[:1].lower() + endpoint.title[1:]
-    return title if endpoint.can_improve else f"the share {title}"
-
-
-def some_endpoints(some: Sequence[Endpoint], total: int) -> str:
-    if len(some) == total > 1:
-        return "every endpoint"
-    return listed(map(named, some)) if len(some) <= 2 else f"{len(some)} of the {total} endpoints"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
