@@ -53,8 +53,15 @@ def system(fusion: System, every: Sequence[str] = ()) -> str:
 
 def replacement(reference: System, candidate: System) -> str:
     """What ran before, and what runs now."""
-    if set(reference.streams) == set(candidate.streams) and not candidate.is_cascade:
+    are_sums = not (reference.is_cascade or candidate.is_cascade)
+    if reference == candidate:
+        return "The two systems are the same."
+    if are_sums and set(reference.streams) == set(candidate.streams):
         return "The same streams, fused in another way."
+    gone = [name for name in reference.streams if name not in candidate.streams]
+    kept = len(candidate.streams)
+    if are_sums and len(gone) <= 2 < kept == len(reference.streams) - len(gone):
+        return f"From {len(reference.streams)} streams to {kept}, without {listed(gone)}."
 
     def label(fusion: System) -> str:
         if fusion.is_cascade:

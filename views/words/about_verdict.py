@@ -239,8 +239,8 @@ def resampling(comparison: Comparison) -> str:
 
 def flips(counts: OutcomeCounts) -> str:
     return (
-        f"Of {counted(counts.samples, 'sample')}, {counts.lost:,} turn wrong and "
-        f"{counts.gained:,} turn right."
+        f"Of {counted(counts.samples, 'decision')}, {counts.lost:,} turned wrong and "
+        f"{counts.gained:,} right."
     )
 
 
