@@ -33,6 +33,17 @@ def ours(arrays: tuple) -> object:
     return streamcut.compare(scores, labels, drop="bone_motion", groups={"setup": setups}).to_dict()
 
 
+def with_three_seeds(arrays: tuple) -> tuple:
+    scores, *rest = arrays
+    rng = np.random.default_rng(0)
+
+    def runs(first: np.ndarray) -> streamcut.Seeds:
+        noise = rng.standard_normal((2, *first.shape), np.float32)
+        return streamcut.Seeds([first, *(first + 0.3 * first.std() * noise)])
+
+    return {stream: runs(first) for stream, first in scores.items()}, *rest
+
+
 def by_hand_seconds(arrays: tuple) -> float:
     """The paper's bound alone, as usually written: resample clusters, then call the metrics."""
     scores, labels, setups = arrays
@@ -79,6 +90,10 @@ def main() -> None:
             seconds = interleaved({"ours": ours}, [arrays], rounds=5)["ours"] / 1000
             by_hand = by_hand_seconds(arrays)
             results[size] = {"compare_s": seconds, "by_hand_s": by_hand, "ratio": by_hand / seconds}
+        seeded = with_three_seeds(arrays_of(studies["the paper's, 59,477 x 120"]))
+        results["the paper's with three seeds"] = {
+            "compare_s": interleaved({"ours": ours}, [seeded], rounds=5)["ours"] / 1000
+        }
     publish(results, parser.parse_args().out)
 
 

@@ -1,10 +1,11 @@
 """The spread between seeds and the bound that covers retraining, as sentences, tables and JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.store.records import Study
 from streamcut.queries.counts import Floats
 from streamcut.queries.evidence import Comparison
@@ -51,17 +52,25 @@ def scope(spread: SeedSpread) -> str:
     return f"{pooled} {covers}"
 
 
-def shortfall(spread: SeedSpread, result: "Result") -> str:
-    """Empty if there is no bound with retraining, or each is above its margin."""
-    endpoints, bounds = result.evidence.protocol.endpoints, spread.retraining_bounds
+def _not_above(spread: SeedSpread, limits: Mapping[Endpoint, float]) -> str:
+    bounds = spread.retraining_bounds
     short = [
-        words.named(endpoint)
-        for endpoint, margin in zip(endpoints, result.margins, strict=True)
-        if endpoint.name in bounds and ((bound := bounds[endpoint.name]) is None or bound <= margin)
+        endpoint
+        for endpoint, limit in limits.items()
+        if endpoint.name in bounds and ((bound := bounds[endpoint.name]) is None or bound <= limit)
     ]
-    if not (short and _bounded(spread)):
-        return ""
-    return f"With retraining, the margin is not shown to hold for {words.listed(short)}."
+    return words.some_endpoints(short, len(bounds)) if short and _bounded(spread) else ""
+
+
+def shortfall(spread: SeedSpread, result: "Result") -> str:
+    """What the bounds with retraining do not show, if there are any."""
+    margins = dict(zip(result.evidence.protocol.endpoints, result.margins, strict=True))
+    if short := _not_above(spread, margins):
+        return f"With retraining, the margin is not shown to hold for {short}."
+    gains = {e.endpoint: 0.0 for e in result.comparison.estimates if e.better}
+    if short := _not_above(spread, gains):
+        return f"With retraining, the margins hold, but no gain is shown for {short}."
+    return ""
 
 
 def finding(spread: SeedSpread, result: "Result") -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from streamcut.data.decided import holds_decisions
 from streamcut.data.systems import Scores, Space, convert
 
 _PROBED_VALUES = 2**17
@@ -11,7 +12,7 @@ _CLEAR_LEAD = 0.05  # of a run's usual lead
 
 def is_copy(first: Scores, second: Scores, spaces: tuple[Space, Space]) -> bool:
     """Rounding, a softmax or a scale keep the order of a row's scores. Retraining does not."""
-    if 1 in (first.shape[1], second.shape[1]):  # predicted labels
+    if holds_decisions(first) or holds_decisions(second):
         return _decide_alike(*sorted((first, second), key=lambda run: run.shape[1]))
     if _is_shuffled(first, second):
         return True
@@ -33,7 +34,7 @@ def is_copy(first: Scores, second: Scores, spaces: tuple[Space, Space]) -> bool:
 
 
 def _decide_alike(predicted: Scores, other: Scores) -> bool:
-    if other.shape[1] == 1:
+    if holds_decisions(other):
         return np.array_equal(predicted, other)
     chosen = np.take_along_axis(other, predicted.astype(np.int64), axis=1)
     return np.array_equal(chosen[:, 0], other.max(axis=1))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from streamcut.data.decided import holds_decisions
 from streamcut.data.errors import InputError
 from streamcut.data.systems import Integers, Scores
 
@@ -32,7 +33,7 @@ def require_distinct_rows(labels: Integers, streams: Rows, *, is_lenient: bool) 
     is_mostly = len(repeated) > len(counts) / 2 and not is_lenient
     for (scores, rows), of_stream in zip(streams, prints, strict=True):
         values = len(np.unique(scores[rows[:: 1 + scores.size // 2**20]]))
-        if scores.shape[1] == 1 or values < ENOUGH:
+        if holds_decisions(scores) or values < ENOUGH:
             continue
         # Rows that are equal by chance in one stream mostly differ in another.
         is_telling = len(np.unique(of_stream)) >= 0.9 * len(counts)

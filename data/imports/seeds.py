@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from streamcut.data import limits
+from streamcut.data.decided import holds_decisions
 from streamcut.data.errors import InputError
 from streamcut.data.imports.copies import is_copy
 from streamcut.data.imports.in_memory import InMemory, Seeds
@@ -14,6 +15,7 @@ from streamcut.data.imports.join import Joined
 from streamcut.data.imports.loading import load_saved_scores
 from streamcut.data.samples import SEED, Grouping, Samples
 from streamcut.data.study_file import StudyFile
+from streamcut.data.systems import Scores
 
 
 def load_seeds(file: StudyFile, folder: Path, in_memory: InMemory | None = None) -> Joined:
@@ -41,18 +43,19 @@ def load_seeds(file: StudyFile, folder: Path, in_memory: InMemory | None = None)
     return replace(
         joined,
         samples=_once_for_each(joined.samples, seeds),
-        scores={
-            stream: np.concatenate([joined.scores[name] for name in names])
-            if seeds > 1
-            else joined.scores[names[0]]
-            for stream, names in by_seed.items()
-        },
+        scores={stream: _end_to_end(names, joined.scores) for stream, names in by_seed.items()},
         spaces={stream: joined.spaces[names[0]] for stream, names in kept.items()},
         from_sigmoids={s for s, names in kept.items() if names[0] in joined.from_sigmoids},
         notices=[*joined.notices, *notices],
         seeds=seeds,
         files={s: [entries[name].paths[0] for name in names] for s, names in by_seed.items()},
     )
+
+
+def _end_to_end(names: list[str], scores: dict[str, Scores]) -> Scores:
+    """It takes the runs out of `scores`, so that only one stream is ever held twice."""
+    runs = {name: scores.pop(name) for name in set(names)}
+    return np.concatenate([runs[name] for name in names]) if len(names) > 1 else runs[names[0]]
 
 
 def _without_copies(names: list[str], joined: Joined) -> tuple[list[str], list[tuple[str, str]]]:
@@ -72,7 +75,7 @@ def _without_copies(names: list[str], joined: Joined) -> tuple[list[str], list[t
 
 def _require_one_form(names: Sequence[str], joined: Joined) -> None:
     def form(name: str) -> str:
-        if joined.scores[name].shape[1] == 1:
+        if holds_decisions(joined.scores[name]):
             return "predicted labels"
         return "sigmoids" if name in joined.from_sigmoids else joined.spaces[name]
 

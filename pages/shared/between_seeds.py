@@ -22,6 +22,6 @@ def show(result: Result) -> None:
         return
     st.subheader(seeds.TITLE, anchor=_ANCHOR)
     st.markdown(escaped(f"{seeds.finding(spread, result)} {seeds.churn(spread)}"))
-    st.caption(escaped(seeds.scope(spread)))
+    st.caption(escaped(f"{seeds.scope(spread)} The table gives the mean ± SD over the seeds."))
     if spread.endpoints:
         widgets.table(seeds.table(spread, result.comparison, result.margins))

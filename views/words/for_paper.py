@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from streamcut.data import VERSION
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.verdict import Estimate
-from streamcut.views import words
+from streamcut.views import seeds, words
 from streamcut.views.words import (
     about_search,
     about_study,
@@ -31,9 +31,9 @@ _CONCLUSIONS = {
 def _design(result: "Result") -> str:
     comparison, study = result.comparison, result.study
     reference = about_study.system(comparison.reference, list(study.streams))
-    seeds = len(study.seeds)
-    samples = counted(study.size // seeds, f"{'simulated ' * study.simulated}test sample")
-    data = f"on the same {samples}{f', each under {seeds} seeds' * (seeds > 1)}"
+    runs = len(study.seeds)
+    samples = counted(study.size // runs, f"{'simulated ' * study.simulated}test sample")
+    data = f"on the same {samples}{f', each under {runs} seeds' * (runs > 1)}"
     if search := result.search:
         return (
             f"We searched for a {search.kind} that is cheaper than a reference ({reference}) and "
@@ -93,6 +93,8 @@ def paragraph(result: "Result") -> str:
             about_time.saving(result),
             _CONCLUSIONS[str(result.verdict)],
         ]
+    if spread := seeds.spread_of(result):
+        found += seeds.sentences(spread, result)
     return " ".join(
         [
             _design(result),
