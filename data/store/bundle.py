@@ -68,6 +68,11 @@ def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _undated(name: str) -> zipfile.ZipInfo:
+    """A member's usual date is in local time, which tells where its author is."""
+    return zipfile.ZipInfo(name)
+
+
 def write_bundle(bundle: Bundle, target: Path | IO[bytes]) -> str:
     """Returns the seal, a digest of everything in the bundle."""
     arrays: dict[str, NDArray[Any]] = {f"scores/{n}.npy": s for n, s in bundle.scores.items()}
@@ -76,11 +81,11 @@ def write_bundle(bundle: Bundle, target: Path | IO[bytes]) -> str:
     with zipfile.ZipFile(target, "w") as archive:
         for name, array in arrays.items():
             np.save(buffer := io.BytesIO(), array)
-            archive.writestr(name, content := buffer.getvalue())
+            archive.writestr(_undated(name), content := buffer.getvalue())
             digests[name] = _sha256(content)
         manifest = bundle.contents.replace(arrays=digests).model_dump_json().encode()
-        archive.writestr(_MANIFEST, manifest, zipfile.ZIP_DEFLATED)
-        archive.writestr(_SEAL, _sha256(manifest))
+        archive.writestr(_undated(_MANIFEST), manifest, zipfile.ZIP_DEFLATED)
+        archive.writestr(_undated(_SEAL), _sha256(manifest))
     return _sha256(manifest)
 
 
