@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from streamcut.data.clips.clip import Frames
+from streamcut.data.clips.matching import NONE, match_clips
 from streamcut.data.clips.store import ClipStore
 from streamcut.data.fusion import fuse
 from streamcut.data.layouts import Layout
@@ -95,10 +96,21 @@ def true_class_lead(comparison: Comparison, row: int) -> tuple[int, pd.DataFrame
     return rival, pd.DataFrame(leads, columns=["role", "stream", "lead"])
 
 
+def _attached_rows(evidence: Evidence, store: ClipStore) -> Integers:
+    ours, theirs = evidence.study.class_names, store.index.summary.description.class_names
+    return match_clips(evidence.samples, ours, store.index.samples, theirs).rows
+
+
 def clip_of(evidence: Evidence, row: int) -> tuple[Frames, Layout] | None:
-    key = next((stream.clips for stream in evidence.study.streams.values() if stream.clips), None)
+    study = evidence.study
+    key = next((stream.clips for stream in study.streams.values() if stream.clips), study.clips)
     if key is None or (folder := evidence.source.clips(key)) is None:
         return None
     store = evidence.remember("clips", lambda: ClipStore(folder))
-    frames = store[store.row_of[evidence.samples.ids[row]]]
-    return np.array(frames[..., : store.index.summary.coordinates]), store.layout
+    if study.clips is None:
+        place = store.row_of.get(evidence.samples.ids[row], NONE)
+    else:
+        place = int(evidence.remember("attached", lambda: _attached_rows(evidence, store))[row])
+    if place == NONE:
+        return None
+    return np.array(store[place][..., : store.index.summary.coordinates]), store.layout

@@ -36,6 +36,7 @@ class Joined:
     notices: list[str]
     readings: list[FileReading]
     accuracies: dict[str, float]
+    has_ids: bool = True  # or else the samples are named by their rows
     seeds: int = 1  # the rows are the same samples this many times, end to end
     files: dict[str, list[str]] = field(default_factory=dict)  # by stream, for each seed
 
@@ -81,6 +82,7 @@ def join(
 
     orders = class_order.class_orders(saved, given)
     aligned, class_names = max(map(under, orders), key=lambda option: option[0].right)
+    has_ids = bool(aligned.ids)
     ids = aligned.ids or _row_ids(saved[0].roles)
     labels = agreed_labels(aligned.claims, ids)
     if scored:
@@ -128,6 +130,7 @@ def join(
         notices=notices,
         readings=readings,
         accuracies=accuracies,
+        has_ids=has_ids,
     )
 
 

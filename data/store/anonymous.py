@@ -47,7 +47,7 @@ def anonymous_study(study: Study, aliases: Aliases, new: Mapping[str, str] | Non
     new = aliases.names([*_users_names(study)]) if new is None else new
     record = _substituted(study.model_dump(mode="json"), new)
     notices = [aliases.notice(notice) for notice in study.notices]
-    renamed = Study.parse(record | {"description": "", "notices": notices})
+    renamed = Study.parse(record | {"description": "", "notices": notices, "clips": None})
     if (plan := renamed.search_plan) and (protocol := renamed.protocol) and protocol.search:
         key = renamed.plan_key(
             renamed.systems[protocol.reference], protocol.search, plan.costs.basis

@@ -85,6 +85,7 @@ class Study(Validated):
     validation: Digest | None = None  # of the scores and labels that its search was fitted on
     search_plan: SearchPlan | None = None  # it comes with the candidate, once there are scores
     search_bounds: tuple[float, ...] = ()  # by endpoint, the lowest on the walk to its answer
+    clips: Digest | None = None  # those that play beside imported scores; no network saw them
     claims: Claims = {}  # no verdict depends on them, so `protocol_key` leaves them out
 
     @model_validator(mode="after")

@@ -37,7 +37,8 @@ def _stored_studies(workspace: Workspace) -> list[Study]:
 def _files_of(workspace: Workspace, studies: list[Study]) -> set[Path]:
     streams = [stream for study in studies for stream in study.streams.values()]
     checkpoints = {workspace.checkpoint(key) for stream in streams for key in stream.checkpoints}
-    return checkpoints | {workspace.clips / stream.clips for stream in streams if stream.clips}
+    stores = {*(stream.clips for stream in streams), *(study.clips for study in studies)}
+    return checkpoints | {workspace.clips / key for key in stores if key}
 
 
 def _files_we_named(*folders: Path) -> list[Path]:

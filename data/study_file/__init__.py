@@ -69,6 +69,12 @@ class StudyFile(Validated):
             raise ValueError("there are no streams. Add [scores], [training] or [checkpoints].")
         if made_here and self.scores:
             raise ValueError("[scores] cannot be mixed with [training] or [checkpoints].")
+        dividing = {"split", "folds", "duplicates"} if self.scores else set()
+        if self.dataset and (unused := dividing & self.dataset.model_fields_set):
+            raise ValueError(
+                f"dataset.{min(unused)} is for training. Saved scores say which samples are "
+                "judged, so remove it."
+            )
         if made_here and not self.dataset:
             raise ValueError("[training] and [checkpoints] need a [dataset]. Add it.")
         if self.training and any(v.seeds != self.training.seeds for v in self.variants.values()):
@@ -193,6 +199,6 @@ def parse_study(text: str) -> StudyFile:
     for name, (training, _) in study.trained_streams().items():
         with about(f"the recipe of {name}"):
             training.load_recipe()
-    if study.dataset and study.samples.labels:
+    if study.dataset and study.samples.labels and not study.scores:
         raise InputError("[samples] labels is for saved scores. For clips, use [dataset] table.")
     return study

@@ -15,9 +15,15 @@ from streamcut.views.words import about_search
 
 def _play(comparison: Comparison, row: int) -> None:
     if (clip := drill.clip_of(comparison.evidence, row)) is None:
+        key = comparison.study.clips
+        is_attached = key is not None and comparison.evidence.source.clips(key) is not None
         st.info(
-            "This workspace has this sample's scores but not its clip, so there is no skeleton to "
-            "play. A study that reads a `[dataset]` has its clips."
+            "No single clip of the study's `[dataset]` has this sample's name and label, so there "
+            "is no skeleton to play."
+            if is_attached
+            else "This workspace has this sample's scores but not its clip, so there is no "
+            "skeleton to play. Add a `[dataset]` to the study file and run it, to attach the "
+            "clips by their names."
         )
         return
     frames, layout = clip

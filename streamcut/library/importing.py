@@ -78,8 +78,13 @@ class UnsavedImport:
 
     def store(self, workspace: Workspace, voice: Voice = SILENT, device: str = "auto") -> Result:
         place = SearchPlace(workspace=workspace, device=device, voice=voice)
-        study = self._searched(_with_checkpoints(self, workspace), place)
         joined, text = self.joined, self.text
+        study = _with_checkpoints(self, workspace)
+        if self.file.dataset:
+            from streamcut.library.attaching import with_attached_clips
+
+            study = with_attached_clips(study, self.file, self.folder, joined, workspace, voice)
+        study = self._searched(study, place)
         if (options := self.composed) and study.protocol:
             options = options.replace(cluster=study.protocol.cluster or options.cluster)
             text = tomli_w.dumps(options.study_table())

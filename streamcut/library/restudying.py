@@ -35,7 +35,7 @@ class UnsavedRestudy:
             protocol = with_cluster(protocol, samples, base.evidence.protocol.cluster)
             protocol.check_against(samples, len(earlier.class_names))
         kept = "simulated", "imported", "class_names", "test_set", "parts", "groups", "notices"
-        made = {name: getattr(earlier, name) for name in kept}
+        made = {name: getattr(earlier, name) for name in (*kept, "clips")}
         study = file.describe(protocol, earlier.streams, earlier.costs, **made)
         if protocol and protocol.search:
             # Validation scores are not stored, but the plan that was fitted on them is.

@@ -113,6 +113,7 @@ def _only_reads_scores(source: StudySource) -> bool:
     return (
         bool(saved or source.file.stored)
         and not timed
+        and not source.file.dataset
         and not any(stream.checkpoint for stream in saved)
     )
 

@@ -13,12 +13,13 @@ from streamcut.data import limits
 from streamcut.data.arrays import read_npy, read_npz
 from streamcut.data.clips.clip import Clip, DatasetDescription, Frames, Skipped, tidy
 from streamcut.data.clips.expected import expecting
-from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest
+from streamcut.data.clips.formats.base import DatasetReading, DatasetRequest, UnlabelledRequest
 from streamcut.data.clips.sources import Member, find_members
 from streamcut.data.errors import InputError, about, reading
 from streamcut.data.files import preset
 from streamcut.data.imports.clip_tables import ClipTable, read_clip_table
 from streamcut.data.layouts import Layout
+from streamcut.data.samples import Samples
 from streamcut.data.study_file.dataset import Split
 
 Loader = Callable[[], NDArray[Any]]
@@ -79,6 +80,10 @@ def _clip_ids(request: DatasetRequest) -> list[str] | None:
     return names if len(names) > 1 else None
 
 
+def is_stacked(request: DatasetRequest) -> bool:
+    return request.format == "arrays" and _clip_ids(request) is None
+
+
 def read_table(request: DatasetRequest, clips: int) -> ClipTable:
     assert request.table is not None
     return read_clip_table(
@@ -92,15 +97,25 @@ def read_table(request: DatasetRequest, clips: int) -> ClipTable:
 
 
 def read(request: DatasetRequest) -> DatasetReading:
-    if request.table is None or request.layout is None:
+    layouts = f"Built-in layouts: {', '.join(preset('layouts'))}."
+    is_unlabelled = isinstance(request, UnlabelledRequest)
+    if is_unlabelled and request.layout is None:
+        raise InputError(f"your own clips need a layout. Set it under [dataset]. {layouts}")
+    if (request.table is None and not is_unlabelled) or request.layout is None:
         raise InputError(
             "your own clips need a table of labels and a layout. Set table and layout under "
-            f"[dataset] (--table, --layout). Built-in layouts: {', '.join(preset('layouts'))}."
+            f"[dataset] (--table, --layout). {layouts}"
         )
     loaders = _loaders(request)
-    table = read_table(request, len(loaders))
-    ids, labels = table.samples.ids, table.samples.labels
-    columns = {name: grouping.values for name, grouping in table.samples.groups.items()}
+    class_names: tuple[str, ...]
+    if is_unlabelled:
+        ids = _clip_ids(request) or [str(row) for row in range(len(loaders))]
+        samples, class_names = Samples(ids, np.zeros(len(ids), np.int64)), ("unlabelled",)
+    else:
+        table = read_table(request, len(loaders))
+        samples, class_names = table.samples, table.class_names
+    ids, labels = samples.ids, samples.labels
+    columns = {name: grouping.values for name, grouping in samples.groups.items()}
     splits = {}
     if "split" in columns:
         columns["split"] = [side.lower() for side in columns["split"]]
@@ -116,5 +131,5 @@ def read(request: DatasetRequest) -> DatasetReading:
             except InputError as error:
                 yield Skipped(file=name, reason=str(error))
 
-    description = DatasetDescription(layout=layout, class_names=table.class_names, splits=splits)
+    description = DatasetDescription(layout=layout, class_names=class_names, splits=splits)
     return DatasetReading(description, len(loaders), clips(ids))

@@ -40,6 +40,10 @@ class DatasetRequest:
         return self.paths[0]
 
 
+class UnlabelledRequest(DatasetRequest):
+    """For clips that are only played, so that your own need no table."""
+
+
 @dataclass(frozen=True)
 class DatasetReading:
     description: DatasetDescription
