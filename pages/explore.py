@@ -72,4 +72,10 @@ views = {
     "Calibration": calibration,
     "Seeds": seeds,
 }
-views[controls.tabs("Explore", "explore", views, label_visibility="collapsed")]()
+view = controls.tabs("Explore", "explore", views, label_visibility="collapsed")
+if view != "Seeds" and (why := comparison.study.why_no_scores(comparison.streams, "This view")):
+    st.info(widgets.escaped(why))
+elif view == "Hindsight" and len(comparison.reference.fused_streams) == 1:
+    st.info("The reference is a single stream, so it has no subsets. Try Weights to fuse it.")
+else:
+    views[view]()

@@ -108,10 +108,11 @@ def _saving(result: "Result") -> Finding:
     else:
         text += " Not timed."
     what = about_cost.SAVED["measured" if timing else cost.basis]
+    unsaved = f"{-saving:.1%} more {what}" if saving else f"No change in {what}"
     return Finding(
         topic="saving",
-        title="Saving",
-        figure=f"{saving:z.1%} of {what}" if saving >= 0 else f"{-saving:.1%} more {what}",
+        title="Saving" if saving > 0 else "Cost",
+        figure=f"{saving:.1%} of {what}" if saving > 0 else unsaved,
         text=" ".join(filter(None, [text, about_time.requirement(result)])),
         note=note,
     )
@@ -149,6 +150,8 @@ def cheapest(result: "Result") -> Finding | None:
     """None where there is no verdict, or where the answer itself says that nothing is certified."""
     if result.verdict is None or (result.search and not result.search.found):
         return None
+    if result.comparison.is_replacement and len(result.comparison.reference.streams) == 1:
+        return None  # one model has nothing to cut
     try:
         searched = explored(result)
     except InputError as error:

@@ -115,7 +115,9 @@ def votes(comparison: Comparison, row: int) -> Table:
         name: " (did not run)" if index > stop else " (scout)" if name in candidate.scouts else ""
         for index, stage in enumerate(candidate.stages)
         for name in stage.runs
-    } | dict.fromkeys(comparison.removed, " (removed)")
+    } | dict.fromkeys(
+        comparison.removed, " (reference)" if comparison.is_replacement else " (removed)"
+    )
     frame = pd.DataFrame({"Stream": [name + mark for name, mark in marks.items()]})
     for rank, at_rank in stream_votes(comparison.evidence, list(marks), row).groupby("rank"):
         choices = zip(at_rank["class"], at_rank["probability"], strict=True)

@@ -141,9 +141,9 @@ def systems(evidence: Evidence) -> Table:
 
 
 def streams(evidence: Evidence) -> Table:
-    spaces = evidence.study.spaces
-    accuracies = [evidence.accuracy(System(weights={name: 1})) for name in spaces]
-    columns = {"Stream": list(spaces), "Scores": spaces.values(), "Top-1 (%)": percent(accuracies)}
+    holds = {name: stream.holds for name, stream in evidence.study.streams.items()}
+    accuracies = [evidence.accuracy(System(weights={name: 1})) for name in holds]
+    columns = {"Stream": list(holds), "Holds": holds.values(), "Top-1 (%)": percent(accuracies)}
     return Table(name="streams", title="Each stream alone", frame=pd.DataFrame(columns))
 
 

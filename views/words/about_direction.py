@@ -21,7 +21,8 @@ def interval(estimate: Estimate, protocol: Protocol, digits: int = 2) -> str:
 
 def coverage(protocol: Protocol) -> str:
     count = len(protocol.endpoints)
-    together = f", and all {count} together {100 * interval_level(protocol.alpha):g}%" * (count > 1)
+    jointly = f"{'both' if count == 2 else 'all'} at once {100 * interval_level(protocol.alpha):g}%"
+    together = f", and {jointly}" if count > 1 else ""
     return (
         f"Each interval aims to cover the true difference {level(protocol)} of the time{together}. "
         "It runs from the lowest lower bound to the highest upper one. Better and worse are said "
@@ -30,6 +31,8 @@ def coverage(protocol: Protocol) -> str:
 
 
 def finding(estimate: Estimate, margin: float) -> str:
+    if not estimate.endpoint.can_improve:
+        return "Does not apply"
     if estimate.better:
         return "Better"
     if not estimate.worse:
