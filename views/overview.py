@@ -129,12 +129,18 @@ def _payers(result: "Result") -> Finding:
     )
 
 
+def _has_nothing_to_cut(result: "Result") -> bool:
+    return result.comparison.is_replacement and len(result.comparison.reference.streams) == 1
+
+
 def explored(result: "Result") -> "Result":
     """The search from this reference at these margins: the study's own, if it stored that one."""
     study, reference = result.study, result.comparison.reference
     settings = result.evidence.protocol.search or Search()
     if result.search:
         return result
+    if _has_nothing_to_cut(result):
+        raise InputError("the reference is a single model, so there is nothing to cut.")
     if problem := study.why_not_searchable(reference, settings):
         raise InputError(problem)
     streams = len(reference.streams) + len(study.scouts_of(reference, settings))
@@ -150,8 +156,8 @@ def cheapest(result: "Result") -> Finding | None:
     """None where there is no verdict, or where the answer itself says that nothing is certified."""
     if result.verdict is None or (result.search and not result.search.found):
         return None
-    if result.comparison.is_replacement and len(result.comparison.reference.streams) == 1:
-        return None  # one model has nothing to cut
+    if _has_nothing_to_cut(result):
+        return None
     try:
         searched = explored(result)
     except InputError as error:

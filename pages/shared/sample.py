@@ -35,6 +35,16 @@ def _play(comparison: Comparison, row: int) -> None:
     )
 
 
+def _show_leads(comparison: Comparison, row: int) -> None:
+    names, true = comparison.study.class_labels, comparison.pair.labels[row]
+    rival, leads = drill.true_class_lead(comparison, row)
+    st.caption(
+        f"What each stream adds for the true class, **{escaped(names[true])}**, against its "
+        f"closest rival, **{escaped(names[rival])}**. A system's bars add up to its lead."
+    )
+    widgets.chart(figures.leads(leads), "Each stream's contribution", key="leads")
+
+
 def show_sample(comparison: Comparison, row: int) -> None:
     study, pair, evidence = comparison.study, comparison.pair, comparison.evidence
     names, true = study.class_labels, pair.labels[row]
@@ -51,11 +61,10 @@ def show_sample(comparison: Comparison, row: int) -> None:
     with left:
         _play(comparison, row)
     with right:
-        rival, leads = drill.true_class_lead(comparison, row)
-        st.caption(
-            f"What each stream adds for the true class, **{escaped(names[true])}**, against its "
-            f"closest rival, **{escaped(names[rival])}**. A system's bars add up to its lead."
-        )
-        widgets.chart(figures.leads(leads), "Each stream's contribution", key="leads")
-    widgets.table(tables.votes(comparison, row))
+        if why := study.why_no_scores(comparison.streams, "A view of confidence"):
+            st.info(escaped(why))
+        else:
+            _show_leads(comparison, row)
+    if not why:
+        widgets.table(tables.votes(comparison, row))
     notes_on(evidence.samples.ids[row])
