@@ -107,8 +107,12 @@ if form.reveal(problem or (last_job[0].message if last_job else "")):
 preview = upload.load(Preview)
 is_read = bool(request and preview and preview.request == request.key)
 with st.container(horizontal=True):
-    look = "secondary" if is_read else "primary"
-    reads = st.button("Read the files", type=look, disabled=is_running, key="_read")
+    reads = st.button(
+        "Read the files",
+        type="secondary" if is_read else "primary",
+        disabled=is_running,
+        key="_read",
+    )
     discards = upload.folder.exists() and st.button("Remove this upload", disabled=is_running)
 with st.container(key=outcome.PLACE):
     with st.container():

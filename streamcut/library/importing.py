@@ -61,7 +61,9 @@ class UnsavedImport:
 
     def _searched(self, study: Study, place: SearchPlace | None) -> Study:
         samples, source = self.joined.samples, ScoreSource(self.joined.scores)
-        validation = self.spare and Validation(self.spare.scores, self.spare.samples.labels)
+        validation = (
+            Validation(spare.scores, spare.samples.labels) if (spare := self.spare) else None
+        )
         return with_answer(study, samples, source, validation=validation, place=place)
 
     def named(self, name: str) -> "UnsavedImport":

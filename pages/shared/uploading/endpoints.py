@@ -24,10 +24,12 @@ _NARROW = 150
 def ask_endpoints(form: Form) -> list[dict[str, Any]]:
     """For `CompareOptions`."""
     st.caption("Top-1 accuracy and macro-F1 are always judged. Any that you add must pass too.")
-    rows, tables = form.rows("endpoints"), {}
-    for number, row in enumerate(list(rows), 1):
+    rows = form.rows("endpoints")
+    tables: dict[str, dict[str, Any]] = {}
+    listed = st.container()
+    for number, row in enumerate(rows, 1):
         faults = len(form.faulty)
-        with (place := st.container(border=True)):
+        with (place := listed.container(border=True)):
             table = _ask_one(form, row)
             st.button(
                 f"Remove endpoint {number}",

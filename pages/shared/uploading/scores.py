@@ -36,7 +36,9 @@ def ask_scores(form: Form) -> Request | None:
     with (place := st.container(gap="xsmall")):
         label = f"{SCORE_FILES}, one for each stream or model"
         files = form.some_files(label, "scores", SUFFIXES, help=_ABOUT_SCORE_FILES)
-    faults, by_stream = len(form.faulty), _ask_streams(form, files)
+    # A part that grows has a container: whatever moves on the page is drawn afresh, and folds shut.
+    with st.container():
+        faults, by_stream = len(form.faulty), _ask_streams(form, files)
     if len(streams := list(by_stream)) < 2 and len(form.faulty) == faults:
         form.refuse(place, SCORE_FILES, "Add files of at least two streams.", at_once=False)
     left, right = st.columns(2)
@@ -49,7 +51,8 @@ def ask_scores(form: Form) -> Request | None:
     with st.container(horizontal=True):
         name = form.parsed(NAME, "name", _free_name, _suggested_name(), needed="Give it a name.")
         margin = protocol.ask_margin(form)
-    aim = ask_aim(form, streams)
+    with st.container():
+        aim = ask_aim(form, streams)
     with form.fold("Weights and costs"):
         fusion = _ask_weights(form, aim.weighted) | _ask_costs(form, streams)
     with form.fold("Cluster, more endpoints and claims"):
