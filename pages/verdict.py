@@ -42,6 +42,7 @@ def show_verdict(result: Result, brief: Overview) -> None:
         widgets.verdict_box(str(result.verdict), brief.answer, what_if)
         st.caption(f"{escaped(standing(result))} [See the bounds](#{bounds.ANCHOR})")
         between_seeds.qualify(result)
+        claimed.in_brief(result)
 
 
 @link.fragment

@@ -190,6 +190,13 @@ def test_notes_and_downloads(visit, server, tmp_path):
     report.locator("#classes .plot").scroll_into_view_if_needed()
     expect(report.locator("#classes .barlayer")).to_be_visible()
     assert report.evaluate("window.ran") is None
+    page.get_by_text("Anonymous: no host names").click()
+    settle(page)
+    page.get_by_role("button", name="Bundle").click()
+    shared = read_bundle(file := download("Download the bundle"))[0].contents
+    assert (file.name, shared.notes, shared.study.description) == ("anonymous-study.zip", [], "")
+    page.keyboard.press("Escape")
+    assert "There are no notes." in download("Report").read_text()
     go_to(page, "Classes")
     expect(page.get_by_text("Which classes pay?")).to_be_visible()
     settle(page)
