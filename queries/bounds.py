@@ -19,7 +19,8 @@ Numbers = TypeVar("Numbers", float, Floats)
 
 def bootstrap_distance(estimate: Floats | float, replicates: Floats, alpha: float) -> Floats:
     """How far the bootstrap bound lies from the estimate. The last axis has the replicates."""
-    return np.asarray(np.quantile(replicates, 1 - alpha, axis=-1, method="higher") - estimate)
+    place = math.ceil((replicates.shape[-1] - 1) * (1 - alpha))  # the "higher" quantile's
+    return np.asarray(np.partition(replicates, place)[..., place] - estimate)
 
 
 def bootstrap_bound(estimate: float, replicates: Floats, alpha: float) -> float:

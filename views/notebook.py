@@ -9,7 +9,7 @@ from streamcut.queries.claims import checked_claims
 from streamcut.views import claims, figures, overview, seeds, summary, words
 from streamcut.views.html import render
 from streamcut.views.tables import quality
-from streamcut.views.words import about_bounds, about_study, about_verdict
+from streamcut.views.words import about_bounds, about_plan, about_study, about_verdict
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -60,6 +60,8 @@ def as_html(result: "Result") -> str:
             "table": quality.endpoints(result.comparison, result.margins),
             "lines": [about_bounds.MARGINS_AND_BOUNDS, about_verdict.standing(result)],
         }
+    if settle := about_plan.would_settle(result):
+        shown["lines"].insert(0, settle)
     if spread := seeds.spread_of(result):
         shown["lines"].append(" ".join(seeds.sentences(spread, result)))
     if checked := checked_claims(result.evidence):

@@ -6,7 +6,13 @@ from streamcut.views import claims, overview, seeds
 from streamcut.views.tables import Table, quality, searches
 from streamcut.views.tables.intervals import intervals
 from streamcut.views.tables.levels import in_turn
-from streamcut.views.words import about_bounds, about_direction, about_study, about_verdict
+from streamcut.views.words import (
+    about_bounds,
+    about_direction,
+    about_plan,
+    about_study,
+    about_verdict,
+)
 
 if TYPE_CHECKING:
     from streamcut.library.result import Result
@@ -63,6 +69,7 @@ def as_text(result: "Result") -> str:
         _table_text(quality.streams(evidence)).rstrip("\n"),
         _table_text(quality.systems(evidence)),
         headline(result),
+        *filter(None, [about_plan.would_settle(result)]),
     ]
     if result.search and not result.search.found:  # its endpoints would pass, and say nothing
         lines.append(about_verdict.standing(result))

@@ -11,7 +11,7 @@ import pandas as pd
 from streamcut.data import limits
 from streamcut.data.errors import InputError
 from streamcut.data.protocol import Protocol
-from streamcut.library.result import FilePath, Result, _changed_margins
+from streamcut.library.result import FilePath, Result, changed_margins
 from streamcut.library.stored import load
 from streamcut.queries.power import plans
 from streamcut.queries.power.plans import Assumptions, Outlook, Wanted
@@ -158,7 +158,7 @@ def plan(
         raise InputError("independent samples have no spread between clusters. Leave one out.")
     if pilot is None:
         protocol = Protocol(reference="reference", candidate="candidate")
-        margins = _changed_margins(protocol, [e.margin for e in protocol.endpoints], margin)
+        margins = changed_margins(protocol, [e.margin for e in protocol.endpoints], margin)
         assumed = _assumptions(lost, gained, spread)
         return Plan(plans.from_assumptions(assumed, protocol, margins, wanted))
     if not isinstance(pilot, Result | str):

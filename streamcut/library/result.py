@@ -302,7 +302,7 @@ class Result:
             comparison = replace(comparison, candidate_name=candidate, explored=None)
         elif candidate is not None:
             comparison = comparison.exploring(candidate)
-        margins = _changed_margins(self.evidence.protocol, self.margins, margin)
+        margins = changed_margins(self.evidence.protocol, self.margins, margin)
         tried = replace(self, comparison=comparison, tried_margins=margins, tried_search=None)
         if search is None and candidate is None and self.tried_search:
             search = self.tried_search.settings
@@ -428,7 +428,7 @@ class Result:
         return as_html(self)
 
 
-def _changed_margins(
+def changed_margins(
     protocol: Protocol, before: Sequence[float], margin: float | Mapping[str, float] | None
 ) -> tuple[float, ...]:
     margins = dict(zip((endpoint.name for endpoint in protocol.endpoints), before, strict=True))
