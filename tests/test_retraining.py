@@ -74,8 +74,8 @@ def test_it_says_what_is_not_covered(tmp_path):
     result.report(tmp_path / "report.html")
     for text in (str(result), (tmp_path / "report.html").read_text(encoding="utf-8")):
         assert "does not cover retraining old, which has one run" in text
-        assert "With retraining, the margin is not shown to hold for every endpoint." in text
-    assert "margins hold, but no gain is shown for every" in str(result.what_if(margin=40))
+        assert "With retraining, the margin is not shown to hold for any endpoint." in text
+    assert "margins hold, but no gain is shown for any" in str(result.what_if(margin=40))
     steady = 5 * np.eye(CLASSES)[LABELS] + np.random.default_rng(0).normal(size=(3, *OLD.shape))
     assert "With retraining, every bound is above its margin." in str(judged(steady))
 

@@ -40,12 +40,17 @@ def _bounded(spread: SeedSpread) -> bool:
 
 def scope(spread: SeedSpread) -> str:
     """What each kind of bound holds for."""
-    pooled = f"The verdict pools {len(spread.seeds)} seeds, and holds for these trained networks."
+    pooled = (
+        f"The verdict pools {len(spread.seeds)} seeds, and holds for the mean of these networks."
+    )
     if len(spread.seeds) < FEWEST_SEEDS:
         return f"{pooled} A bound that covers retraining needs {FEWEST_SEEDS} seeds or more."
     if not _bounded(spread):
         return pooled
-    covers = "The bound with retraining is on the mean over new trainings. One alone may do worse."
+    covers = (
+        "The bound with retraining is on the mean over new trainings. It cannot see a rare failed "
+        "training that none of these seeds had."
+    )
     if fixed := spread.held_fixed:
         verb = "has" if len(fixed) == 1 else "have"
         covers += f" It does not cover retraining {words.listed(fixed)}, which {verb} one run."
@@ -59,7 +64,13 @@ def _not_above(spread: SeedSpread, limits: Mapping[Endpoint, float]) -> str:
         for endpoint, limit in limits.items()
         if endpoint.name in bounds and ((bound := bounds[endpoint.name]) is None or bound <= limit)
     ]
-    return words.some_endpoints(short, len(bounds)) if short and _bounded(spread) else ""
+    if not (short and _bounded(spread)):
+        return ""
+    return (
+        "any endpoint"
+        if len(short) == len(bounds) > 1
+        else words.some_endpoints(short, len(bounds))
+    )
 
 
 def shortfall(spread: SeedSpread, result: "Result") -> str:

@@ -57,8 +57,8 @@ class InMemory:
 
 def require_batches(source: str, given: Any, samples: int) -> None:
     """A list of arrays is one run in batches, so each of them cannot have all the samples."""
-    is_several = isinstance(given, list | tuple) and len(given) > 1
-    if is_several and all(getattr(part, "ndim", 0) == 2 and len(part) == samples for part in given):
+    is_several = isinstance(given, list | tuple) and 1 < len(given) != samples
+    if is_several and all(getattr(part, "ndim", 0) and len(part) == samples for part in given):
         raise InputError(
             f"{source}: a list of arrays is read as batches, but each has all {samples:,} samples. "
             "If they are seeds, give streamcut.Seeds([...])."

@@ -16,7 +16,8 @@ from streamcut.commands.options import (
 )
 
 app = Typer()
-_FILES = Argument(metavar="FILE...", help="Score files, or NAME=FILE.")
+_FILES = Argument(metavar="FILE...", help="Score files, or NAME=FILE. A NAME again adds a seed.")
+_NEW_FILES = Argument(metavar="FILE...", help="Score files, or NAME=FILE.")
 Labels = Annotated[Path | None, Option(help="Labels and groups.")]
 Weights = Annotated[list[str] | None, Option(help="One for each file, in order.")]
 Cluster = Annotated[str | None, Option(metavar="COLUMN", help="The group to resample, or none.")]
@@ -171,7 +172,7 @@ def compare(
 @app.command()
 def fuse(
     name: StudyName,
-    files: Annotated[list[str], _FILES],
+    files: Annotated[list[str], _NEW_FILES],
     system: Annotated[str | None, Option(help="Default: the candidate.")] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="A .csv or .json file to write.")

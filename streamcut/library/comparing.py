@@ -51,7 +51,8 @@ def compare(
     scores : dict of str to scores, or list of paths
         Each stream's logits or probabilities: an array or tensor of shape (n_samples, n_classes),
         a list of batches, a dict from sample id to row, a data frame, or a file. A model that is
-        not fused may have predicted labels instead, of shape (n_samples,).
+        not fused may have predicted labels instead, of shape (n_samples,). For several seeds, give
+        a list of files, or `Seeds([a, b])`.
     labels : array-like of shape (n_samples,), dict, data frame or path, optional
         The true classes, as numbers from 0 or as names. Leave it out if the scores hold them.
     drop, keep : str or list of str
