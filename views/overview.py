@@ -92,7 +92,7 @@ def _change(result: "Result") -> Finding:
         topic="change",
         title="What changes",
         figure=words.counted(counts.changed, "decision"),
-        text=f"{systems} {about_verdict.flips(counts, len(result.study.seeds))}",
+        text=f"{systems} {about_verdict.flips(counts)}",
     )
 
 
