@@ -7,6 +7,7 @@ import numpy as np
 
 from streamcut.data.clusters import possible_clusters
 from streamcut.data.errors import InputError, examples
+from streamcut.data.phrases import listed, named
 from streamcut.data.systems import Space, System, convert, fusion_space
 from streamcut.queries import bounds
 from streamcut.queries.evidence import Comparison, Evidence
@@ -153,7 +154,9 @@ def stricter_clusters(comparison: Comparison, margins: Mapping[str, float]) -> I
             continue
         others = _verdicts(estimates, margins)
         if (other := worst([verdict, *others.values()])) != verdict:
-            failing = " and ".join(name for name in others if others[name] == other)
+            failing = listed(
+                named(e.endpoint) for e in estimates if others.get(e.endpoint.name) == other
+            )
             yield (
                 f"With {group} as the cluster ({len(evidence.samples.groups[group].levels):,} "
                 f"levels), {failing} would be {other.replace('_', ' ')}. If new data will bring "

@@ -65,7 +65,7 @@ def notices(cli):
 def test_a_group_with_a_worse_verdict_is_named_in_every_interface(cli, notices, tmp_path):
     study = write_loss_on_one_camera(tmp_path)
     (notice,) = notices(study)
-    assert notice.startswith("With camera as the cluster (4 levels), top1 would be inconclusive.")
+    assert "With camera as the cluster (4 levels), top-1 accuracy would be inconclusive." in notice
     cli("report", "study", "--out", tmp_path / "report.html")
     cli("bundle", "study", "--out", tmp_path / "study.zip")
     opened = cli("open", tmp_path / "study.zip", "--workspace", tmp_path / "other").out

@@ -118,12 +118,16 @@ def test_the_cheapest_follows_the_margins_and_its_link_finds_it_again(result):
 
 
 def test_no_search_has_its_reason(result, monkeypatch):
-    said = {"old": LABELS, "new": np.roll(LABELS, 1) * (LABELS < 2) + LABELS * (LABELS >= 2)}
-    decided = streamcut.compare(said, LABELS, reference="old", candidate="new")
-    assert (overview.cheapest(decided).figure, "scores" in overview.cheapest(decided).text) == (
-        "Not searched",
-        True,
+    found = streamcut.search(
+        result.evidence.scores(["joint", "bone"]), result.evidence.samples.labels
     )
+    assert (overview.cheapest(found).figure, overview.cheapest(found).mark) == (
+        "This candidate",
+        "",
+    )
+    names = found.comparison
+    reverse = found.what_if(reference=names.candidate_name, candidate=names.reference_name)
+    assert "the reference is a cascade" in overview.cheapest(reverse).text
     monkeypatch.setattr(overview, "_MOST_SCORES_SEARCHED_UNASKED", 4000 * 8 * 4 - 1)
     too_large = overview.cheapest(result)
     assert (too_large.figure, "too many" in too_large.text) == ("Not searched", True)

@@ -12,6 +12,7 @@ from streamcut.data.files import digest
 from streamcut.data.imports.join import Joined
 from streamcut.data.imports.naming import short_paths
 from streamcut.data.imports.validation import validation_digest
+from streamcut.data.phrases import listed
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import SEED
 from streamcut.data.setting_names import CLUSTER
@@ -77,7 +78,7 @@ def _repeats(streams: Mapping[str, Stream]) -> list[str]:
         for run in dict.fromkeys(stream.runs):
             names.setdefault(run, []).append(name)
     return [
-        f"The streams {' and '.join(same)} hold identical {held[same[0]]}. Check their files."
+        f"The streams {listed(same)} hold identical {held[same[0]]}. Check their files."
         for same in dict.fromkeys(map(tuple, names.values()))
         if len(same) > 1
     ]
