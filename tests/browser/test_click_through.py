@@ -1,5 +1,7 @@
 """What is clicked is what opens, and one Back returns to where it was clicked."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -114,3 +116,13 @@ def test_the_first_page_has_its_name_too_and_a_notice_goes_with_a_change(visit, 
     assert page.get_by_role("dialog").count() == 0
     page.get_by_role("slider").first.press("ArrowLeft")
     expect(notice).to_have_count(0)
+
+
+def test_robustness_leads_to_its_cluster_and_explains_a_single_one(visit, url):
+    page = visit(url("robustness", "&cluster=site"))
+    expect(page.get_by_text("Every sample has the same site, 0, so none")).to_be_visible()
+    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(0)
+    choose(page, "Cluster by", "camera")
+    page.get_by_role("link", name="The lost and gained samples of camera").click()
+    expect(page.get_by_text(re.compile(r"7 lost and [12] gained"))).to_be_visible()
+    expect_choice(page, "Group", "camera")
