@@ -121,10 +121,12 @@ class Study(Validated):
         """The names to show: those that read alike have their class's number added."""
         read = [" ".join(name.split()) for name in self.class_names]
         uses = Counter(read)
-        labels = [f"{name} #{c}" if uses[name] > 1 else name for c, name in enumerate(read)]
+        labels = tuple(
+            f"{name} #{c}" if uses[read[c]] > 1 else name for c, name in enumerate(self.class_names)
+        )
         if len(set(labels)) < len(labels):  # another class already has such a name
-            labels = [f"{name} #{c}" for c, name in enumerate(read)]
-        return tuple(labels)
+            return tuple(f"{name} #{c}" for c, name in enumerate(self.class_names))
+        return labels
 
     @property
     def seeds(self) -> list[int | None]:
