@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from streamcut.data import VERSION
 from streamcut.queries.evidence import Comparison
+from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.verdict import Estimate
 from streamcut.views import seeds, words
 from streamcut.views.words import (
@@ -60,13 +61,29 @@ def _method(comparison: Comparison) -> str:
 
 
 def _outcome(estimate: Estimate, digits: int) -> str:
-    margin, lowest = estimate.endpoint.margin, estimate.lower_bound
+    endpoint, lowest = estimate.endpoint, estimate.lower_bound
     bound = "no bound" if lowest is None else f"lowest bound {pp(lowest, digits)}"
+    values = (
+        f"the reference reached {estimate.reference:.{digits}%} and the candidate "
+        f"{estimate.candidate:.{digits}%}"
+    )
+    scope = " at the level that loses most," * bool(estimate.levels)
+    scope += " with each level's own samples resampled," * estimate.within_cluster
     return (
-        f"{estimate.endpoint.title} was {estimate.reference:.{digits}%} for the reference and "
-        f"{estimate.candidate:.{digits}%} for the candidate ({pp(estimate.delta, digits)}; "
-        f"{bound}; margin {pp(margin, precision.of_margins([margin]))}; "
-        f"{words.VERDICTS[estimate.verdict(margin)].lower()})."
+        f"On {words.named(endpoint)},{scope} {values} ({pp(estimate.delta, digits)}; {bound}; "
+        f"margin {pp(endpoint.margin, precision.of_margins([endpoint.margin]))}; "
+        f"{words.VERDICTS[estimate.verdict(endpoint.margin)].lower()})."
+    )
+
+
+def _found(answer: SearchAnswer) -> str:
+    if not answer.found:
+        return f"No cheaper {answer.kind} was certified."
+    if not answer.system.is_cascade:
+        return f"The cheapest certified subset, our candidate, is {listed(answer.system.streams)}."
+    return (
+        f"The cheapest certified cascade, our candidate, runs {answer.order[0]} first, and "
+        f"{about_search.share(answer.stops[0])} of the samples stop there."
     )
 
 
@@ -85,13 +102,14 @@ def _outcomes(comparison: Comparison) -> list[str]:
 def paragraph(result: "Result") -> str:
     """For a result that has a verdict."""
     comparison, search = result.comparison, result.search
-    found = [about_search.headline(search, result.margins, result.cost)] if search else []
+    found = [_found(search)] if search else []
     if search is None or search.found:
         found += [
             *_outcomes(comparison),
             about_verdict.decisions(result.paired),
             about_time.saving(result),
             _CONCLUSIONS[str(result.verdict)],
+            "The bounds hold for these trained models, and do not cover retraining.",
         ]
     if spread := seeds.spread_of(result):
         found += seeds.sentences(spread, result)
