@@ -96,10 +96,13 @@ def test_study_file_workspace_and_bundle_agree(folder, three, tmp_path):
     assert later.to_dict()["status"] == "post_hoc"
 
 
-def test_a_name_given_again_adds_a_seed(folder, three):
+def test_a_name_given_again_adds_a_seed(folder, three, cli, workspace):
     entries = [f"joint={folder}/s{seed}/joint.parquet" for seed in range(3)]
     entries.append(f"bone={folder}/s*/bone.parquet")
-    assert figures(streamcut.compare(entries, drop="bone")) == figures(three)
+    compared = cli("compare", *entries, "--drop", "bone", "--name", "mine", "--json").json
+    assert compared["endpoints"] == figures(three)
+    again = cli("run", workspace / "studies/mine/study.toml", "--json").json
+    assert (again["version"], again["seeds"]) == (1, compared["seeds"])
     with pytest.raises(InputError, match="joint has 3 files, but takes one"):
         named_files(entries)
     with pytest.raises(InputError, match="two streams would be named"):

@@ -159,7 +159,9 @@ def test_folds_and_seeds(cli, clips, workspace):
     assert not (workspace / "streamcut.duckdb").exists()
     result = cli(*run, "--engine", "eager").json
     assert [cluster["name"] for cluster in result["by_cluster"]] == ["0", "2", "4"]
-    assert len(result["systems"]["both"]["accuracy_by_seed"]) == 2
+    by_seed, spread = result["systems"]["both"]["accuracy_by_seed"], result["seeds"]
+    assert (len(by_seed), spread["count"], spread["held_fixed"]) == (2, 2, [])
+    assert spread["endpoints"]["top1"]["reference"]["by_seed"] == pytest.approx(by_seed)
     per_clip = (
         "select distinct count(*) from sample_scores join sample_groups using (study, row) where "
         "name = 'seed' group by stream, sample_id, value"
