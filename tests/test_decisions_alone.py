@@ -51,6 +51,7 @@ FORMS = {
     "floats": (lambda p, d: np.savetxt(p, d), LABELS, {}),
     "names": (lambda p, d: lines(p, NAMES[d]), NAMES[LABELS], {}),
     "headed names": (lambda p, d: table(p, prediction=NAMES[d]), NAMES[LABELS], {}),
+    "titled": (lambda p, d: lines(p, ["Run 7", "prediction", *NAMES[d]]), NAMES[LABELS], {}),
     "names, numbered labels": (lambda p, d: lines(p, NAMES[d]), LABELS, {"class_names": NAMES}),
     "numbers, named labels": (lines, NAMES[LABELS], {"class_names": NAMES}),
     "from 1": (lambda p, d: lines(p, d + 1), LABELS, {}),
@@ -86,7 +87,11 @@ def test_a_file_of_predictions_gives_what_the_scores_give(form, from_scores, tmp
     assert result.evidence.protocol.cluster is None and not result.study.has_scores("old")
 
 
-@pytest.mark.parametrize("held", [list, pd.Series, lambda d: d[:, None], lambda d: d + 1])
+def records(said):
+    return [{"pred_label": int(d), "gt_label": int(t)} for d, t in zip(said, LABELS, strict=True)]
+
+
+@pytest.mark.parametrize("held", [pd.Series, records, lambda d: d[:, None], lambda d: d + 1])
 def test_predictions_against_scores_have_the_same_bounds(held, from_scores):
     result = streamcut.compare({"old": held(SAID["old"]), "new": SCORES["new"]}, LABELS, **PAIR)
     pd.testing.assert_frame_equal(result.endpoints, from_scores.endpoints)
@@ -143,6 +148,11 @@ def test_a_class_under_another_name_and_a_stacked_run_are_refused():
         streamcut.compare({"old": misspelt, "new": NAMES[SAID["new"]]}, NAMES[LABELS], **PAIR)
     with pytest.raises(streamcut.InputError, match="several times over"):
         streamcut.compare(STACKED, np.tile(SORTED, 3), **PAIR)
+
+
+def test_a_missing_label_is_no_class():
+    with pytest.raises(streamcut.InputError, match="neither whole numbers nor class names: 'NA'"):
+        streamcut.compare(SAID, ["NA", *map(str, LABELS[1:])], **PAIR)
 
 
 def test_whatever_needs_scores_says_so():

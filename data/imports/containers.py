@@ -24,9 +24,11 @@ _CLASS_NAME_KEYS = (
     "label_names",
     "target_names",
 )
+_PREDICTION_KEYS = "pred_label", "pred_labels"
 # What MMAction2 and pyskl save along, and says nothing of a sample's label or group.
 _TOOLKIT_KEYS = {
-    *("pred_label", "pred_labels", "num_classes", "img_shape", "original_shape", "total_frames"),
+    *_PREDICTION_KEYS,
+    *("num_classes", "img_shape", "original_shape", "total_frames"),
     *("keypoint", "keypoint_score"),
 }
 _MOST_FIELDS = 64  # more keys than this are sample ids
@@ -158,6 +160,8 @@ def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
 def _from_records(records: Sequence[Mapping[str, Any]]) -> Sheet:
     records = [_flattened(record) for record in records]
     keys, base = [key for key in records[0] if key not in _TOOLKIT_KEYS], None
+    if not any(_is_list(first := records[0][key]) and len(first) > 1 for key in keys):
+        keys += [key for key in records[0] if key in _PREDICTION_KEYS]  # there are no scores
     if set(keys) == {"file_name", "length", "label"}:  # Northwestern-UCLA
         keys, base = ["file_name", "label"], 1
     if "frame_dir" in keys and "filename" in keys:  # pyskl goes by the latter

@@ -44,7 +44,10 @@ def classes_without_scores(streams: Sequence[SavedStream], label_file: Roles | N
     by_column = (_names_in(column) for file in sources[:1] for column in file.labels)
     true = max(by_column, key=lambda names: len(names.keys() & predicted.keys()), default={})
     numbers = [whole_number(name) for name in true.values()]
-    if all(number is not None and 0 <= number <= limits.CLASSES for number in numbers):
+    are_countable = all(number is None or 0 <= number <= limits.CLASSES for number in numbers)
+    words = {key for key, number in zip(true, numbers, strict=True) if number is None}
+    # A word among numbers that no model predicts, such as NA, is a fault and no class.
+    if are_countable and 2 * len(words) <= len(true) and words.isdisjoint(predicted):
         return Classes(count=None, names=None)
     for stream in streams:
         if all(true.keys().isdisjoint(_names_in(column)) for column in stream.columns.predicted):

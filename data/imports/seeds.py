@@ -37,7 +37,8 @@ def load_seeds(file: StudyFile, folder: Path, in_memory: InMemory | None = None)
         _require_one_form(kept[stream], joined)
         notices += [f"{copy} repeats {first}, so it was left out." for copy, first in copies]
     seeds = _seed_count(kept)
-    limits.enforce_scores(seeds * len(joined.samples), len(joined.class_names))
+    widest = max(held.shape[1] for held in joined.scores.values())
+    limits.enforce_scores(seeds * len(joined.samples), widest)
     # A stream with one run stands beside each seed of the others.
     by_seed = {stream: names * (seeds // len(names)) for stream, names in kept.items()}
     return replace(

@@ -73,10 +73,14 @@ def _split_at_spaces(cells: Cells) -> Cells:
 
 
 def _list_without_titles(cells: Cells) -> Cells:
-    """Keeps the last line of text above a list of numbers, as its heading."""
+    """Keeps the last line of text above a list of numbers, or the heading of a list of names."""
     numeric = matches(cells.columns[0], NUMBER)
     first = int(numeric.argmax())
-    return cells.rows(max(first - 1, 0)) if numeric[first:].all() else cells
+    if numeric[first:].all():
+        return cells.rows(max(first - 1, 0))
+    lines = cells.columns[0][:_SNIFFED_ROWS].to_pylist()
+    headings = [n for n, line in enumerate(lines[:10]) if _heads_classes(line)]
+    return cells.rows(max((n for n in headings if lines.count(lines[n]) == 1), default=0))
 
 
 def _has_header(cells: Cells, samples: int | None) -> bool:
@@ -104,7 +108,14 @@ def _has_header(cells: Cells, samples: int | None) -> bool:
 def _names_a_role(cell: str) -> bool:
     if re.search(r"[0-9./\\]", cell):
         return False
-    return column_name(cell) in ID_NAMES or meaning_of(cell) in ("label", "truth", "prediction")
+    is_known = column_name(cell) in ID_NAMES or meaning_of(cell) in ("label", "truth")
+    return is_known or _heads_classes(cell)
+
+
+def _heads_classes(cell: str) -> bool:
+    """Narrower than a heading's meaning: `hat` and `target` may well be classes."""
+    is_role = meaning_of(cell) in ("label", "truth", "prediction")
+    return is_role and re.search("pred|label|y_true", column_name(cell)) is not None
 
 
 def _is_sorted(column: pa.Array) -> bool:
