@@ -1,9 +1,9 @@
 """Whether `plan`'s power is the share of simulated score files that `compare` then passes.
 
-    python -m benchmarks.plan_power [--studies 1500] [--out FILE]
+    python -m benchmarks.plan_power [--studies 1000] [--out FILE]
 
 The files are drawn sample by sample, by code that shares nothing with the planner. Where a case
-has a pilot, that is a thousand clusters, and each study draws its own from them with replacement.
+has a pilot, that is a thousand clusters, and each study draws its own from them.
 So the pilot's figures are the truth, and what is left is the planner's error.
 """
 
@@ -70,29 +70,20 @@ CASES = (
     Case(
         name="pilot, six endpoints",
         clusters=20,
-        samples=200,
+        samples=150,
         lost=1.5,
         gained=1.5,
         spread=0.6,
         has_pilot=True,
         options={
+            "margin": 1.6,
             "endpoints": [
                 "top2",
-                "mean_class_accuracy,margin=1.5",
-                "top1,each=camera,margin=1.8",
-                "newly_wrong,cap=2.3",
-            ]
+                "mean_class_accuracy,margin=1.8",
+                "top1,each=camera,margin=2.6",
+                "newly_wrong,cap=2.6",
+            ],
         },
-    ),
-    Case(
-        name="pilot, each cluster in turn",
-        clusters=8,
-        samples=400,
-        lost=1.5,
-        gained=1.5,
-        spread=0.6,
-        has_pilot=True,
-        options={"margin": 2, "endpoints": ["top1,each=subject,margin=4"]},
     ),
 )
 
@@ -131,7 +122,7 @@ def resample(
     case: Case, pilot: dict[str, np.ndarray], rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
     sizes = np.bincount(pilot["subject"])
-    chosen = rng.integers(len(sizes), size=case.clusters)
+    chosen = rng.choice(len(sizes), case.clusters, replace=False)
     starts = sizes.cumsum() - sizes
     rows = np.concatenate([np.arange(starts[c], starts[c] + sizes[c]) for c in chosen])
     subject = np.repeat(np.arange(case.clusters), sizes[chosen])
@@ -187,7 +178,7 @@ def run_case(case: Case, studies: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=1500)
+    parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

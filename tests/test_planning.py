@@ -14,7 +14,8 @@ from streamcut.data.samples import Grouping
 from streamcut.queries import bounds
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.power.spread import spread_between
-from streamcut.queries.verdict import estimate
+from streamcut.queries.verdict import cautious_bound, estimate
+from streamcut.views.report import build_report
 
 
 def judged(clusters, samples, *, spread=0.0, lost=2.0, gained=1.8, copies=1, **options):
@@ -122,6 +123,68 @@ def test_repeating_a_run_adds_no_power():
     once, thrice = (streamcut.plan(judged(6, 200, spread=1, copies=n)).designs for n in (1, 3))
     columns = ["clusters", "samples", "power"]
     np.testing.assert_allclose(thrice[columns], once[columns], atol=0.05)
+
+
+def test_every_new_cluster_must_pass_an_endpoint_on_each():
+    pilot = judged(8, 400, spread=1, endpoints=["top1,each=subject,margin=4"])
+    pair, protocol = pilot.comparison.pair, pilot.evidence.protocol
+    rng, each, lowest = np.random.default_rng(2), protocol.endpoints[-1], []
+    measure = (plan := streamcut.plan(pilot, clusters=[4, 40], samples=400)).outlook.pilot.measures[
+        -1
+    ]
+    lost, spread = 100 * pilot.paired.lost / len(pair.labels), 100 * measure.spread.real
+    case = Case(
+        name="",
+        clusters=4,
+        samples=400,
+        lost=lost,
+        gained=lost + 100 * measure.difference,
+        spread=spread,
+    )
+    for _ in range(150):
+        drawn = plan_power.draw(case, 4, rng)
+        clusters = Grouping.of(drawn["subject"])
+        old, new = (drawn[name].argmax(axis=1) for name in ("old", "new"))
+        pair = PairedDecisions(
+            labels=drawn["labels"],
+            reference=old,
+            candidate=new,
+            classes=10,
+            groups={"subject": clusters},
+        )
+        lowest.append(cautious_bound(pair, each, clusters, protocol.endpoint_alpha))
+    few, many = (row["endpoints"][-1]["power"] for row in plan.to_list())
+    assert few == pytest.approx(np.mean(np.array(lowest) > -0.04), abs=0.1)
+    assert many == pytest.approx(few**10, abs=0.03)
+
+
+def test_only_its_own_samples_help_an_endpoint_on_a_named_cluster():
+    pilot = judged(6, 500, lost=1.5, endpoints=["top1,subject=2,margin=2"])
+    rows = streamcut.plan(pilot, clusters=[6, 60], samples=[100, 5000]).to_list()
+    small, more_clusters, more_samples, _ = (row["endpoints"][-1]["power"] for row in rows)
+    assert small == more_clusters < 0.5 < more_samples
+    with pytest.raises(streamcut.InputError, match="single clusters"):
+        streamcut.plan(pilot, independent=True).to_list()
+
+
+def test_a_search_that_found_nothing_is_planned_for_its_first_step():
+    drawn = plan_power.draw(
+        Case(name="", clusters=4, samples=50, lost=2, gained=2), 4, np.random.default_rng(3)
+    )
+    scores = {name: drawn[name] for name in ("old", "new")}
+    result = streamcut.search(scores, drawn["labels"], groups={"subject": drawn["subject"]})
+    assert not result.search.found
+    plan = streamcut.plan(result)
+    # Its first step changes no decision, so 381 samples pass the score bound.
+    assert plan.needed == (8, 50) and "first step" in str(plan)
+    assert "about 8 subjects" in str(result)
+
+
+def test_the_report_plans_only_where_data_is_lacking():
+    for margin, is_open in ((10, False), (1, True)):
+        result = judged(6, 100, lost=1, gained=2, margin=margin)
+        tables = [table.name for table in build_report(result).tables]
+        assert ("plan" in tables) == is_open
 
 
 def test_one_cluster_cannot_show_a_spread():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from streamcut.queries import systems, timings
 from streamcut.views import claims
 from streamcut.views.figures import latency as latency_figures
-from streamcut.views.report import between_seeds, judgement, searching, streams, who_pays
+from streamcut.views.report import between_seeds, judgement, planning, searching, streams, who_pays
 from streamcut.views.report.blocks import AtOwnMargins, Block, Chart, Passage
 from streamcut.views.report.changed import ChangedSamples
 from streamcut.views.tables import frames, inventory, latency, quality
@@ -51,6 +51,7 @@ def sections(
         found["Verdict"] = judgement.verdict(result)
         found["Seeds"] = between_seeds.section(result)
     found[claims.TITLE] = [*claims.report_section(result.evidence)]
+    found["What would settle it"] = planning.section(result)
     if differs:
         found["Decisions"] = who_pays.decisions(result, changed)
         found["Classes"] = who_pays.classes(result)
