@@ -57,6 +57,7 @@ bench: .venv/installed-dev
 stress: .venv/installed-dev
 	$(BIN)/python -m benchmarks.error_rates --out $(RESULTS)/error_rates.json
 	$(BIN)/python -m benchmarks.retraining --out $(RESULTS)/retraining.json
+	$(BIN)/python -m benchmarks.plan_power --out $(RESULTS)/plan_power.json
 	$(BIN)/python -m benchmarks.search_risk --out $(RESULTS)/search_risk.json
 	$(BIN)/python -m tests.stress.faults --out $(RESULTS)/faults.json
 	$(BIN)/python -m tests.stress.load --out $(RESULTS)/load.json

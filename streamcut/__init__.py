@@ -1,8 +1,8 @@
 """Can a stream be dropped, what is saved, and who pays?
 
 `search` finds the cheapest system that is good enough, and `compare` judges a cut of your own.
-`run` runs a study file, and `load` opens a stored study. Each returns a `Result`. Bad input raises
-`InputError`.
+`run` runs a study file, and `load` opens a stored study. Each returns a `Result`. `plan` tells how
+much data a verdict takes. Bad input raises `InputError`.
 """
 
 from importlib import import_module

@@ -30,6 +30,7 @@ PAGES = (
     "latency",
     "frames",
     "robustness",
+    "plan",
     "clips",
     "explore",
     "studies",
