@@ -16,7 +16,7 @@ st.warning(
     "Subsets and weights are picked here with hindsight on the test labels, which proves nothing. "
     "Confirm them on other data. The study's verdict does not change."
 )
-navigation.point_to("search", "For a cascade or a subset that is certified, use the Search page")
+navigation.point_to("search", "For a cascade or certified subset: Search")
 comparison = chosen.comparison
 evidence = comparison.evidence
 systems = {"reference": comparison.reference, "candidate": comparison.candidate}

@@ -26,8 +26,20 @@ def _with_search_bounds(comparison: Comparison, estimates: list[Estimate]) -> li
     return [replace(new, search_bound=old.search_bound) for new, old in own]
 
 
+def _of_each_cluster(whole: Estimate, clusters: list[str]) -> Estimate:
+    """It has the worst cluster's difference. Without that one, it has the second worst's."""
+    worst, second, *_ = sorted(whole.levels.values(), key=lambda level: level.delta)
+    left_out = [second.delta if name == worst.level else worst.delta for name in clusters]
+    return replace(whole, left_out=np.array(left_out))
+
+
 def clustered_by(comparison: Comparison, column: str | None) -> list[Estimate]:
-    estimates = comparison.evidence.estimates(comparison.reference, comparison.candidate, column)
+    evidence = comparison.evidence
+    clusters = evidence.clusters(column)[0].levels
+    estimates = [
+        _of_each_cluster(e, clusters) if e.endpoint.each == column and len(e.levels) > 1 else e
+        for e in evidence.estimates(comparison.reference, comparison.candidate, column)
+    ]
     return _with_search_bounds(comparison, estimates)
 
 
@@ -65,13 +77,16 @@ def most_influential(comparison: Comparison, column: str | None, whole: Estimate
     levels = comparison.evidence.clusters(column)[0].levels
     shifts = whole.left_out - whole.delta
     extremes = dict.fromkeys([int(np.nanargmin(shifts)), int(np.nanargmax(shifts))])
-    return [
-        LeftOut(
+
+    def left_out(index: int) -> LeftOut:
+        estimates = _without(comparison, column, index)
+        deltas = (e.delta for e in estimates or () if e.endpoint == whole.endpoint)
+        return LeftOut(
             cluster=levels[index],
             whole=whole,
-            delta=float(whole.left_out[index]),
+            delta=next(deltas, float(whole.left_out[index])),
             ties=int(np.count_nonzero(abs(shifts - shifts[index]) < 1e-12)) - 1,
-            estimates=_without(comparison, column, index),
+            estimates=estimates,
         )
-        for index in sorted(extremes, key=lambda index: -abs(shifts[index]))
-    ]
+
+    return [left_out(index) for index in sorted(extremes, key=lambda index: -abs(shifts[index]))]

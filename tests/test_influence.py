@@ -8,7 +8,7 @@ from streamcut.queries.influence import clustered_by, most_influential, with_lea
 from streamcut.views.words import about_influence
 
 
-def compared(lost_by_site, keep=lambda site: site >= 0):
+def compared(lost_by_site, keep=lambda site: site >= 0, **options):
     site = np.repeat(np.arange(len(lost_by_site)), 300)
     labels, place = np.arange(len(site)) % 3, np.arange(len(site)) % 300
     new = np.where(place < np.array(lost_by_site)[site], (labels + 1) % 3, labels)
@@ -19,12 +19,13 @@ def compared(lost_by_site, keep=lambda site: site >= 0):
         drop="old",
         groups={"site": site[rows], "lab": 0 * site[rows]},
         cluster="site",
+        **options,
     )
 
 
 def extremes_of(result):
     comparison = result.comparison
-    return most_influential(comparison, "site", with_least_room(comparison.estimates))
+    return most_influential(comparison, "site", with_least_room(clustered_by(comparison, "site")))
 
 
 def test_one_cluster_can_carry_the_verdict():
@@ -45,6 +46,13 @@ def test_one_cluster_can_carry_the_verdict():
         "Without site 1, at the other extreme, it is −2.24 pp, and the verdict survives: it is "
         "still not met."
     )
+
+
+def test_an_endpoint_on_each_cluster_points_to_the_one_that_fails():
+    result = compared([0, 0, 0, 0, 9, 0, 1, 0], margin=3, endpoints=["top1,each=site,margin=3"])
+    first, _ = extremes_of(result)
+    assert (first.cluster, first.delta) == ("4", pytest.approx(-1 / 300))
+    assert (result.verdict, result.verdict_on(first.estimates)) == ("not_met", "met")
 
 
 def test_few_clusters():

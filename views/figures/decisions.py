@@ -182,8 +182,8 @@ def shifts(shift_table: pd.DataFrame, x: str, y: str) -> go.Figure:
     if "beyond_chance" in shift_table and (beyond := shift_table["beyond_chance"]).any():
         traces.append(_beyond_chance(shift_table[beyond], len(shift_table)))
     named = len(shift_table) <= _MOST_NAMED_BARS
-    xaxis = named_ticks(all_plain(shift_table["name"], 24)) if named else {"showticklabels": False}
-    xaxis["range"] = [-0.6, len(shift_table) - 0.4]
+    ticks = named_ticks(all_plain(shift_table["name"], 24)) if named else {"showticklabels": False}
+    xaxis = {**ticks, "range": [-0.6, len(shift_table) - 0.4]}
     title = x if named else f"{x}<br>Point at a bar for its name"
     room = room_for(len(shift_table), 14) if named else None
     return figure(

@@ -131,6 +131,7 @@ def distribution(estimate: Estimate, margin: float) -> go.Figure:
 
 
 def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str) -> go.Figure:
+    estimates = [e for e in estimates if np.isfinite(e.left_out).any()]
     influence = np.nan_to_num([abs(e.left_out - e.delta) for e in estimates]).max(axis=0)
     shown = np.sort(np.argsort(-influence, kind="stable")[:_MOST_CLUSTERS_SHOWN])
     colours = [PALETTE[index % len(PALETTE)] for index in range(len(estimates))]
@@ -151,7 +152,8 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
         traces,
         title,
         "Difference (pp)",
-        xaxis=named_ticks(all_plain((levels[index] for index in shown), 18)),
+        xaxis=named_ticks(all_plain((levels[index] for index in shown), 18))
+        | {"range": [-0.5, len(shown) - 0.5]},
         shapes=[
             rule(y=100 * e.delta, colour=c, dash="dot")
             for e, c in zip(estimates, colours, strict=True)

@@ -19,7 +19,7 @@ def spread(differences: pd.DataFrame, column: str) -> str:
         return f"Every sample has the same {column}, {names[0]}, so there is nothing to compare."
     lowest, highest = (
         f"{words.pp(deltas[index])} ({column} {names[index]})"
-        for index in (deltas.idxmin(), deltas.idxmax())
+        for index in (int(deltas.argmin()), int(deltas.argmax()))
     )
     return (
         f"The top-1 difference runs from {lowest} to {highest}. "
