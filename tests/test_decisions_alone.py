@@ -161,6 +161,7 @@ def test_whatever_needs_scores_says_so():
     for attempt in (
         lambda: streamcut.compare(mixed, LABELS, drop="old"),
         lambda: streamcut.search(mixed, LABELS),
+        lambda: streamcut.search(SCORES, LABELS, validation=mixed, validation_labels=LABELS),
         lambda: result.what_if(search="cascade").verdict,
         lambda: result.what_if(candidate={"old": 1, "new": 1}).verdict,
         lambda: result.evidence.ranks(result.comparison.candidate),
@@ -168,6 +169,8 @@ def test_whatever_needs_scores_says_so():
     ):
         with pytest.raises(streamcut.InputError, match="needs scores, but new has predicted"):
             attempt()
+    with pytest.raises(streamcut.InputError, match="Applying a system needs a logit"):
+        result.what_if(candidate="old").system.predict({"old": SAID["old"]})
 
 
 def test_the_workspace_and_a_bundle_keep_decisions_and_no_scores(cli, workspace, tmp_path):

@@ -19,6 +19,7 @@ from streamcut.data.imports.saved_streams import SavedStream
 from streamcut.data.imports.sheets import Column
 from streamcut.data.samples import natural_order
 from streamcut.data.setting_names import CLASS_NAMES, PREDICTION_COLUMN
+from streamcut.data.systems import Integers
 
 
 def _names_in(column: Column) -> dict[str, str]:
@@ -68,7 +69,8 @@ def classes_without_scores(streams: Sequence[SavedStream], label_file: Roles | N
 
 def _readings(stream: SavedStream, classes: Classes, label_base: int | None) -> list[SavedStream]:
     """Each way in which its labels fit the classes. The first counts as the true labels do."""
-    usual, found, problems = label_base or 0, [], []
+    usual, problems = label_base or 0, []
+    found: list[SavedStream] = []
     for column in stream.columns.predicted:
         for base in (usual, 1 - usual, None):
             try:
@@ -98,7 +100,7 @@ def _likeliest(readings: Sequence[SavedStream], aligned: Alignment) -> SavedStre
     """An argmax counts from 0 whatever the labels do, and some tools count from 1."""
     usual, labels = readings[0], aligned.labels
 
-    def decisions(reading: SavedStream) -> np.ndarray:
+    def decisions(reading: SavedStream) -> Integers:
         return decisions_of(reading.scores)[aligned.rows[reading.roles]]
 
     best = max(readings, key=lambda reading: int((decisions(reading) == labels).sum()))

@@ -16,7 +16,8 @@ from streamcut.data.imports.matching import match_rows
 from streamcut.data.imports.reading import read_sheet
 from streamcut.data.imports.roles import Roles, find_roles
 from streamcut.data.imports.saved_streams import require_finite
-from streamcut.data.imports.score_columns import KnownClasses, find_scores
+from streamcut.data.imports.score_columns import KnownClasses, NoScores, find_scores
+from streamcut.data.imports.sheets import titles
 from streamcut.data.imports.spaces import from_sigmoids, kind_of, with_both_classes
 from streamcut.data.store.records import Stream, Study
 from streamcut.data.study_file.columns import StatedColumns
@@ -115,7 +116,13 @@ def _read(name: str, given: Any, study: Study, stated: StatedColumns) -> _File:
     source = str(given) if is_file else f"scores[{name!r}]"
     sheet = read_sheet(Path(given)) if is_file else sheet_from(source, given, "score")
     with about(source):
-        columns = find_scores(sheet, stated.score_columns, KnownClasses(names, len(names)))
+        try:
+            columns = find_scores(sheet, stated.score_columns, KnownClasses(names, len(names)))
+        except NoScores:
+            raise InputError(
+                f"holds no scores, only {titles(sheet.columns)}. Applying a system needs a logit "
+                "or probability for each class."
+            ) from None
         values, headings = columns.values, columns.class_names or []
         if {*map(class_key, headings)} & {*map(class_key, names)}:
             values = values[:, class_positions(headings, names)]

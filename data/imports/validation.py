@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamcut.data.decided import holds_decisions
 from streamcut.data.errors import InputError, about, examples
 from streamcut.data.files import digest
 from streamcut.data.imports.class_names import numbered_classes
@@ -58,6 +59,8 @@ def _require_alike(validation: Joined, judged: Joined) -> None:
             f"{len(judged.class_names)}. Use the same models."
         )
     for name, space in validation.spaces.items():
+        if holds_decisions(validation.scores[name]):
+            raise InputError(f"a search needs scores, but {name} has predicted labels alone here.")
         if space != judged.spaces[name]:
             raise InputError(
                 f"{name} holds {space} here, but its judged scores are {judged.spaces[name]}. "
