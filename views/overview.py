@@ -108,7 +108,7 @@ def _saving(result: "Result") -> Finding:
     else:
         text += " Not timed."
     what = about_cost.SAVED["measured" if timing else cost.basis]
-    unsaved = f"{-saving:.1%} more {what}" if saving else f"No change in {what}"
+    unsaved = f"{-saving:.1%} more {what}".removesuffix(" cost") if saving else "No change"
     return Finding(
         topic="saving",
         title="Saving" if saving > 0 else "Cost",
