@@ -70,4 +70,5 @@ def rule(
 
 def named_ticks(labels: list[str]) -> dict[str, object]:
     """Positions stand in for labels, so that two equal labels never merge."""
-    return {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
+    return {**ticks, "zeroline": False, "ticklabeloverflow": "allow"}  # or the last may be hidden

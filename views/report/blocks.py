@@ -39,6 +39,7 @@ class Chart:
     title: str
     opens: Filter | None = None
     key: str = ""
+    mark: str = ""  # what a saved copy must say
     follows_margins: bool = False  # the figure of the bounds does
 
     @property

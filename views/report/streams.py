@@ -56,7 +56,7 @@ def subsets(result: "Result") -> list[Block]:
         f"endpoint, which proves nothing. {coverage} {about_front.basis(costs)}",
         AtOwnMargins(
             [
-                Chart(figure, "Quality against cost for each subset"),
+                Chart(figure, "Quality against cost for each subset", mark=_HINDSIGHT),
                 replace(table, what_if=f"{_HINDSIGHT} {coverage}"),
             ]
         ),

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 MOST_POSITIONS = 6500  # of all sliders together
 _SENTENCES = {
     "met": "At these margins, the evidence rules out a loss beyond the margin on every endpoint.",
-    "inconclusive": "At these margins, the evidence is too thin to rule out a loss beyond one.",
-    "not_met": "At these margins, a loss beyond at least one of them is not ruled out.",
+    "inconclusive": "At these margins, the evidence is too thin to rule out a larger loss.",
+    "not_met": "At these margins, a larger loss is not ruled out on at least one endpoint.",
 }
 _NO_CANDIDATE = (
     "The study's search found no candidate to judge. What it would certify at these margins is "

@@ -31,7 +31,7 @@ function draw(chart) {
 async function save(chart) {
   const { data, layout } = figureOf(chart);
   const isWhatIf = "followsMargins" in chart.dataset && isMoved();
-  const marks = [...(isWhatIf ? [forExport.what_if] : []), ...forExport.marks];
+  const marks = [isWhatIf && forExport.what_if, chart.dataset.mark, ...forExport.marks].filter(Boolean);
   const room = 20 * marks.length;
   const marked = {
     ...layout,
