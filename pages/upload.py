@@ -128,6 +128,8 @@ with st.container(key=outcome.PLACE):
         actions.follow(running)
     elif problem:
         st.error(escaped(problem), title="The files cannot be read yet")
+    elif last_job and not upload.folder.exists():
+        st.info("This upload has been removed from the server. Read the files again.")
     elif last_job:
         actions.show_ending(*last_job)
 if last_job:

@@ -64,8 +64,12 @@ def _jobs_of(kind: str) -> list[tuple[jobs.Job, jobs.JobState]]:
     ]
 
 
-@st.fragment(run_every=1)
-def follow(followed: jobs.Job) -> None:
+def follow(job: jobs.Job) -> None:
+    """An upload may end within a second. A timing should be disturbed as little as possible."""
+    st.fragment(_show_progress, run_every=0.3 if job.kind == "upload" else 1)(job)
+
+
+def _show_progress(followed: jobs.Job) -> None:
     still_running = [
         job
         for job, job_state in jobs.list_jobs(state.workspace())

@@ -7,6 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import streamcut
+from streamcut.data import setting_names
 from streamcut.views.words import about_search
 from tests.browser.steps import (
     choose,
@@ -97,6 +98,9 @@ def test_an_uploaded_search_that_finds_nothing_passes_nowhere(
     choose(page, "Scouts", "joint_motion")
     page.keyboard.press("Escape")
     page.get_by_role("textbox", name="Budget").fill("20")
+    for setting in vars(setting_names).values():  # a refusal may name any of them
+        if isinstance(setting, setting_names.Setting):
+            expect(page.get_by_test_id("stMain")).to_contain_text(setting.control)
     page.get_by_text("Weights and costs").click()
     for stream, cost in (("joint", "12.5"), ("bone", "10")):
         cost_of(page, stream).fill(cost)

@@ -18,6 +18,10 @@ from streamcut.views.words import about_rules
 
 PLACE = "upload-outcome"
 _MOST_FILES_NAMED = 4
+# Twice, since a fold that a refusal opens takes half a second to push the outcome down.
+_SCROLL = f"""
+for (const ms of [200, 900]) setTimeout(
+  () => document.querySelector('.st-key-{PLACE}')?.scrollIntoView({{block: 'nearest'}}), ms);"""
 
 
 def show_preview(preview: Preview) -> None:
@@ -40,11 +44,9 @@ def show_preview(preview: Preview) -> None:
 
 
 def bring_into_view(job: Job, job_state: JobState) -> None:
-    """The outcome is below the form. The script runs again only when its text changes."""
+    """The script runs again only when its text changes, so once for each step of a job."""
     st.html(
-        f"<script>/* {digest(job.id, job_state)} */ setTimeout(() => document"
-        f".querySelector('.st-key-{PLACE}')?.scrollIntoView({{block: 'nearest'}}), 200)</script>",
-        unsafe_allow_javascript=True,
+        f"<script>/* {digest(job.id, job_state)} */{_SCROLL}</script>", unsafe_allow_javascript=True
     )
 
 

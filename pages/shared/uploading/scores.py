@@ -24,7 +24,7 @@ from streamcut.pages.shared.uploading.files import as_runs
 from streamcut.pages.shared.uploading.form import Form
 from streamcut.pages.shared.widgets import escaped
 
-NAME, SCORE_FILES = "Study name", "Score files"
+NAME, SCORE_FILES, SAVING = "Study name", "Score files", "Required saving (%)"
 _ABOUT_SCORE_FILES = (
     "For one model against another, files of predicted labels are enough. For several seeds of a "
     "stream, add them all and give them the same stream name."
@@ -127,6 +127,12 @@ def _ask_weights(form: Form, streams: list[str]) -> dict[str, Any]:
         return {"weights": _for_each(form, "Weight", streams) or None}
 
 
+def _percent(text: str) -> float:
+    if 0 < (percent := typed.number(SAVING, text, 0, 99.9)) < 1:
+        raise InputError(f"This is in percent. For {percent:.0%}, type {100 * percent:g}.")
+    return percent
+
+
 def _ask_costs(form: Form, streams: list[str]) -> dict[str, Any]:
     st.caption("What each stream costs for one sample. Without them, each is one forward pass.")
     with st.container(horizontal=True):
@@ -139,9 +145,9 @@ def _ask_costs(form: Form, streams: list[str]) -> dict[str, Any]:
 
         unit = form.parsed("Unit", "unit", unit_of_costs, placeholder=DEFAULT_UNIT, max_chars=40)
         saving = form.parsed(
-            label := "Required saving (%)",
+            SAVING,
             "saving",
-            partial(typed.number, label, lowest=0, highest=99.9),
+            _percent,
             placeholder="None",
             help="The verdict is met only if this share of the cost is shown to be saved.",
         )
@@ -172,6 +178,7 @@ def _ask_reading(form: Form, streams: list[str]) -> tuple[dict[str, Any], dict[s
             for setting, look in (
                 (named.ID_COLUMN, {"help": "With none, files are matched by row."}),
                 (named.LABEL_COLUMN, {}),
+                (named.PREDICTION_COLUMN, {"help": "In files that hold only predicted labels."}),
                 (named.SCORE_COLUMNS, {"placeholder": "walk,run or logit_* or 2-9"}),
             )
         }
