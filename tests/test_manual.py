@@ -15,10 +15,28 @@ from tests.support.files import write_clips, write_scores
 
 DOCUMENTS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- not run[^\n]*\n)?```(\w+)\n(.*?)```", re.DOTALL)
+QUOTED_OUTPUT = re.compile(r"<!-- printed[^\n]*\n```text\n(.*?)```", re.DOTALL)
+
+
+def anchors(document):
+    """As GitHub derives them from the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", document.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_reach_their_files_and_headings():
+    broken = []
+    for document in sorted({*DOCUMENTS, *ROOT.glob("*.md")}):
+        for link in re.findall(r"\]\((?!http)([^)]+)", BLOCK.sub("", document.read_text())):
+            path, _, anchor = link.partition("#")
+            target = document.parent / path if path else document
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{document.name}: {link}")
+    assert broken == []
 
 
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.stem)
-def test_examples_run_and_links_resolve(document, tmp_path):
+def test_examples_run_and_print_what_is_quoted(document, tmp_path):
     text = document.read_text()
     write_scores(tmp_path)
     write_clips(tmp_path)
@@ -27,6 +45,7 @@ def test_examples_run_and_links_resolve(document, tmp_path):
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }
     environment.pop("STREAMCUT_WORKSPACE", None)
+    printed = []
     for skipped, language, code in BLOCK.findall(text):
         if language == "toml" and (name := tomllib.loads(code).get("name")):
             (tmp_path / f"{name}.toml").write_text(code)
@@ -38,8 +57,9 @@ def test_examples_run_and_links_resolve(document, tmp_path):
                 [*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True
             )
             assert (done.returncode, "error:" in done.stderr) == (0, False), done.stderr
-    links = re.findall(r"\]\((?!http)([^)#]+)", text)
-    assert [link for link in links if not (document.parent / link).exists()] == []
+            printed += done.stdout.split()
+    for quoted in QUOTED_OUTPUT.findall(text):
+        assert " ".join(quoted.split()) in " ".join(printed)
 
 
 def test_the_demo_trains_streams_that_disagree(workspace):
