@@ -46,7 +46,7 @@ class Reading:
         return lowest <= self._steps <= highest
 
     def is_cut_off(self, value: float) -> bool:
-        return self._steps == math.trunc(value * 10**self.decimals)
+        return self._steps == math.trunc(value * 10.0**self.decimals)
 
     def is_difference_of_rounded(self, reference: float, candidate: float) -> bool:
         """As when 89.14 and 89.06 are both printed as 89.1, and their difference as 0.0."""

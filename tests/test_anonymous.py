@@ -118,8 +118,9 @@ def test_no_marker_is_left_and_every_figure_is(cli, planted, workspace, tmp_path
 
 def test_a_search_keeps_its_answer(cli, planted, tmp_path):
     own = cli("search", *planted, "--margin", 5, "--json").json
-    files, opened = shared_anonymously(cli, own["study"], tmp_path / "out")
-    assert markers_in(*files) == set() and own["search"]["found"]
+    cli("bundle", own["study"], "--anonymous", "--out", bundle := tmp_path / "b.zip")
+    opened = cli("open", bundle, "--json", "--workspace", tmp_path / "reviewer").json
+    assert markers_in(bundle) == set() and own["search"]["found"]
     assert figures(opened) == figures(own) and opened["search"]["stops"] == own["search"]["stops"]
 
 
@@ -132,8 +133,13 @@ def test_a_trained_study(cli, trained, workspace, tmp_path):
     assert opened["protocol_digest"] == own["protocol_digest"]
 
 
-def test_a_result_that_is_not_saved(planted, tmp_path):
-    result = streamcut.compare(planted[:2], planted[-1], drop="zqalice")
+def test_a_result_that_is_not_saved_with_names_made_from_paths(planted, tmp_path):
+    files = [tmp_path / place / "zqfile.npz" for place in ("zqnode/zqabout/old", "zqcampus/new")]
+    for earlier, file in zip(planted, files, strict=False):
+        file.parent.mkdir(parents=True)
+        earlier.rename(file)
+    endpoint = "top1,subject=/mnt/zqcampus/a/s"
+    result = streamcut.compare(files, planted[-1], keep="zqnode_zqabout_old", endpoints=[endpoint])
     result.report(tmp_path / "r.html", anonymous=True)
     assert markers_in(tmp_path / "r.html") == set()
     with pytest.raises(streamcut.InputError, match="Save it first"):

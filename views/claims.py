@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from streamcut.queries.claims import CheckedClaim, checked_claims
+from streamcut.queries.claims import CheckedClaim, Outcome, checked_claims
 from streamcut.queries.evidence import Evidence
 from streamcut.views import words
 from streamcut.views.tables import MISSING, Table
@@ -16,10 +16,10 @@ TITLE = "Claimed figures"
 NO_BEARING = "Claims do not enter the verdict."
 FIELDS = "name", "printed", "claimed", "recomputed", "outcome", "reason"
 _OUTCOMES = {"agrees": "Agrees", "differs": "Differs", "not_checkable": "Not checkable"}
-_TALLIES = {
+_TALLIES: dict[Outcome, tuple[str, str]] = {
     "agrees": ("agrees to the printed digits", "agree to the printed digits"),
     "differs": ("differs", "differ"),
-    "not_checkable": ("cannot be checked from these files",) * 2,
+    "not_checkable": ("cannot be checked from these files", "cannot be checked from these files"),
 }
 _FURTHER_DIGITS, _MOST_DIGITS = 2, 15
 

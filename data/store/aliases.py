@@ -4,8 +4,10 @@ import getpass
 import re
 import socket
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+
+from streamcut.data.imports.naming import as_name, stream_name
 
 _HOME = re.compile(r"(?i)[/\\](?:home|users)[/\\]+([^/\\\"'\n]+)")
 _SEPARATOR = re.compile(r"[/\\]+")
@@ -24,6 +26,25 @@ def private_words(hosts: Iterable[str], texts: Iterable[str]) -> list[str]:
     words += _HOME.findall("\n".join(texts))
     folded = dict.fromkeys(word.casefold() for word in words)
     return [w for w in folded if len(w) > 1 and not w.isdecimal() and w not in _NOBODY]
+
+
+def is_path(name: str) -> bool:
+    return bool(_PATH.match(name))
+
+
+def folders_in(streams: Collection[str], paths: Iterable[str]) -> Iterator[str]:
+    """`mnt_lab` of `mnt_lab_old`, the default name for /mnt/lab/old/score.pkl beside another."""
+    for path in set(paths):
+        *folders, file = _SEPARATOR.split(path)
+        parts = [*map(as_name, folders), stream_name(file)]
+        for stream in streams:
+            rest = stream
+            for part in parts:
+                if rest == part:
+                    leading = stream[: -len(rest)].removesuffix("_")
+                    yield from [leading] if leading and leading not in streams else []
+                    break
+                rest = rest.removeprefix(f"{part}_")
 
 
 class Aliases:
@@ -49,7 +70,7 @@ class Aliases:
         return self._renamed(ids, [name for name in ids if "/" in name or "\\" in name])
 
     def names(self, names: Sequence[str]) -> dict[str, str]:
-        return self._renamed(names, [name for name in names if _PATH.match(name)])
+        return self._renamed(names, [name for name in names if is_path(name)])
 
     def _renamed(self, texts: Sequence[str], paths: Sequence[str]) -> dict[str, str]:
         distinct = list(dict.fromkeys(texts))

@@ -1,6 +1,6 @@
 """A study's records without host names, user names, paths and notes. No figure changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from streamcut.data.files import digest
 from streamcut.data.samples import Grouping, Samples
-from streamcut.data.store.aliases import Aliases
+from streamcut.data.store.aliases import Aliases, is_path
 from streamcut.data.store.bundle import Bundle
 from streamcut.data.store.records import Study, Timing, TimingFile, Trace
 
@@ -33,8 +33,10 @@ def _substituted(value: Any, new: Mapping[str, str]) -> Any:
 
 def _users_names(study: Study) -> Iterator[str]:
     yield from (*study.streams, *study.systems, *study.class_names, *study.groups, *study.claims)
-    for costs in filter(None, [study.costs, study.search_plan and study.search_plan.costs]):
-        yield costs.unit
+    if study.costs:
+        yield study.costs.unit
+    if study.search_plan:
+        yield study.search_plan.costs.unit
     for signature in filter(None, (stream.signature for stream in study.streams.values())):
         yield signature.layout.name
     for endpoint in study.protocol.endpoints if study.protocol else ():
@@ -42,9 +44,20 @@ def _users_names(study: Study) -> Iterator[str]:
         yield from (str(level) for levels in endpoint.where.values() for level in levels)
 
 
+def _new_names(study: Study, aliases: Aliases, levels: Sequence[str] = ()) -> dict[str, str]:
+    new = aliases.names([*_users_names(study), *levels])
+    for number, endpoint in enumerate(study.protocol.endpoints if study.protocol else (), start=1):
+        named = (str(level) for chosen in endpoint.where.values() for level in chosen)
+        if any(map(is_path, named)):  # its default name spells that path out
+            name = new[endpoint.name] = f"endpoint{number}"
+            claims = (claim for claim in study.claims if endpoint.name in claim)
+            new |= {claim: aliases.text(claim.replace(endpoint.name, name)) for claim in claims}
+    return new
+
+
 def anonymous_study(study: Study, aliases: Aliases, new: Mapping[str, str] | None = None) -> Study:
     """`new` has the stand-ins for its names and digests, where its samples are known too."""
-    new = aliases.names([*_users_names(study)]) if new is None else new
+    new = _new_names(study, aliases) if new is None else new
     record = _substituted(study.model_dump(mode="json"), new)
     notices = [aliases.notice(notice) for notice in study.notices]
     renamed = Study.parse(record | {"description": "", "notices": notices, "clips": None})
@@ -100,7 +113,7 @@ def anonymous_bundle(bundle: Bundle, aliases: Aliases) -> Bundle:
     """Rows and clusters keep their order, so the stored draws give the same bounds."""
     contents, study = bundle.contents, bundle.contents.study
     levels = [level for name in study.groups for level in contents.groups[name][0]]
-    new, new_ids = aliases.names([*_users_names(study), *levels]), aliases.ids(contents.ids)
+    new, new_ids = _new_names(study, aliases, levels), aliases.ids(contents.ids)
     groups = {
         new.get(name, name): (_substituted(contents.groups[name][0], new), contents.groups[name][1])
         for name in study.groups

@@ -1,9 +1,10 @@
 """A result and its bundle as an anonymous reviewer may see them."""
 
+import re
 from dataclasses import dataclass, replace
 
 from streamcut.data.errors import InputError
-from streamcut.data.store.aliases import Aliases, private_words
+from streamcut.data.store.aliases import Aliases, folders_in, private_words
 from streamcut.data.store.anonymous import anonymous_bundle, anonymous_study
 from streamcut.data.store.bundle import Bundle
 from streamcut.data.store.records import Status, Study
@@ -15,6 +16,8 @@ from streamcut.queries.bundled_source import bundled_evidence
 from streamcut.queries.catalogue import StudyVersion
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.verdict import Verdict
+
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -38,19 +41,21 @@ def _sources(result: Result) -> list[str]:
         return [path for saved in unsaved.file.scores.values() for path in saved.paths]
     workspace = (unsaved.base if unsaved else result).workspace
     stored = catalogue.list_studies(workspace).values() if workspace else ()
-    return [version.source for versions in stored for version in versions]
+    texts = (version.source for versions in stored for version in versions)
+    return [path for text in texts for _, path in _QUOTED.findall(text)]
 
 
 def _aliases(result: Result, bundle: Bundle) -> Aliases:
-    contents = bundle.contents
+    contents, sources = bundle.contents, _sources(result)
     paths = [
-        *_sources(result),
+        *sources,
         *contents.ids,
         *contents.study.notices,
         *contents.study.class_names,
         *(level for levels, _ in contents.groups.values() for level in levels),
     ]
-    return Aliases(private_words((file.timing.host for file in contents.timings), paths))
+    words = private_words((file.timing.host for file in contents.timings), paths)
+    return Aliases([*words, *folders_in(contents.study.streams, sources)])
 
 
 def _version(version: StudyVersion, study: Study, name: str) -> StudyVersion:
