@@ -32,7 +32,7 @@ class Evidence:
         self.classes = len(study.class_names)
         self._scores: dict[str, Scores] = {}
         self._results: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         first, last = (list(study.systems)[end] for end in (0, -1))
         usual = None if study.protocol else next(iter(default_clusters(self.samples)), None)
         # A study without a protocol is explored under the default one, and has no verdict.
@@ -42,7 +42,7 @@ class Evidence:
         return Evidence, (self.study, self.samples, self.source)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
+        with self.lock:
             result: T = self._results.pop(key) if key in self._results else compute()
             self._results[key] = result
             if len(self._results) > _REMEMBERED:
@@ -55,7 +55,7 @@ class Evidence:
 
     def held(self, streams: Sequence[str]) -> dict[str, Scores]:
         """As they are stored: scores, or a column of predicted labels."""
-        with self._lock:
+        with self.lock:
             for name in streams:
                 if name not in self._scores:
                     self._scores[name] = self.source.scores(name)

@@ -12,6 +12,9 @@ from scipy.stats import binomtest
 import streamcut
 from streamcut.pages.shared.searches import TriedSearch, losses_of
 from streamcut.queries.payers import payers
+from streamcut.queries.search import effort
+from streamcut.queries.search.luck import FairBounds
+from streamcut.queries.search.walk import Walk
 from streamcut.views import overview
 from streamcut.views.figures.quality import bounds
 from streamcut.views.tables import quality
@@ -128,9 +131,24 @@ def test_no_search_has_its_reason(result, monkeypatch):
     names = found.comparison
     reverse = found.what_if(reference=names.candidate_name, candidate=names.reference_name)
     assert "the reference is a cascade" in overview.cheapest(reverse).text
-    monkeypatch.setattr(overview, "_MOST_SCORES_SEARCHED_UNASKED", 4000 * 8 * 4 - 1)
+    monkeypatch.setattr(effort, "MOST_SCORES", 4000 * 100 * 4 - 1)
     too_large = overview.cheapest(result)
-    assert (too_large.figure, "too many" in too_large.text) == ("Not searched", True)
+    assert (too_large.figure, "takes a while" in too_large.text) == ("Not searched", True)
+
+
+def test_a_walk_goes_no_further_than_it_must_and_survives_an_interruption(result, monkeypatch):
+    whole = result.what_if(search="cascade").search.walk
+    steps, walk = whole.steps, Walk(whole.evidence, whole.reference, whole.plan)
+    certified = walk.certified(result.margins)
+    assert 0 < len(certified) < len(steps) - 10 and certified == steps[: len(certified)]
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(FairBounds, "of", interrupt)
+        walk.certified([-1, -1])
+    assert walk.steps == steps
 
 
 def test_a_searched_answer_shows_its_search_bound(result):

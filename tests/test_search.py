@@ -139,7 +139,7 @@ def test_an_option_that_would_be_misread_is_refused(options, message):
 def test_the_walk_ends_at_its_first_failure_and_starts_within_the_budget():
     walk = Walk(None, None, None)
     bounds = [-0.001, -0.005, -0.02, -0.003, -0.004, -0.03]
-    walk.__dict__["steps"] = [
+    walk.__dict__["_steps"] = [
         Step(index=i, cost=6 - i, saving=0, top1_change=0, bounds=(0, bound))
         for i, bound in enumerate(bounds)
     ]

@@ -7,6 +7,7 @@ from streamcut.data.errors import InputError
 from streamcut.data.search import Search
 from streamcut.queries.pairs import OutcomeCounts
 from streamcut.queries.payers import payers
+from streamcut.queries.search import effort
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.views import words
 from streamcut.views.words import (
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 Topic = Literal["change", "saving", "payers", "cheapest"]
 _CHEAPEST = "Cheapest certified"
-_MOST_SCORES_SEARCHED_UNASKED = 50_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,10 +144,9 @@ def explored(result: "Result") -> "Result":
     if problem := study.why_not_searchable(reference, settings):
         raise InputError(problem)
     streams = len(reference.streams) + len(study.scouts_of(reference, settings))
-    if study.size * len(study.class_names) * streams > _MOST_SCORES_SEARCHED_UNASKED:
+    if not effort.is_quick(result.comparison, streams):
         raise InputError(
-            "these scores are too many to search in passing. Open the Search page, or run "
-            "streamcut search."
+            "a search of this study takes a while. Open the Search page, or run streamcut search."
         )
     return result.what_if(search=settings)
 

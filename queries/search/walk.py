@@ -4,7 +4,7 @@ So long as the order owes nothing to the judged samples, all the steps before it
 the error rate of one test. luck.py takes off what it does owe to them. No margin enters a bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -13,6 +13,7 @@ from streamcut.data.search import SearchPlan
 from streamcut.data.systems import System
 from streamcut.queries.evidence import Evidence
 from streamcut.queries.search.luck import FairBounds
+from streamcut.queries.search.on_demand import OnDemand
 from streamcut.queries.search.traces import step_outcomes
 
 _ROUNDING = 1e-9
@@ -40,10 +41,8 @@ class Walk:
     def _fair(self) -> FairBounds:
         return FairBounds(self.evidence, self.reference, self.plan)
 
-    @cached_property
-    def steps(self) -> list[Step]:
-        """Those that save something."""
-        evidence, plan, steps = self.evidence, self.plan, []
+    def _taken(self) -> Iterator[Step]:
+        evidence, plan = self.evidence, self.plan
         whole, accuracy = plan.costs.of(self.reference.streams), evidence.accuracy(self.reference)
         scores = evidence.scores([*self.reference.streams, *plan.scouts])
         outcomes = step_outcomes(plan, scores, evidence.study.spaces, ranked=self._fair.ranked)
@@ -58,16 +57,28 @@ class Walk:
             if key != last:  # neighbouring steps often decide alike
                 last, bounds = key, self._fair.of(decided, out_of_fold)
             right = decided.decisions == evidence.samples.labels
-            steps.append(
-                Step(
-                    index=index,
-                    cost=cost,
-                    saving=1 - cost / whole,
-                    top1_change=float(right.mean()) - accuracy,
-                    bounds=bounds,
-                )
+            yield Step(
+                index=index,
+                cost=cost,
+                saving=1 - cost / whole,
+                top1_change=float(right.mean()) - accuracy,
+                bounds=bounds,
             )
-        return steps
+
+    @cached_property
+    def _steps(self) -> Iterable[Step]:
+        """Most of a cascade's lie beyond the first failure. Subsets are few, and taken at once."""
+        if self.plan.cascade is None:
+            return list(self._taken())
+        return OnDemand(self._taken, self.evidence.lock)
+
+    def _in_turn(self, budget: float | None) -> Iterator[Step]:
+        return (s for s in self._steps if budget is None or s.cost <= budget * (1 + _ROUNDING))
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those that save something."""
+        return self.affordable(None)
 
     @cached_property
     def unchanged_bounds(self) -> tuple[float, ...]:
@@ -77,10 +88,10 @@ class Walk:
 
     def affordable(self, budget: float | None) -> list[Step]:
         """Costs need no labels, so the walk may start at the first step within the budget."""
-        return [s for s in self.steps if budget is None or s.cost <= budget * (1 + _ROUNDING)]
+        return list(self._in_turn(budget))
 
     def certified(self, margins: Sequence[float], budget: float | None = None) -> list[Step]:
-        return list(takewhile(lambda step: step.passes(margins), self.affordable(budget)))
+        return list(takewhile(lambda step: step.passes(margins), self._in_turn(budget)))
 
     def cheapest(self, margins: Sequence[float], budget: float | None = None) -> Step | None:
         """Of the certified steps, the cheapest whose bootstrap bounds pass too."""
@@ -95,5 +106,5 @@ class Walk:
 
     def bounds_up_to(self, last: Step, budget: float | None) -> tuple[float, ...]:
         """The lowest on the way to this step. It is certified at any margins below them."""
-        walked = (step.bounds for step in self.affordable(budget) if step.index <= last.index)
-        return tuple(map(min, zip(*walked, strict=True)))
+        walked = takewhile(lambda step: step.index <= last.index, self._in_turn(budget))
+        return tuple(map(min, zip(*(step.bounds for step in walked), strict=True)))
