@@ -13,6 +13,7 @@ SCORES = 1_000_000_000  # samples x classes in one stream
 FRAMES = 20_000
 JOINTS = 600
 REPLICATES = 100_000
+PLANNED_MEASURES = 200  # endpoints, each level of one counted
 PLANNED_SIZES = 30  # numbers of clusters, or of samples, in one plan
 NOTE_CHARACTERS = 10_000
 STUDY_BYTES = 4 * 2**20

@@ -1,5 +1,6 @@
 """How many clusters and samples a verdict takes, from the selected study or from assumptions."""
 
+from math import ceil
 from typing import Any
 
 import streamlit as st
@@ -9,6 +10,7 @@ from streamcut.library import planning
 from streamcut.library.result import Result
 from streamcut.pages.shared import controls, link, state, widgets
 from streamcut.pages.shared.widgets import escaped
+from streamcut.queries.search.margins import widest_margins_pp
 from streamcut.views.figures import plans as figures
 from streamcut.views.glossary import GLOSSARY
 from streamcut.views.margin_range import STEP_PP, reach_pp
@@ -18,13 +20,17 @@ from streamcut.views.words import about_plan
 TITLE, PILOT, ASSUMED = "How much data would it take?", "This study", "Assumptions"
 
 
-def ask_margins(pilot: Result) -> dict[str, Any]:
+def ask_margins(pilot: Result, *, is_searched: bool) -> dict[str, Any]:
     estimates, margins = pilot.comparison.estimates, {}
+    widest = widest_margins_pp(pilot.evidence.protocol) if is_searched else {}
     columns = st.columns(min(3, len(estimates)), gap="medium")
     for place, estimate in enumerate(estimates):
         name, own = estimate.endpoint.name, estimate.endpoint.margin_pp
         with columns[place % len(columns)]:
-            label, reach = f"Margin (pp): {escaped(estimate.endpoint.title)}", reach_pp(estimate)
+            label, reach = (
+                f"Margin (pp): {escaped(estimate.endpoint.title)}",
+                reach_pp(estimate, ceil(-widest.get(name, 0))),
+            )
             margins[name] = controls.slider(label, f"margin.{name}", -reach, 0.0, own, step=STEP_PP)
     return {"pilot": pilot, "margin": margins}
 
@@ -60,8 +66,10 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     look = {"placeholder": "Chosen for you", "width": 220}
     clusters = "" if independent else controls.text("Clusters, such as 8, 16", "clusters", **look)
     samples = controls.text("Samples" if independent else "Samples in each", "samples", **look)
-asked = ask_margins(pilot) if pilot else ask_assumptions(independent=independent)
-if pilot is None:
+if pilot and chosen:
+    asked = ask_margins(pilot, is_searched=chosen.searched is not None)
+else:
+    asked = ask_assumptions(independent=independent)
     widgets.mark_page("", simulated=False)  # nothing below comes from the study
 try:
     with st.spinner("Simulating studies"):
@@ -77,10 +85,12 @@ with left:
     st.subheader("Power", anchor=False)
     widgets.chart(figures.power(outlook), "Power by clusters and samples", key="power")
 with right:
-    st.subheader("The smallest margin that a design can prove", anchor=False)
+    st.subheader("Smallest provable margin", anchor=False)
     widgets.chart(figures.smallest_margins(outlook), "The smallest margins", key="margins")
 st.caption(escaped(" ".join(about_plan.caveats(outlook))))
 st.markdown(escaped(about_plan.basis(outlook)))
+is_moved = pilot is not None and outlook.margins != pilot.margins
+what_if = "The margins are not the study's." if is_moved else ""
 if outlook.pilot:
-    widgets.table(tables.pilot_figures(outlook.pilot, outlook))
-widgets.table(designs)
+    widgets.table(tables.pilot_figures(outlook.pilot, outlook), what_if=what_if)
+widgets.table(designs, what_if=what_if)

@@ -187,6 +187,18 @@ def test_the_report_plans_only_where_data_is_lacking():
         assert ("plan" in tables) == is_open
 
 
+def test_many_levels_are_planned_only_on_request():
+    result = judged(
+        3,
+        100,
+        lost=1,
+        gained=1,
+        endpoints=[f"top1,margin=9,name=e{n}" for n in range(39)],
+        margin=2,
+    )
+    assert "streamcut plan" in result.to_dict()["would_settle"]["text"]
+
+
 def test_one_cluster_cannot_show_a_spread():
     pilot = judged(1, 2000, margin=5)
     assert pilot.to_dict()["would_settle"]["clusters"] is None

@@ -19,8 +19,9 @@ def keep_room(result: Result) -> Callable[[], None]:
             return
         endpoints = zip(result.evidence.protocol.endpoints, result.margins, strict=True)
         moved = {f"margin.{e.name}": f"{100 * m:.10g}" for e, m in endpoints if m != e.margin}
-        line = escaped(about_plan.in_brief(question.outlook))
-        with place:
-            navigation.point_to("plan", line, moved)
+        line = escaped(about_plan.in_brief(question))
+        with place.container(horizontal=True, vertical_alignment="top"):
+            st.markdown(line, width="stretch")
+            navigation.point_to("plan", "Plan", moved)
 
     return show

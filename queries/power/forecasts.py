@@ -18,6 +18,7 @@ from streamcut.queries.power.simulation import Simulation
 
 ENOUGH = 0.8  # the power that counts as settling it
 _STUDIES, _FEWEST_STUDIES, _FULL_MEASURES = 1000, 250, 8
+_MORE_IF_INDEPENDENT = 4  # such studies are cheaper, and their few flips make power noisier
 
 
 class Design(NamedTuple):
@@ -38,13 +39,15 @@ class Forecaster:
         self._protocol, self._pilot_clusters = protocol, pilot_clusters
         populations = [p for p in (population, named) if p]
         measures = sum(len(p.endpoint) for p in populations)
-        self.studies = max(_FEWEST_STUDIES, min(_STUDIES, _STUDIES * _FULL_MEASURES // measures))
+        self._studies = max(_FEWEST_STUDIES, min(_STUDIES, _STUDIES * _FULL_MEASURES // measures))
         self.needs_clusters = bool(named or (population and population.in_every_cluster.any()))
         self._parts = [
-            (p.endpoint, Simulation(p, protocol.endpoint_alpha, self.studies), p is named)
-            for p in populations
+            (p.endpoint, Simulation(p, protocol.endpoint_alpha), p is named) for p in populations
         ]
         self.lowest_bounds = lru_cache(maxsize=256)(self._lowest_bounds)
+
+    def studies(self, design: Design) -> int:
+        return self._studies * (_MORE_IF_INDEPENDENT if design.samples == 1 else 1)
 
     def _lowest_bounds(self, design: Design) -> Floats:
         """(endpoints, studies). A study is met if all of its are above their margins."""
@@ -53,10 +56,12 @@ class Forecaster:
                 "an endpoint of this study is about single clusters, so its samples cannot be "
                 "independent. Plan for clusters of 2 samples or more."
             )
-        lowest = np.ones((len(self._protocol.endpoints), self.studies))
+        studies = self.studies(design)
+        lowest = np.ones((len(self._protocol.endpoints), studies))
         for endpoints, simulation, is_named in self._parts:
             drawn = Design(self._pilot_clusters * design.samples, 1) if is_named else design
-            for place, found in zip(endpoints, simulation.lowest_bounds(*drawn), strict=True):
+            by_measure = simulation.lowest_bounds(*drawn, studies)
+            for place, found in zip(endpoints, by_measure, strict=True):
                 np.minimum(lowest[place], found, out=lowest[place])
         return lowest
 
@@ -93,7 +98,16 @@ class Pilot:
         if (column := self.protocol.cluster) is None:
             return Design(clips, 1)
         count = len(self.comparison.evidence.samples.groups[column].levels)
-        return Design(count, round(clips / count))
+        return Design(count, max(2, round(clips / count)))
+
+    @property
+    def measure_count(self) -> int:
+        """At no cost. The clusters in turn are one measure."""
+        estimates = self.comparison.estimates
+        return sum(
+            1 if e.endpoint.each in (None, self.protocol.cluster) else len(e.levels)
+            for e in estimates
+        )
 
     @cached_property
     def measures(self) -> list[Measure]:

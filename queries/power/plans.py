@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from streamcut.data import limits
 from streamcut.data.errors import InputError
 from streamcut.data.protocol import Protocol
 from streamcut.queries.evidence import Comparison
@@ -150,6 +151,7 @@ def from_pilot(
     comparison: Comparison, margins: Sequence[float], wanted: Wanted, spread: float | None = None
 ) -> Outlook:
     pilot = Pilot.of(comparison, spread)
+    limits.enforce("endpoints and levels to plan for", pilot.measure_count, limits.PLANNED_MEASURES)
     has_clusters = pilot.design.samples > 1 or spread is not None
     wanted = _in_clusters_or_not(wanted, must_be_independent=not has_clusters)
     if not (wanted.independent or pilot.knows_spread):

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.power.forecasts import Pilot
 from streamcut.queries.power.plans import Outlook, Wanted, from_pilot, planned_pair
 from streamcut.queries.search.answer import SearchAnswer
 
+_MOST_MEASURES_UNASKED = 40  # more take over half a second
+
 
 @dataclass(frozen=True)
 class OpenQuestion:
-    outlook: Outlook | None  # the very one that `plan` gives. None with a single cluster.
+    outlook: Outlook | None  # the very one that `plan` gives
+    why_none: Literal["one cluster", "many levels"] = "one cluster"
 
 
 def open_question(
@@ -25,5 +29,7 @@ def open_question(
     if all(e.verdict(m) == "met" for e, m in judged) or any(e.delta <= m for e, m in judged):
         return None
     pilot = Pilot.of(pair)
+    if pilot.measure_count > _MOST_MEASURES_UNASKED:
+        return OpenQuestion(None, "many levels")
     can_plan = pilot.design.samples == 1 or pilot.knows_spread
     return OpenQuestion(from_pilot(pair, margins, Wanted()) if can_plan else None)

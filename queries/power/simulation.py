@@ -1,7 +1,7 @@
 """Simulated studies of one population, each judged by the verdict's own bounds."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,18 +83,28 @@ def _clip_by_clip(sums: _Sums, alpha: float) -> _Judged:
     )
 
 
+@lru_cache(maxsize=4)
+def _members(studies: int) -> Integers:
+    """(clusters, studies), in the pool. A larger study holds a smaller, so curves are smooth."""
+    rng, count = default_rng(_SEED + 1), _MOST_DRAWN * studies
+    rounds = [rng.permutation(_POOL) for _ in range(count // _POOL + 1)]
+    return np.concatenate(rounds)[:count].reshape(_MOST_DRAWN, -1)
+
+
 class Simulation:
     """Seeded, so a design always gets the same answer. No margin enters it."""
 
-    def __init__(self, population: Population, alpha: float, studies: int) -> None:
-        self._population, self._alpha, self._studies = population, alpha, studies
+    def __init__(self, population: Population, alpha: float) -> None:
+        self._population, self._alpha = population, alpha
         self._pool, self._ranked = lru_cache(2)(self._draw_pool), lru_cache(2)(self._rank_pool)
 
-    def lowest_bounds(self, clusters: int, samples: int) -> Floats:
+    def lowest_bounds(self, clusters: int, samples: int, studies: int) -> Floats:
         """(measures, studies). With one sample in each cluster, the samples are independent."""
         with np.errstate(divide="ignore", invalid="ignore"):
             found = (
-                self._independent(clusters) if samples == 1 else self._clustered(clusters, samples)
+                self._independent(clusters, studies)
+                if samples == 1
+                else self._clustered(clusters, samples, studies)
             )
         return np.where(np.isfinite(found), found, _NO_BOUND)
 
@@ -116,9 +126,9 @@ class Simulation:
         distance = np.maximum(resampled, judged.score * np.sqrt(now / then))
         return np.asarray(population.differences[:, None] + off * narrowing - distance)
 
-    def _independent(self, samples: int) -> Floats:
+    def _independent(self, samples: int, studies: int) -> Floats:
         population, rng = self._population, default_rng(_SEED)
-        kinds = rng.multinomial(samples, population.shares, self._studies).T.astype(np.float64)
+        kinds = rng.multinomial(samples, population.shares, studies).T.astype(np.float64)
         sums = _sums(population, kinds, 0 * population.spread, rng)
         return self._lowest(_clip_by_clip(sums, self._alpha), samples, 1)
 
@@ -135,15 +145,8 @@ class Simulation:
         own = self._lowest(_clip_by_clip(pool, self._alpha), 1, samples)
         return np.sort(np.where(pool.counted > 0, np.nan_to_num(own, nan=_NO_BOUND), 1.0), axis=1)
 
-    @cached_property
-    def _members(self) -> Integers:
-        """(clusters, studies). A larger study holds a smaller one, so that curves are smooth."""
-        rng, count = default_rng(_SEED + 1), _MOST_DRAWN * self._studies
-        rounds = [rng.permutation(_POOL) for _ in range(count // _POOL + 1)]
-        return np.concatenate(rounds)[:count].reshape(_MOST_DRAWN, -1)
-
-    def _clustered(self, clusters: int, samples: int) -> Floats:
-        pool, members = self._pool(samples), self._members[:clusters]
+    def _clustered(self, clusters: int, samples: int, studies: int) -> Floats:
+        pool, members = self._pool(samples), _members(studies)[:clusters]
         narrowing = np.sqrt(len(members) / clusters)
 
         def totals(terms: Floats, rate: Floats) -> Floats:
@@ -165,7 +168,7 @@ class Simulation:
         )
         lowest = self._lowest(_Judged(delta, distance, score), clusters, samples, narrowing)
         if (chosen := p.in_every_cluster).any():
-            lowest[chosen] = self._worst_cluster(clusters, samples)[chosen]
+            lowest[chosen] = self._worst_cluster(clusters, samples, studies)[chosen]
         return lowest
 
     def _by_cluster(self, counted: Floats, change: Floats, clusters: int) -> tuple[Floats, Floats]:
@@ -185,7 +188,7 @@ class Simulation:
         np.copyto(resampled, delta[:, None], where=np.isnan(resampled))
         return delta, np.maximum(distance, bounds.bootstrap_distance(delta, resampled, self._alpha))
 
-    def _worst_cluster(self, clusters: int, samples: int) -> Floats:
+    def _worst_cluster(self, clusters: int, samples: int, studies: int) -> Floats:
         """The lowest of so many clusters' own bounds, drawn from the law of a minimum."""
-        chances = (default_rng(_SEED).permutation(self._studies) + 0.5) / self._studies
+        chances = (default_rng(_SEED).permutation(studies) + 0.5) / studies
         return self._ranked(samples)[:, ((1 - chances ** (1 / clusters)) * _POOL).astype(int)]

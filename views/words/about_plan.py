@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 _FEW_CLUSTERS = 10
 _CHANCE = f"{ENOUGH:.0%} chance"
-_NEEDS_TWO_CLUSTERS = (
-    "More samples from one cluster cannot settle it. It takes further clusters, and one cannot "
-    "tell how many."
-)
+_WITHOUT_A_PLAN = {
+    "one cluster": "More samples from one cluster cannot settle it: that takes further clusters.",
+    "many levels": "More data could settle it. The command “streamcut plan” tells how much.",
+}
 
 
 def unit(outlook: Outlook) -> str:
@@ -52,7 +52,7 @@ def needed(outlook: Outlook) -> str:
         given = "the estimates hold" if outlook.pilot else "the assumptions hold"
         return (
             f"If {given}, a new study with about {found.clusters:,} {design} would settle it: it "
-            f"has an {_CHANCE} of being met.{_more_samples(outlook)}"
+            f"has at least an {_CHANCE} of being met.{_more_samples(outlook)}"
         )
     if beyond := _beyond_their_margins(outlook):
         return (
@@ -77,17 +77,17 @@ def _beyond_their_margins(outlook: Outlook) -> list[str]:
     return [named(endpoints[place]) for place, d in differences if d <= outlook.margins[place]]
 
 
-def in_brief(outlook: Outlook | None) -> str:
+def in_brief(question: OpenQuestion) -> str:
     """What would settle a pilot's own verdict, in one line."""
-    if outlook is None:
-        return "More samples from one cluster cannot settle it."
+    if (outlook := question.outlook) is None:
+        return _WITHOUT_A_PLAN[question.why_none]
     found, noun = outlook.needs, unit(outlook)
     design = "independent samples" if found.start.samples == 1 else f"{noun}s of this size"
     same = counted(found.start.clusters, noun)
-    larger = found.samples and f"{same} of about {found.samples:,} samples"
+    larger = found.samples and f"{same} of about {found.samples:,} samples each"
     if found.clusters is None:
         return f"It would take {larger}." if larger else "More data is unlikely to settle it."
-    text = f"About {found.clusters:,} {design} would probably settle it"
+    text = f"If the estimates hold, about {found.clusters:,} {design} would settle it"
     if larger:
         return f"{text}, or {larger}."
     return (
@@ -105,7 +105,7 @@ def question_of(result: "Result") -> OpenQuestion | None:
 def would_settle(result: "Result") -> str:
     if (question := question_of(result)) is None:
         return ""
-    return needed(question.outlook) if question.outlook else _NEEDS_TWO_CLUSTERS
+    return needed(question.outlook) if question.outlook else _WITHOUT_A_PLAN[question.why_none]
 
 
 def _assumed(assumed: Assumptions, outlook: Outlook) -> str:
@@ -133,8 +133,9 @@ def basis(outlook: Outlook) -> str:
 
 
 def caveats(outlook: Outlook) -> list[str]:
+    studies = outlook.forecaster.studies(outlook.start)
     text = [
-        f"Power is the share of {outlook.forecaster.studies:,} simulated studies that are met. "
+        f"Power is the share of {studies:,} simulated studies that are met. "
         f"The smallest margin is the one, for all endpoints, that {ENOUGH:.0%} of them meet."
     ]
     if (pilot := outlook.pilot) is None:
@@ -149,7 +150,7 @@ def caveats(outlook: Outlook) -> list[str]:
     if has_spread and clusters < _FEW_CLUSTERS:
         text.append(
             f"{counted(clusters, unit(outlook))} say little about how much {unit(outlook)}s "
-            "differ, so plan by that column."
+            "differ, so go by that lower power."
         )
     if outlook.wanted.independent and samples > 1:
         text.append(f"Samples are independent only if each has a {unit(outlook)} of its own.")
