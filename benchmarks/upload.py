@@ -25,7 +25,7 @@ def upload_times(study: Path) -> dict[str, float]:
         page.get_by_role("combobox", name="Streams to drop").click()
         page.get_by_role("option", name="bone", exact=True).click()
         page.keyboard.press("Escape")
-        steps = {"Read the files": "What was read", "Store and compare": "Dropping bone"}
+        steps = {"Read the files": "Store and compare", "Store and compare": "Dropping bone"}
         for button, outcome in steps.items():
             settle(page)
             started = time.perf_counter()

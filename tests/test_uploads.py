@@ -8,9 +8,10 @@ import pytest
 
 import streamcut
 from streamcut.data.errors import InputError
+from streamcut.data.store.bundle import write_bundle
 from streamcut.data.store.removal import remove_unused
 from streamcut.data.store.workspace import Workspace
-from streamcut.library import uploads
+from streamcut.library import bundles, uploads
 from streamcut.library.upload_job import take_upload
 from streamcut.library.uploads import AddedFile, Request, Stored, Upload, new_id
 from streamcut.pipeline.execution import jobs
@@ -118,6 +119,19 @@ def test_seeds_and_validation_files_are_shown_by_their_names(upload):
     upload.start_storing(sent)
     assert upload.load(Stored).opens == "search"
     assert streamcut.load("sent", upload.workspace.root).study.search_plan.validation_samples == 200
+
+
+def test_a_bundles_preview_withholds_its_answer_and_its_claims(upload):
+    upload.start_reading(sent := request(search=True, claims={"a": "81.5"}), GOOD)
+    assert "Claims: a = 81.5" in (typed := upload.load(Preview).choices)
+    upload.start_storing(sent)
+    gathered = bundles.gather(streamcut.load("sent", upload.workspace.root))
+    seal, file = write_bundle(gathered, buffer := io.BytesIO()), added("sent.zip", "bundle")
+    opening = Upload(upload.workspace, new_id())
+    sent = Request.parse({"files": [file], "bundle": {}})
+    opening.start_reading(sent, {file.id: buffer.getvalue()})
+    assert (opening.load(Preview).seal, opening.load(Preview).choices) == (seal, typed[:-1])
+    assert typed[1] == "Candidate: the cheapest cascade that a search certifies"
 
 
 def test_a_bundle_with_another_seal_is_refused(upload):

@@ -66,10 +66,17 @@ def of_bundle(
         study=study.name,
         summary=f"The bundle {intact}. {_summary(study, samples)} It brings {brings}.",
         samples=_first_samples(study, samples),
-        choices=_choices(study),
+        choices=_choices(_before_any_result(study)),
         notices=notices,
         seal=seal,
     )
+
+
+def _before_any_result(study: Study) -> Study:
+    """A search's answer is a result, and so are the figures that a bundle's author claims."""
+    answer = study.protocol.candidate if study.protocol and study.protocol.search else None
+    systems = {name: system for name, system in study.systems.items() if name != answer}
+    return study.model_copy(update={"systems": systems, "claims": {}})
 
 
 def _choices(study: Study) -> list[str]:
