@@ -98,7 +98,7 @@ def nudged(page: Any, selector: str, keys: tuple[str, ...] = ("ArrowRight",) * 7
 
 
 def search_times(workspace: Path) -> dict[str, float]:
-    """Milliseconds on the Search page of a fresh server. No margin is shown twice."""
+    """Milliseconds on the Search page, after a fresh server's Verdict. No margin is shown twice."""
     with serving(workspace) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(120_000)
@@ -143,6 +143,8 @@ def page_times(workspace: Path) -> dict[str, Any]:
         page.goto(f"{server.url}/?study=scores")
         page.get_by_text("Dropping").wait_for()
         times = {"first verdict": 1000 * (time.perf_counter() - started)}
+        page.get_by_text("Cheapest certified").wait_for()
+        times["whole first screen"] = 1000 * (time.perf_counter() - started)
         settle(page)
         times["margin"] = median(nudged(page, ".scatterlayer"))
         for visit in ("first visit", "again"):
