@@ -1,4 +1,8 @@
-"""The fast engines on a CPU: one clip or person at a time, so activations stay in the cache."""
+"""The fast engines on a CPU: one clip or person at a time, so activations stay in the cache.
+
+Matrix products dominate, and OpenVINO's own kernels are left to do them: ONNX Runtime, huge pages,
+planar layouts, biases inside the products, and blocked or Strassen products are no faster.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,7 @@
-"""The fast engine on a GPU. One clip is bound by kernel launches, so it replays a CUDA graph."""
+"""The fast engine on a GPU. One clip is bound by kernel launches, so it replays a CUDA graph.
+
+It does without the JIT fuser, cuDNN's autotuning and `torch.compile`: none speeds up scoring.
+"""
 
 import torch
 from torch import Tensor, nn
