@@ -138,6 +138,19 @@ def _may_fail(comparison: Comparison, group: str, margins: Mapping[str, float]) 
     return any((bound := lowest[name]) is None or bound <= margins[name] for name in margins)
 
 
+def _clustered_by(comparison: Comparison, group: str) -> list[Estimate] | None:
+    """None if hardly any of its resamples supports all endpoints, which is slow to find out."""
+    evidence, systems = comparison.evidence, (comparison.reference, comparison.candidate)
+
+    def build() -> list[Estimate] | None:
+        try:
+            return evidence.estimates(*systems, group)
+        except InputError:
+            return None
+
+    return evidence.remember(("clustered by", group, *map(repr, systems)), build)
+
+
 def stricter_clusters(comparison: Comparison, margins: Mapping[str, float]) -> Iterator[str]:
     """The only notices that depend on the margins. They cover the endpoints that are named."""
     evidence = comparison.evidence
@@ -147,9 +160,7 @@ def stricter_clusters(comparison: Comparison, margins: Mapping[str, float]) -> I
     for group in evidence.remember("possible", lambda: possible_clusters(evidence.samples)):
         if group == evidence.protocol.cluster or not _may_fail(comparison, group, margins):
             continue
-        try:
-            estimates = evidence.estimates(comparison.reference, comparison.candidate, group)
-        except InputError:  # hardly any of its resamples supports all endpoints
+        if (estimates := _clustered_by(comparison, group)) is None:
             yield f"With {group} as the cluster, too few clusters would hold each endpoint."
             continue
         others = _verdicts(estimates, margins)

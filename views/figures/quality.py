@@ -73,7 +73,7 @@ def bounds(
     protocol_margins = [e.endpoint.margin for e in estimates]
     if (has_moved := not np.allclose(protocol_margins, margins)) or will_move:
         own = marks("The study's margin", protocol_margins, "line-ns", GREY, 20)
-        traces.append(own.update(visible=has_moved))
+        traces.append(own.update(visible=has_moved, zorder=-1))
     # Above their rows: beside them, they would leave a phone no room for the plot.
     labels = [
         {

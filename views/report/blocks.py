@@ -106,7 +106,7 @@ def tables_in(blocks: Iterable[Block]) -> Iterator[Table]:
             yield from tables_in(block.blocks)
 
 
-def column(values: Sequence[object]) -> dict[str, Any]:
+def column(values: list[Any]) -> dict[str, Any]:
     """As the script reads one: each distinct value once, and a code for each place."""
     codes, distinct = pd.factorize(pd.Series(values))
     return {"values": distinct.tolist(), "codes": codes.tolist()}

@@ -42,7 +42,6 @@ class Slider:
     estimate: Estimate
     margins_pp: list[float]  # at each position
     texts: dict[str, list[Any]]  # the same, by the name that the page asks for
-    figures: str
 
     @property
     def title(self) -> str:
@@ -105,10 +104,17 @@ def _margins_pp(estimate: Estimate, most: int) -> list[float]:
     return sorted({*grid[:: math.ceil(len(grid) / most)], *edges, estimate.endpoint.margin_pp})
 
 
+def _figures(estimate: Estimate, margin: float, every: Sequence[Estimate]) -> str:
+    lowest, digits = estimate.lower_bound, precision.of_estimates([estimate], [margin], every)
+    bound = "no bound" if lowest is None else f"bound {words.pp(lowest, digits)}"
+    return f"Difference {words.pp(estimate.delta, digits)}, {bound}"
+
+
 def _slider(result: "Result", estimate: Estimate) -> Slider:
     comparison, alpha = result.comparison, result.evidence.protocol.endpoint_alpha
     margins_pp = _margins_pp(estimate, MOST_POSITIONS // len(comparison.estimates))
     margins, name = [pp / 100 for pp in margins_pp], estimate.endpoint.name
+    every = comparison.estimates
     verdicts = [estimate.verdict(margin) for margin in margins]
     places = precision.of_margins(margins)
     rows = quality.at_margins(comparison, [estimate] * len(margins), margins).as_text()
@@ -117,15 +123,13 @@ def _slider(result: "Result", estimate: Estimate) -> Slider:
         "position": margins_pp,
         "margin": [words.pp(margin, places).removeprefix("+") for margin in margins],
         "verdict": [words.VERDICTS[verdict] for verdict in verdicts],
+        "figures": [_figures(estimate, margin, every) for margin in margins],
         "label": [row_label(estimate, margin) for margin in margins],
         "reason": [reason(estimate, margin, alpha) for margin in margins],
         "notices": [" ".join(stricter_clusters(comparison, {name: m})) for m in margins],
         **{f"cell {heading}": rows[heading].tolist() for heading in rows},
     }
-    lowest, digits = estimate.lower_bound, precision.decimals(comparison)
-    bound = "no bound" if lowest is None else f"bound {words.pp(lowest, digits)}"
-    figures = f"Difference {words.pp(estimate.delta, digits)}, {bound}"
-    return Slider(estimate=estimate, margins_pp=margins_pp, texts=texts, figures=figures)
+    return Slider(estimate=estimate, margins_pp=margins_pp, texts=texts)
 
 
 def _headline(result: "Result", sliders: Sequence[Slider], rank: int) -> Headline | None:
@@ -153,8 +157,8 @@ def _certified(answer: SearchAnswer, sliders: Sequence[Slider]) -> list[tuple[Fi
         "these margins."
     )
     found.append((nothing, [len(slider.margins_pp) for slider in sliders]))
-    note = {} if options.are_all else {"note": _FEW_OPTIONS}
-    return [(replace(finding, mark="What-if", **note), last) for finding, last in found]
+    note = nothing.note if options.are_all else _FEW_OPTIONS
+    return [(replace(finding, mark="What-if", note=note), last) for finding, last in found]
 
 
 def work_out(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
@@ -162,7 +166,7 @@ def work_out(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
     comparison = result.comparison
     sliders = [_slider(result, estimate) for estimate in comparison.estimates]
     if result.search and not result.search.found:  # the reference would pass against itself
-        sliders = [replace(s, texts=_unjudged(s), figures="") for s in sliders]
+        sliders = [replace(s, texts=_unjudged(s)) for s in sliders]
     headlines = (_headline(result, sliders, rank) for rank in range(len(BEST_TO_WORST)))
     own = {e.endpoint.name: e.endpoint.margin for e in comparison.estimates}
     certified = _certified(answer, sliders) if answer else []
@@ -179,4 +183,5 @@ def work_out(result: "Result", answer: SearchAnswer | None) -> WhatIfs:
 
 def _unjudged(slider: Slider) -> dict[str, list[Any]]:
     count = len(slider.margins_pp)
-    return {"rank": [0] * count, "margin": slider.texts["margin"], "verdict": [""] * count}
+    blank = dict.fromkeys(["verdict", "figures"], [""] * count)
+    return {"rank": [0] * count, "margin": slider.texts["margin"], **blank}

@@ -1,6 +1,7 @@
 // Draws each figure when it comes into view, and saves it as SVG.
 
 const forExport = stored("export");
+const PRINTED_WIDTH = 660;
 const CLEAR = "rgba(0,0,0,0)";
 
 async function loadPlotly() {
@@ -20,11 +21,16 @@ function figureOf(chart) {
   return { data, layout: { ...layout, template: forExport.template, height: undefined } };
 }
 
-function draw(chart) {
+function draw(chart, width) {
   const { data, layout } = figureOf(chart);
-  const onPage = { ...layout, paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false };
+  const onPage = { ...layout, width, paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false };
   const config = { displayModeBar: false, responsive: true, showAxisDragHandles: false };
-  Plotly.react(chart.querySelector(".plot"), data, onPage, config);
+  const plot = chart.querySelector(".plot");
+  const { where, key } = chart.dataset;
+  Plotly.newPlot(plot, data, onPage, config);
+  plot.on("plotly_click", ({ points: [{ customdata }] }) => {
+    if (where) openSamples({ ...JSON.parse(where), [key]: [customdata[0]] });
+  });
 }
 
 // The file carries the page's marks, since it travels without the page.
@@ -48,22 +54,8 @@ const charts = all(".chart");
 const due = new Set(charts); // not drawn yet, or drawn for other margins
 const near = new Set();
 
-function listen(chart) {
-  const { where, key } = chart.dataset;
-  const plot = chart.querySelector(".plot");
-  plot.removeAllListeners("plotly_click");
-  plot.on("plotly_click", ({ points: [{ customdata }] }) => {
-    if (where) openSamples({ ...JSON.parse(where), [key]: [customdata[0]] });
-  });
-}
-
-function drawDue(wanted) {
-  for (const chart of wanted) {
-    if (due.delete(chart)) {
-      draw(chart);
-      listen(chart);
-    }
-  }
+function drawDue() {
+  for (const chart of near) if (due.delete(chart)) draw(chart);
 }
 
 await new Promise((resume) => setTimeout(resume));
@@ -72,7 +64,7 @@ await loadPlotly();
 const watcher = new IntersectionObserver(
   (changes) => {
     for (const { target, isIntersecting } of changes) near[isIntersecting ? "add" : "delete"](target);
-    drawDue(near);
+    drawDue();
   },
   { rootMargin: "100px" },
 );
@@ -84,16 +76,10 @@ for (const chart of charts) {
 }
 document.addEventListener("margins", () => {
   for (const chart of charts) if ("followsMargins" in chart.dataset) due.add(chart);
-  requestAnimationFrame(() => drawDue(near));
+  requestAnimationFrame(drawDue);
 });
 
-// Paper is narrower than the screen, and a drawing scales only with a viewBox.
-addEventListener("beforeprint", () => {
-  drawDue(charts);
-  for (const svg of all(".plot .main-svg")) {
-    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
-  }
-});
-addEventListener("afterprint", () => {
-  for (const svg of all(".plot .main-svg")) svg.removeAttribute("viewBox");
-});
+// Printing does not wait for a figure to notice its new width.
+for (const [event, width] of [["beforeprint", PRINTED_WIDTH], ["afterprint", undefined]]) {
+  addEventListener(event, () => charts.forEach((chart) => draw(chart, width)));
+}
