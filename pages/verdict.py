@@ -21,7 +21,7 @@ from streamcut.views.overview import Overview, overview
 from streamcut.views.tables import quality
 from streamcut.views.words import about_verdict
 
-_FEW_ENDPOINTS = 2
+_FEW_ENDPOINTS = 3  # their sliders leave room below for the notices
 
 chosen = state.open_page("Is the candidate good enough?")
 study, frozen_protocol = chosen.study_version.study, chosen.study_version.frozen_protocol

@@ -66,7 +66,9 @@ def keep_room_for_cheapest(result: Result) -> Callable[[], None]:
 
     def fill() -> None:
         with place:
-            if finding := overview.cheapest(result):
+            with st.spinner("Searching for the cheapest certified system"):
+                finding = overview.cheapest(result)
+            if finding:
                 _draw(finding, result)
 
     return fill

@@ -8,6 +8,8 @@ _EVERY_PAGE = """
 .stElementContainer:has(> .stHtml > script:only-child) { display: none }
 .st-key-menu { gap: 0.5rem; margin-bottom: 1rem }
 [data-testid=stCaptionContainer] { opacity: 0.78 }
+[data-testid=stTable] th { color: inherit }
+.stMain h2 { padding-top: 0 }
 """
 _ANSWER = """
 .st-key-answer [data-testid=stAlert] p { font-size: 1.15rem; line-height: 1.45 }
@@ -19,6 +21,7 @@ _ANSWER = """
 """
 _FINDINGS = """
 .st-key-verdict { margin-bottom: 0.7rem }
+.st-key-verdict [data-testid=stCaptionContainer] p { line-height: 1.4 }
 .st-key-verdict [data-testid=stAlertTitle] p { font-size: 1.5rem; line-height: 1.1 }
 .st-key-verdict [data-testid=stAlertContainer] { padding-block: 0.85rem }
 .st-key-notices [data-testid=stAlertContainer] { padding-block: 0.6rem }
@@ -30,14 +33,15 @@ _FINDINGS = """
 [class*=st-key-finding-] p { font-size: 0.9rem; line-height: 1.4 }
 [class*=st-key-finding-] [data-testid=stPageLink-NavLink] { padding: 0 0.35rem; gap: 0.2rem }
 [class*=st-key-figure-] { flex-wrap: nowrap }
+.st-key-figure-settle .stPageLink { margin-top: 0.2rem }
 [class*=st-key-figure-] > :first-child { flex: 1 1 0; min-width: 0 }
 [class*=st-key-figure-] strong { font-size: 1.25rem; font-weight: 600; margin-right: 0.2rem }
 [class*=st-key-figure-] em { display: block; font-style: normal; opacity: 0.78 }
 @media (min-width: 1200px) {
     [class*=st-key-finding-] { padding-left: 8rem; position: relative }
     [class*=st-key-figure-] em { position: absolute; left: -8rem; top: 0.4rem }
+    .st-key-figure-settle em { top: 0 }
 }
-.st-key-finding-cheapest { min-height: 4.2rem }
 """
 # No line here wraps for what a margin makes it say, so no slider moves while it is used.
 _MARGINS = """
@@ -52,6 +56,7 @@ _MARGINS = """
     display: flex; justify-content: space-between; align-items: start;
     font-size: 0.875rem; line-height: 1.3rem; white-space: nowrap
 }
+@media (641px <= width < 1200px) { .st-key-sliders .stMarkdown p { font-size: 0.8rem } }
 .st-key-sliders strong { flex: 0 0 calc(100% - 5.3rem); white-space: normal; min-width: 0 }
 .st-key-sliders .stMarkdownBadge { height: 1.3rem }
 .st-key-sliders .stSlider { padding-inline: 0.1rem; margin-block: -0.5rem -0.4rem }

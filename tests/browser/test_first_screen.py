@@ -74,7 +74,7 @@ def test_it_can_be_read_in_any_theme_and_window(visit, server):
     page = visit(f"{server.url}/?study=scores&margin.top1=-1.3")
     texts = page.locator(
         "[data-testid=stCaptionContainer], [data-testid=stAlert], .stMarkdownBadge, "
-        ".stMarkdownColoredText, [class*=st-key-finding-]"
+        ".stMarkdownColoredText, [class*=st-key-finding-], th"
     )
     grounds = set()
     for scheme in ("light", "dark"):
