@@ -63,7 +63,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         pilot = None
     has_clusters = pilot is None or pilot.evidence.protocol.cluster is not None
     independent = not has_clusters or controls.toggle("Independent samples", "independent")
-    look = {"placeholder": "Chosen for you", "width": 220}
+    look: dict[str, Any] = {"placeholder": "Chosen for you", "width": 220}
     clusters = "" if independent else controls.text("Clusters, such as 8, 16", "clusters", **look)
     samples = controls.text("Samples" if independent else "Samples in each", "samples", **look)
 if pilot and chosen:

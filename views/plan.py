@@ -54,7 +54,7 @@ def would_settle(result: "Result") -> dict[str, Any] | None:
         return None
     found = question.outlook and question.outlook.needs
     return {
-        "clusters": found and found.clusters,
+        "clusters": found and found.clusters and max(found.clusters, found.start.clusters),
         "samples": found and found.start.samples,
         "samples_with_same_clusters": found and found.samples,
         "power": ENOUGH,

@@ -25,6 +25,10 @@ class Needs:
     samples: int | None = None  # in each of as many clusters as `start` has
     tried_samples: bool = False
 
+    @property
+    def start_suffices(self) -> bool:
+        return self.clusters is not None and self.clusters <= self.start.clusters
+
 
 def _round_numbers(above: int, up_to: int) -> list[int]:
     return [number for number in _ROUND if above < number <= up_to]

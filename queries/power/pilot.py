@@ -102,7 +102,7 @@ def measures(
     return [m if m.spread or m.of_named_cluster else replace(m, spread=widest) for m in found]
 
 
-def _correlation(rows: Floats) -> Floats:
+def _correlation(rows: NDArray[np.floating]) -> Floats:
     products = (rows @ rows.T).astype(np.float64)
     lengths = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
     correlation = products / np.outer(lengths, lengths)
@@ -130,7 +130,7 @@ def population_of(chosen: Sequence[Measure], cluster_of_clip: Integers) -> Popul
     table = np.bincount(cluster_of_clip * parts + part, None, clusters * parts).reshape(-1, parts)
     sizes = table.sum(axis=1)
 
-    def means(values: Sequence[Floats | None]) -> Floats:
+    def means(values: Sequence[NDArray[np.floating] | None]) -> Floats:
         pairs = zip(chosen, values, strict=True)
         return np.stack([np.bincount(kind[m.clips], v, len(of_kind)) for m, v in pairs]) / of_kind
 

@@ -93,7 +93,9 @@ class Outlook:
             design=design,
             power=power,
             # A wider spread can help a study that is unlikely to pass, which is no comfort.
-            power_if_lucky=pilot and min(pilot.if_lucky.power(design, self.margins), power),
+            power_if_lucky=min(pilot.if_lucky.power(design, self.margins), power)
+            if pilot
+            else None,
             smallest_margin=smallest_margin(lowest.min(axis=0)),
             endpoint_powers=(self.margins < lowest.T).mean(axis=0).tolist(),
             endpoint_margins=[smallest_margin(row) for row in lowest],

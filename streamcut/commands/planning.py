@@ -12,7 +12,7 @@ app = Typer()
 @app.command()
 def plan(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="A study to take as the pilot.")
+        str | None, Argument(metavar="NAME", help="A study to take as the pilot.")
     ] = None,
     lost: Annotated[
         float | None,

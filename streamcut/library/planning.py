@@ -14,6 +14,7 @@ from streamcut.data.protocol import Protocol
 from streamcut.library.result import FilePath, Result, changed_margins
 from streamcut.library.stored import load
 from streamcut.queries.power import plans
+from streamcut.queries.power.forecasts import Design
 from streamcut.queries.power.plans import Assumptions, Outlook, Wanted
 from streamcut.views import plan as views
 from streamcut.views.words import about_plan
@@ -42,7 +43,7 @@ class Plan:
         return pd.DataFrame(self.to_list()).drop(columns="endpoints")
 
     @property
-    def needed(self) -> plans.Design | None:
+    def needed(self) -> Design | None:
         found = self.outlook.needs
         return found.start._replace(clusters=found.clusters) if found.clusters else None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import cycle, groupby
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -33,7 +34,7 @@ def _lines(
     ]
 
 
-def _by_clusters(outlook: Outlook, traces: list[go.Scatter], y: str, **layout: object) -> go.Figure:
+def _by_clusters(outlook: Outlook, traces: list[go.Scatter], y: str, **layout: Any) -> go.Figure:
     counts = sorted({design.clusters for design in outlook.designs})
     ticks = counts[:1]
     for count in counts:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _FEW_CLUSTERS = 10
 _CHANCE = f"{ENOUGH:.0%} chance"
+_UNLUCKY = f"If the estimates hold, a new study of the same size has an {_CHANCE} of being met."
 _WITHOUT_A_PLAN = {
     "one cluster": "More samples from one cluster cannot settle it: that takes further clusters.",
     "many levels": "More data could settle it. The command “streamcut plan” tells how much.",
@@ -82,6 +83,8 @@ def in_brief(question: OpenQuestion) -> str:
     if (outlook := question.outlook) is None:
         return _WITHOUT_A_PLAN[question.why_none]
     found, noun = outlook.needs, unit(outlook)
+    if found.start_suffices:
+        return _UNLUCKY
     design = "independent samples" if found.start.samples == 1 else f"{noun}s of this size"
     same = counted(found.start.clusters, noun)
     larger = found.samples and f"{same} of about {found.samples:,} samples each"
@@ -105,7 +108,9 @@ def question_of(result: "Result") -> OpenQuestion | None:
 def would_settle(result: "Result") -> str:
     if (question := question_of(result)) is None:
         return ""
-    return needed(question.outlook) if question.outlook else _WITHOUT_A_PLAN[question.why_none]
+    if (outlook := question.outlook) is None or outlook.needs.start_suffices:
+        return in_brief(question)
+    return needed(outlook)
 
 
 def _assumed(assumed: Assumptions, outlook: Outlook) -> str:
