@@ -16,6 +16,7 @@ from streamcut.queries.search import effort
 from streamcut.queries.search.luck import FairBounds
 from streamcut.queries.search.walk import Walk
 from streamcut.views import overview
+from streamcut.views.figures import PINK
 from streamcut.views.figures.quality import bounds
 from streamcut.views.tables import quality
 from tests.support.files import write_scores
@@ -156,6 +157,8 @@ def test_a_searched_answer_shows_its_search_bound(result):
     estimates = searched.comparison.estimates
     drawn = {trace.name: trace.x for trace in bounds(estimates, searched.margins).data}
     assert list(drawn["Search bound"]) == [100 * e.search_bound for e in estimates]
+    assert searched._repr_html_().count(PINK) == 1 + len(estimates)
+    assert PINK not in result._repr_html_()
     assert "Search bound" not in [t.name for t in bounds(result.comparison.estimates, [0, 0]).data]
 
 

@@ -32,6 +32,7 @@ def _bounds_figure(result: "Result") -> dict[str, Any]:
             "delta": e.delta,
             "bootstrap": e.bootstrap_bound,
             "cautious": e.cautious_bound,
+            "search": e.search_bound,
             "margin": m,
         }
         for e, m in judged

@@ -37,7 +37,7 @@ def show(result: Result, *, holds_a_search: bool) -> None:
     if comparison.is_replacement:
         widgets.table(intervals(comparison, margins), what_if=departure)
         st.caption(about_direction.coverage(result.evidence.protocol))
-    digits, names = precision.decimals(comparison, margins), result.study.class_names
+    digits, names = precision.decimals(comparison, margins), result.study.class_labels
     reasons = (
         f"- **{escaped(about_verdict.endpoint(e.endpoint, names))}.** "
         + escaped(f"{about_verdict.reason(e, margin, alpha)} {about_verdict.tipping(e, digits)}")
