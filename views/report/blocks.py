@@ -79,6 +79,14 @@ class Tallies:
 
 
 @dataclass(frozen=True)
+class Hint:
+    """What a click does, which is no use on paper or without the script."""
+
+    kind: ClassVar = "hint"
+    text: str
+
+
+@dataclass(frozen=True)
 class Passage:
     """Text to copy."""
 
@@ -87,7 +95,7 @@ class Passage:
 
 
 Block: TypeAlias = (
-    str | Table | go.Figure | Listing | Chart | AtOwnMargins | Reason | Tallies | Passage
+    str | Table | go.Figure | Listing | Chart | AtOwnMargins | Reason | Tallies | Hint | Passage
 )
 
 

@@ -12,7 +12,7 @@ from streamcut.queries.pairs import transitions
 from streamcut.views import words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.figures import plain
-from streamcut.views.report.blocks import MOST_ROWS, Block, Chart, Listing, Tallies
+from streamcut.views.report.blocks import MOST_ROWS, Block, Chart, Hint, Listing, Tallies
 from streamcut.views.report.changed import ChangedSamples, InClassGroup, group_key
 from streamcut.views.tables import Table
 from streamcut.views.tables import decisions as tables
@@ -59,9 +59,10 @@ def decisions(result: "Result", changed: ChangedSamples) -> list[Block]:
     rates = {"negative_flip_rate": lost, "positive_flip_rate": gained, "churn": chosen["changed"]}
     moves = transitions(result.comparison.pair).head(_TRANSITIONS)
     return [
+        "" if result.verdict else f"{about_verdict.change(result.comparison)}:",
         about_verdict.decisions(counts),
         Tallies([(words.OUTCOMES[o], getattr(counts, o), chosen[o]) for o in chosen]),
-        changed.explanation,
+        Hint(changed.explanation),
         Listing(tables.paired(counts), cells, is_sortable=False),
         Listing(tables.rates(counts), {"Count": [*map(rates.get, counts.rates)]}),
         _opening(
@@ -84,7 +85,8 @@ def classes(result: "Result") -> list[Block]:
     kinds = slices.class_summary(shifts)
     figure, listed = figures.shifts(shifts, "Class", "Change in recall (pp)"), _worst_first(shifts)
     return [
-        f"{words.DESCRIPTIVE} A bar or a name opens that class's lost and gained samples.",
+        words.DESCRIPTIVE,
+        Hint("A bar or a name opens that class's lost and gained samples."),
         Chart(figure, "Change in recall, by class", _FLIPPED, "true"),
         _levels(tables.classes(listed), [Filter(true=index) for index in listed.index]),
         _levels(tables.class_groups(kinds), [InClassGroup(class_group=g) for g in kinds["group"]]),
