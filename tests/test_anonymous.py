@@ -112,6 +112,7 @@ def test_no_marker_is_left_and_every_figure_is(cli, planted, workspace, tmp_path
     assert figures(opened) == figures(own) and "as_written" not in opened
     report = files[0].read_text()
     assert opened["protocol_digest"][:12] in report and "host 1" in report
+    assert "Of 1 claimed figure, 1 differs." in report
     assert len(pd.read_csv(tmp_path / "out/tables/protocol-history.csv")) == 2
     assert {info.date_time[0] for info in zipfile.ZipFile(files[1]).infolist()} == {1980}
 

@@ -11,7 +11,6 @@ from sklearn.metrics import f1_score, top_k_accuracy_score
 import streamcut
 from streamcut.data.claims import PrintedFigure
 from streamcut.queries.rounding import Reading
-from streamcut.views.report import build_report
 from tests.conftest import query
 
 LABELS = np.arange(2000) % 4
@@ -145,13 +144,17 @@ def test_the_other_endpoints(scores, workspace):
     ]
     settings = {
         "systems": {"two": {"joint": 1, "bone": 1}, "one": {"joint": 1}},
-        "protocol": {"reference": "two", "candidate": "one", "endpoints": endpoints},
+        "protocol": {
+            "reference": "two",
+            "candidate": "one",
+            "endpoints": endpoints,
+            "replicates": 100,
+        },
         "claims": {name: f"{value or 0:.3%}" for name, value in expected.items()},
     }
     result = streamcut.run(scores, workspace, settings=settings, verbose=False)
     outcomes = result.claims["outcome"].tolist()
     assert outcomes == ["agrees", "agrees", "not_checkable", "agrees"]
-    assert "3 agree to the printed digits" in build_report(result).html()
 
 
 def test_claims_change_no_verdict_and_add_no_look(cli, scores, workspace, tmp_path):
