@@ -4,6 +4,7 @@ A plan judges many simulated studies at once, so the formulas take arrays too.
 """
 
 import math
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -117,9 +118,10 @@ def score_counts(
         n = len(sizes) ** 2 / (1 / sizes).sum()
         down, up = n * (lost / sizes).mean(), n * (gained / sizes).mean()
     # A clip that is scored under several seeds is still one clip.
-    return down / pair.repeats, up / pair.repeats, n / pair.repeats
+    return float(down / pair.repeats), float(up / pair.repeats), float(n / pair.repeats)
 
 
+@lru_cache(4096)  # a search meets the same counts at many steps
 def score_distances(down: float, up: float, n: float, alpha: float) -> tuple[float, float]:
     """How far the score bounds lie below and above the estimate."""
     change = (up - down) / n

@@ -1,6 +1,6 @@
 """Resamples of very many clusters. Those with equal counts are one kind, and are drawn together.
 
-Both ways of drawing are exact, and use the generator whose stream NumPy promises for ever.
+All ways of drawing are exact, and use the generator whose stream NumPy promises for ever.
 """
 
 import math
@@ -50,6 +50,12 @@ class Kinds:
     @property
     def quick_to_draw_directly(self) -> bool:
         return bool(np.where(self.sizes < _COMMON, self.sizes, 10).sum() <= _QUICK_DRAWS)
+
+    def drawn_at_once(self, seed: int) -> Iterator[Multiplicities]:
+        """One multinomial draw, which is quickest for a few kinds."""
+        rng, clusters = RandomState(seed), len(self.of_cluster)
+        while True:
+            yield rng.multinomial(clusters, self.sizes / clusters, self.batch).T
 
     def drawn_directly(self, seed: int) -> Iterator[Multiplicities]:
         """A multinomial draw for the common kinds, and the other clusters one by one."""

@@ -15,6 +15,7 @@ _BLOCK_VALUES = 131_072
 _FEWEST_AT_ONCE = 32  # replicates; with fewer, reading the counts takes most of the time
 _DENSE_FROM = 16  # BLAS pays from this many columns, if one count in this many is not zero
 _EXACT_IN_FLOAT32 = 2**24
+_FEW_KINDS = 40
 
 
 class _Resampler:
@@ -99,3 +100,11 @@ def bootstrap_many(
     directly = rules.always_draws_directly or kinds.quick_to_draw_directly
     batches = kinds.drawn_directly(seed) if directly else kinds.drawn_by_poisson(seed)
     return _replicates(counts, kinds.examples, batches, replicates)
+
+
+def bootstrap_alone(counts: Counts, replicates: int, seed: int) -> Floats:
+    """For a part of the samples whose clusters have no stored draws, in any order of rows."""
+    kinds = Kinds.of([counts])
+    if len(kinds.sizes) > _FEW_KINDS:
+        return np.ravel(bootstrap_many([counts], replicates, seed, by_kind=True))
+    return np.ravel(_replicates([counts], kinds.examples, kinds.drawn_at_once(seed), replicates))

@@ -189,7 +189,7 @@ def _of_groups(
         resampled = resampling.bootstrap_parts(placed, draws)
     else:
         settings = protocol.replicates, protocol.seed
-        resampled = [resampling.bootstrap_many([t], *settings, by_kind=True)[0] for t in tallies]
+        resampled = [resampling.bootstrap_alone(tally, *settings) for tally in tallies]
     levels = []
     for scope, tally, replicates in zip(parts, tallies, resampled, strict=True):
         level = _estimate(scope, tally, replicates, protocol, TODAY, len(parts))
