@@ -25,7 +25,7 @@ def _measure(word: str) -> Table:
 
 def _loss(key: str, text: str) -> float:
     try:
-        return abs(float(text))
+        return abs(float(text.removesuffix("%")))
     except ValueError:
         raise InputError(f"{key} is {text!r}. Give a number, as in {key}=2.") from None
 
@@ -44,7 +44,9 @@ def _spelt_out(text: str) -> Table:
                 f"{item!r} is not KEY=VALUE. Repeat the key for several values, as in "
                 "top1,camera=1,camera=2,margin=1.5."
             )
-        if key not in _KEYS:
+        if key == "k" and value.isdecimal() and "k" not in table:
+            table["k"] = int(value)
+        elif key not in _KEYS:
             listed[key].append(value)
         elif _KEYS[key] in table:
             raise InputError(f"{key} is given twice. Give it once.")

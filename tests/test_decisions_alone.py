@@ -66,6 +66,11 @@ FORMS = {
         None,
         {},
     ),
+    "a label and its score": (
+        lambda p, d: table(p, id=IDS, label=NAMES[d], score=np.linspace(0.2, 1, SIZE) ** 0.5),
+        dict(zip(IDS, NAMES[LABELS], strict=True)),
+        {},
+    ),
     "both ways": (lambda p, d: table(p, label=NAMES[LABELS], pred=d, pred_name=NAMES[d]), None, {}),
     "one table": (lambda p, d: table(p, id=IDS, label=LABELS, **SAID), None, {}),
     "stated": (
@@ -130,7 +135,7 @@ SLIPPED = np.concatenate([SAID["old"][:200], np.roll(SAID["old"][200:], 1)])
         (SAID["old"], LABELS + 1, "count from 1"),
         (NAMES[SAID["old"]], LABELS, "class_names"),
         (SAID["old"], NAMES[LABELS], "class_names"),
-        (np.where(np.arange(SIZE) == 7, -1, SAID["old"]), LABELS, "from -1"),
+        (np.where(np.arange(SIZE) == 7, -1, SAID["old"]), LABELS, "predicts -1 in column 1"),
         ([None, *NAMES[SAID["old"][1:]]], NAMES[LABELS], "row 1 has no predicted label"),
         (pd.DataFrame({"label": LABELS}), LABELS, "true label in every row"),
         (pd.DataFrame({"pred_a": SAID["old"], "pred_b": SAID["new"]}), LABELS, "several columns"),
@@ -150,9 +155,46 @@ def test_a_class_under_another_name_and_a_stacked_run_are_refused():
         streamcut.compare(STACKED, np.tile(SORTED, 3), **PAIR)
 
 
-def test_a_missing_label_is_no_class():
-    with pytest.raises(streamcut.InputError, match="neither whole numbers nor class names: 'NA'"):
-        streamcut.compare(SAID, ["NA", *map(str, LABELS[1:])], **PAIR)
+@pytest.mark.parametrize(
+    ("names", "mark"),
+    [*((np.arange(5), mark) for mark in ("NA", "-1", "-100", "255")), (NAMES, "Unlabeled")],
+)
+def test_a_missing_label_is_no_class_unless_it_is_listed(names, mark):
+    said = {name: names[decided] for name, decided in SAID.items()}
+    labels = [mark, *map(str, names[LABELS[1:]])]
+    with pytest.raises(streamcut.InputError, match=f"true label '{mark}', which no model predicts"):
+        streamcut.compare(said, labels, **PAIR)
+    listed = streamcut.compare(said, labels, class_names=[*map(str, names), mark], **PAIR)
+    assert listed.endpoints["reference"][0] == (SAID["old"] == LABELS)[1:].sum() / SIZE
+
+
+def test_each_seed_takes_the_column_that_is_named_after_its_stream(tmp_path):
+    runs = [simulated(LABELS, seed)["new"].argmax(axis=1) for seed in (1, 2)]
+    files = [tmp_path / f"seed{n}.csv" for n in (1, 2)]
+    for file, run in zip(files, runs, strict=True):
+        table(file, label=LABELS, prediction=SAID["old"], new=run)
+    result = streamcut.compare({"old": files[0], "new": files}, **PAIR)
+    assert result.endpoints["candidate"][0] == np.mean(runs == LABELS)
+
+
+def test_predictions_that_are_not_the_highest_score_need_a_choice():
+    labels = LABELS % 2
+    scores = simulated(labels)
+    chance = 1 / (1 + np.exp(-np.diff(scores["old"])[:, 0]))
+
+    def reference(threshold, **options):
+        old = pd.DataFrame({"pred": np.where(chance > threshold, "yes", "no"), "prob": chance})
+        given = {"old": old, "new": scores["new"]}
+        result = streamcut.compare(given, labels, class_names=["no", "yes"], **options)
+        return result.endpoints["reference"][0]
+
+    with pytest.raises(streamcut.InputError, match="pred is not the class with the highest score"):
+        reference(0.3, **PAIR)
+    assert reference(0.3, prediction_column="pred", **PAIR) == np.mean((chance > 0.3) == labels)
+    by_score = np.mean((chance > 0.5) == labels)
+    assert reference(0.3, score_columns="prob", **PAIR) == reference(0.5, **PAIR) == by_score
+    fusing = {"drop": "new", "space": "logits"}
+    assert reference(0.3, **fusing) == reference(0.5, **fusing)
 
 
 def test_whatever_needs_scores_says_so():

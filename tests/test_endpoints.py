@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from scipy.special import softmax
 from sklearn.metrics import accuracy_score, f1_score, recall_score, top_k_accuracy_score
 from statsmodels.stats.proportion import proportion_confint
 
@@ -186,6 +187,47 @@ def test_a_cascades_top_k_is_that_of_the_sum_where_a_sample_stopped():
     best_two = np.sort(OLD, axis=1)[:, -2:]
     scores = np.where(2 * np.diff(best_two) >= 1, OLD, OLD + NEW)
     assert found.comparison.estimates[2].candidate == approx(top3(scores, slice(None)))
+
+
+ERASED = {
+    "votes": np.eye(CLASSES)[OLD.argmax(axis=1)],
+    "rounded probabilities": softmax(8 * OLD, axis=1).round(2),
+    "whole logits": OLD.round(),
+}
+
+
+@pytest.mark.parametrize("erased", ERASED.values(), ids=ERASED)
+@pytest.mark.parametrize("sides", ["ab", "ba"])
+def test_top_k_is_refused_where_ties_would_decide_it(erased, sides):
+    options = {"reference": sides[0], "candidate": sides[1]}
+    with pytest.raises(streamcut.InputError, match="of b cannot tell whether the true class"):
+        streamcut.compare({"a": OLD, "b": erased}, LABELS, endpoints="top3", **options)
+
+
+def test_top_k_is_refused_over_stored_or_saturating_scores_but_not_in_half_precision(workspace):
+    votes = {"a": ERASED["votes"], "b": softmax(NEW, axis=1)}
+    streamcut.compare(votes, LABELS, drop="b").save("votes", workspace)
+    with pytest.raises(streamcut.InputError, match="of a cannot tell"):
+        streamcut.search(study="votes", workspace=workspace, endpoints="top7")
+    options = {"drop": "b", "endpoints": "top3"}
+    with pytest.raises(streamcut.InputError, match="probabilities of a cannot tell"):
+        streamcut.compare({"a": 500 * OLD, "b": NEW}, LABELS, space="probabilities", **options)
+    halves = streamcut.compare({"a": OLD.astype("f2"), "b": NEW}, LABELS, **options)
+    assert halves.endpoints["candidate"][2] == approx(top3(OLD, slice(None)))
+
+
+def test_one_margin_for_all_leaves_a_cap_as_it_is():
+    result = judged("newly_wrong,cap=1%", "newly_wrong,k=3,cap=2")
+    assert result.endpoints["candidate"][3] == approx(1 - np.mean(in_top3(OLD) & ~in_top3(NEW)))
+    wide = result.what_if(margin=60)
+    assert wide.endpoints["margin"].tolist() == [-0.6, -0.6, -0.01, -0.02]
+    assert wide.verdict == "not_met"
+    caps = dict.fromkeys(result.endpoints["name"][2:], 60)
+    assert wide.what_if(margin=caps).verdict == "met"
+
+
+def in_top3(scores):
+    return (np.argsort(-scores)[:, :3] == LABELS[:, None]).any(axis=1)
 
 
 def test_subsets_are_rated_by_top_k():

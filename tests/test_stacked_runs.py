@@ -64,6 +64,14 @@ def test_one_run_twice_and_another_once_are_refused():
         check(labels, scored(labels, np.where(RUN == 2, ROWS, SAMPLE), 0), SHUFFLED)
 
 
+@pytest.mark.parametrize("labels", ORDERS.values(), ids=ORDERS)
+def test_one_run_that_is_repeated_beside_shuffled_seeds_is_refused(labels):
+    scores = scored(labels[SAMPLE], SAMPLE, 0)[0], scored(labels[SAMPLE], ROWS, 0)[1]
+    with pytest.raises(InputError, match="hold the same samples"):
+        check(labels[SAMPLE], scores, SHUFFLED)
+    check(labels[SAMPLE], scores, SHUFFLED, camera=RUN)
+
+
 STACKS = {
     "end to end": {},
     "with a cluster": {"subject": SAMPLE % 7},

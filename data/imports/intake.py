@@ -21,6 +21,7 @@ from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import ScoredSet, Stream, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
+from streamcut.data.tied_ranks import require_ranked
 
 
 def describe_import(
@@ -55,7 +56,7 @@ def describe_import(
         for name, saved in file.scores.items()
     }
     part = ScoredSet(sample_set=scored.digest, size=len(scored))
-    return file.describe(
+    study = file.describe(
         protocol,
         streams,
         imported=True,
@@ -68,6 +69,8 @@ def describe_import(
         validation=validation and validation_digest(validation),
         notices=(*joined.notices, *_repeats(streams)),
     )
+    require_ranked(study, samples, joined.scores)
+    return study
 
 
 def _repeats(streams: Mapping[str, Stream]) -> list[str]:

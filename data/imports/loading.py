@@ -1,6 +1,6 @@
 """Reads the files that a study names, or takes arrays in their place, for the join."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from streamcut.data.imports.given_groups import given_group
 from streamcut.data.imports.in_memory import InMemory, require_batches, sheet_from
 from streamcut.data.imports.join import Joined, join
 from streamcut.data.imports.judged_rows import is_split, rows_of_split
+from streamcut.data.imports.prediction_checks import require_one_decision
 from streamcut.data.imports.reading import read_sheet
 from streamcut.data.imports.roles import Roles, find_roles
 from streamcut.data.imports.saved_streams import SavedStream, known_classes, saved_stream
@@ -23,8 +24,13 @@ from streamcut.data.study_file.columns import NO_COLUMN, StatedColumns
 from streamcut.data.study_file.scores import SampleSettings
 
 
-def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None = None) -> Joined:
-    """Of one run a stream. `load_seeds` takes several."""
+def load_saved_scores(
+    file: StudyFile,
+    folder: Path,
+    in_memory: InMemory | None = None,
+    stream_of: Mapping[str, str] | None = None,
+) -> Joined:
+    """Of one run a stream. `load_seeds` passes runs as streams, and `stream_of` tells whose."""
     settings, held = file.samples, in_memory or InMemory()
     listed = read_class_names(settings.class_names, folder) if settings.class_names else None
 
@@ -32,17 +38,20 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
         saved, path = file.scores[name], folder / file.scores[name].paths[0]
         is_file = name not in held.scores
         source = str(path) if is_file else f"scores[{name!r}]"
+        owner = stream_of[name] if stream_of else name
         stream = saved_stream(
             source,
             read_sheet(path) if is_file else sheet_from(source, held.scores[name], "score"),
             saved.over(settings),
             known,
-            name=name,
+            name=owner,
             space=saved.space,
             fused_as=file.space,
             allow_chance=saved.allow_chance,
         )
         _require_found(saved, [stream])
+        if _is_never_fused(file, owner):
+            require_one_decision(stream, owner)
         return replace(stream, is_file=is_file)
 
     streams = {
@@ -65,6 +74,12 @@ def load_saved_scores(file: StudyFile, folder: Path, in_memory: InMemory | None 
         split=split,
         group_patterns=settings.groups,
     )
+
+
+def _is_never_fused(file: StudyFile, stream: str) -> bool:
+    """Then predicted labels could stand for it as well as scores."""
+    sizes = {len(system.streams) for system in file.systems.values() if stream in system.streams}
+    return sizes == {1} and not (file.protocol and file.protocol.search)
 
 
 def _label_file(

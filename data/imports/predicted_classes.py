@@ -21,6 +21,9 @@ from streamcut.data.samples import natural_order
 from streamcut.data.setting_names import CLASS_NAMES, PREDICTION_COLUMN
 from streamcut.data.systems import Integers
 
+_NO_LABEL = {"na", "n/a", "nan", "none", "null", "unknown", "unlabeled", "unlabelled", "?", "-"}
+_IGNORED = {99, 255, 999, 9999}
+
 
 def _names_in(column: Column) -> dict[str, str]:
     """Each distinct label by its key. 5.0 and 5 are one."""
@@ -34,6 +37,13 @@ def _sorted(names: Collection[str]) -> list[str]:
     return [listed[place] for place in natural_order(listed).tolist()]
 
 
+def _is_mark(label: str, labels: Collection[str]) -> bool:
+    """Unlabelled samples are wrong under both systems, and so would shrink any loss."""
+    if (number := whole_number(label)) is None:
+        return label in _NO_LABEL
+    return number < 0 or (number in _IGNORED and str(number - 1) not in labels)
+
+
 def classes_without_scores(streams: Sequence[SavedStream], label_file: Roles | None) -> Classes:
     """Where neither scores nor a list tell the classes, the labels and the predictions do.
 
@@ -45,6 +55,12 @@ def classes_without_scores(streams: Sequence[SavedStream], label_file: Roles | N
     by_column = (_names_in(column) for file in sources[:1] for column in file.labels)
     true = max(by_column, key=lambda names: len(names.keys() & predicted.keys()), default={})
     numbers = [whole_number(name) for name in true.values()]
+    if marks := [n for key, n in true.items() if key not in predicted and _is_mark(key, true)]:
+        raise InputError(
+            f"{sources[0].source}: has the true label {examples(marks)}, which no model predicts. "
+            "If it marks samples without a label, remove those from all files. If it is a class, "
+            f"list all classes as {CLASS_NAMES}."
+        )
     are_countable = all(number is None or 0 <= number <= limits.CLASSES for number in numbers)
     words = {key for key, number in zip(true, numbers, strict=True) if number is None}
     # A word among numbers that no model predicts, such as NA, is a fault and no class.
@@ -93,6 +109,11 @@ def _readings(stream: SavedStream, classes: Classes, label_base: int | None) -> 
                 found.append(replace(stream, columns=columns, taken_for=f"no scores{counting}"))
         if found:
             return found
+    if (numbers := column.numbers) is not None and numbers.min() < 0 and classes.count is None:
+        raise InputError(
+            f"{stream.source}: predicts {numbers.min():g} in {column.title}. If that means no "
+            "answer, write a class number that no sample has, such as 999. It counts as wrong."
+        )
     raise problems[0]
 
 

@@ -1,13 +1,43 @@
-"""The mistakes that give plausible but wrong results with predicted labels alone."""
+"""The mistakes that give plausible but wrong results with predicted labels."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from streamcut.data.errors import InputError
+from streamcut.data.fusion import top_and_lead
 from streamcut.data.imports.alignment import Alignment
-from streamcut.data.setting_names import ALLOW_CHANCE, PREDICTION_COLUMN
+from streamcut.data.imports.labels import label_texts
+from streamcut.data.imports.prediction_columns import headed_as_predictions
+from streamcut.data.imports.saved_streams import SavedStream
+from streamcut.data.setting_names import ALLOW_CHANCE, PREDICTION_COLUMN, SCORE_COLUMNS
 from streamcut.data.systems import Integers
+
+
+def require_one_decision(stream: SavedStream, name: str) -> None:
+    """A model with a threshold of its own does not decide by its highest score."""
+    headed = headed_as_predictions(stream.columns.others, name)
+    columns = [column for column in headed if column.distinct <= stream.scores.shape[1]]
+    if not columns or stream.columns.as_stated:
+        return
+    top, lead = top_and_lead(stream.scores)
+    is_clear = lead > 0  # rounding may have tied the best two
+    departures = {c: _departures(label_texts(c)[1][is_clear], top[is_clear]) for c in columns}
+    nearest = min(columns, key=departures.__getitem__)
+    if departures[nearest]:
+        raise InputError(
+            f"{stream.source}: its {nearest.title} is not the class with the highest score, in "
+            f"{departures[nearest]:,} or more rows. To judge those predictions, name them as "
+            f"{PREDICTION_COLUMN}. To judge the highest score, name {stream.columns.description} "
+            f"as {SCORE_COLUMNS}."
+        )
+
+
+def _departures(first: Integers, second: Integers) -> int:
+    """At least how many rows differ, however each side numbers or names the classes."""
+    cells = pd.DataFrame({"first": first, "second": second}).value_counts()
+    return len(first) - min(int(cells.groupby(side).max().sum()) for side in ("first", "second"))
 
 
 def require_not_the_labels(aligned: Alignment, name: str) -> None:

@@ -22,18 +22,30 @@ def scores_or_predictions(
         return _predictions(sheet, chosen, as_stated=True)
     taken = [*_called(plain, stated.id_column), *_called(plain, stated.label_column)]
     free = [column for column in plain if column not in taken]
-    # One table may hold several models' predictions, each under its stream's name.
-    own = [c for c in _called(free, stream) if c.heading and c.meaning in ("unknown", "prediction")]
-    headed = own or [c for c in free if c.meaning == "prediction" and "correct" not in c.name]
+    headed = headed_as_predictions(free, stream)
     try:
         found = find_scores(sheet, stated.score_columns, known)
     except NoScores:
         if chosen := headed or _unmarked(free, len(sheet)):
             return _predictions(sheet, chosen)
         raise
-    if headed and not (sheet.matrices or found.as_stated) and _are_asides(sheet, found, headed[0]):
-        return _predictions(sheet, headed)
-    return found
+    if sheet.matrices or found.as_stated:
+        return found
+    headed = headed or [c for c in free if c.meaning == "label" and _is_top_choice(c, found)]
+    return _predictions(sheet, headed) if headed and _are_asides(sheet, found, headed[0]) else found
+
+
+def headed_as_predictions(columns: Sequence[Column], stream: str) -> list[Column]:
+    """One table may hold several models' predictions, each under its stream's name."""
+    plain = [column for column in columns if column.heading and not column.is_fractional]
+    own = [c for c in _called(plain, stream) if c.meaning in ("unknown", "prediction")]
+    return own or [c for c in plain if c.meaning == "prediction" and "correct" not in c.name]
+
+
+def _is_top_choice(label: Column, found: ScoreColumns) -> bool:
+    """As in `label,score`, where the one score is that of the likeliest class."""
+    values = found.values
+    return values.shape[1] == 1 and bool(1 / label.distinct <= values.min() <= values.max() <= 1)
 
 
 def _called(columns: Sequence[Column], name: str | None) -> list[Column]:

@@ -19,7 +19,7 @@ Rows = Sequence[tuple[Scores, Integers]]  # each stream's scores, and its row fo
 
 def require_distinct_rows(labels: Integers, streams: Rows, *, is_lenient: bool) -> None:
     """`is_lenient` accepts many repeats, unless they are as even as stacking makes them."""
-    prints = [_fingerprints(scores)[rows] for scores, rows in streams]
+    prints = [fingerprints(scores)[rows] for scores, rows in streams]
     joint = labels.astype(np.uint64)
     for of_stream in prints:
         joint = joint * np.uint64(0x9E3779B97F4A7C15) + of_stream
@@ -45,7 +45,7 @@ def require_distinct_rows(labels: Integers, streams: Rows, *, is_lenient: bool) 
             )
 
 
-def _fingerprints(scores: Scores) -> NDArray[np.uint64]:
+def fingerprints(scores: Scores) -> NDArray[np.uint64]:
     """Whole numbers, since a float product may round equal rows differently."""
     factors = np.random.RandomState(0).randint(2**62, size=scores.shape[1], dtype=np.uint64)
     return np.asarray(np.einsum("ij,j->i", scores.view(np.uint32), factors))

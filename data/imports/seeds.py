@@ -30,7 +30,8 @@ def load_seeds(file: StudyFile, folder: Path, in_memory: InMemory | None = None)
             if stream in in_memory.scores and not path:
                 held[run] = given.runs[place] if isinstance(given, Seeds) else given
     as_streams = file.model_copy(update={"scores": entries})
-    joined = load_saved_scores(as_streams, folder, replace(in_memory, scores=held))
+    stream_of = {run: stream for stream, names in runs.items() for run in names}
+    joined = load_saved_scores(as_streams, folder, replace(in_memory, scores=held), stream_of)
     kept, notices = {}, []
     for stream, names in runs.items():
         kept[stream], copies = _without_copies(names, joined)

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -19,6 +19,7 @@ from streamcut.data.imports.repeated_rows import (
     ENOUGH,
     KEEP_EACH_ONCE,
     Rows,
+    fingerprints,
     require_distinct_rows,
 )
 from streamcut.data.samples import Grouping, Samples, same_partition
@@ -60,7 +61,8 @@ def require_unstacked(samples: Samples, streams: Rows, *, is_lenient: bool) -> N
     for name, column in columns:
         if len(column.levels) in counts and _is_rerun(name, column, samples.labels):
             _refuse(f"once for each {name}")
-    for layout in chain(_layouts(samples, counts, [stem for *_, stem in fields]), restart):
+    keys = chain((stem for *_, stem in fields), _equal_rows(streams))
+    for layout in chain(_layouts(samples, counts, keys), restart):
         labels = samples.labels[layout.rows]
         if (labels != labels[0]).any():
             continue
@@ -127,14 +129,23 @@ def _is_rerun(name: str, column: Grouping, labels: Integers) -> bool:
     return bool((np.diff(labels) < 0).any() and (labels[cycle:] != labels[:-cycle]).any())
 
 
-def _layouts(samples: Samples, counts: list[int], stems: list[Grouping]) -> Iterator[_Layout]:
+def _equal_rows(streams: Rows) -> Iterator[Grouping]:
+    """One run may have been repeated, to stand beside the seeds of another stream."""
+    for scores, rows in streams:
+        if not holds_decisions(scores):
+            distinct, codes = np.unique(fingerprints(scores)[rows], return_inverse=True)
+            if len(distinct) < len(rows):
+                yield Grouping([""] * len(distinct), codes)
+
+
+def _layouts(samples: Samples, counts: list[int], keys: Iterable[Grouping]) -> Iterator[_Layout]:
     in_order = np.arange(len(samples))
     for runs in counts:
         yield _Layout(in_order.reshape(runs, -1), least_likeness=0.5)
     # Repeated trials lie side by side or share most of an id, and score much alike.
     for runs in counts:
         yield _Layout(in_order.reshape(-1, runs).T, least_likeness=0.9)
-    for key in (*stems, *samples.groups.values()):
+    for key in chain(keys, samples.groups.values()):
         sizes = np.bincount(key.codes)
         if sizes.min() == sizes.max() and sizes[0] in counts:
             by_key = np.argsort(key.codes, kind="stable").reshape(len(sizes), -1)

@@ -9,6 +9,7 @@ from streamcut.data.store.publishing import freeze, publish
 from streamcut.data.store.records import Status, Study
 from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
+from streamcut.data.tied_ranks import require_ranked
 from streamcut.library import bundles
 from streamcut.library.result import Result
 from streamcut.library.searching import SearchPlace, earlier_plan, with_answer
@@ -41,7 +42,9 @@ class UnsavedRestudy:
             # Validation scores are not stored, but the plan that was fitted on them is.
             fitted = study.replace(validation=earlier.validation)
             study = fitted if earlier_plan(fitted, [earlier]) else study
-        source = ScoreSource(base.evidence.held(study.judged_streams if protocol else []))
+        scores = base.evidence.held(study.judged_streams if protocol else [])
+        require_ranked(study, samples, scores)
+        source = ScoreSource(scores)
         assert base.workspace is not None
         study = with_answer(study, samples, source, place=replace(place, workspace=base.workspace))
         return cls(base=base, study=study, text=text)

@@ -275,6 +275,7 @@ class Result:
         ----------
         margin : float or dict of str to float, optional
             The loss that you accept in percentage points, for all endpoints or for those named.
+            A cap changes only if it is named.
         reference : str, optional
             Another of the study's systems.
         candidate : str or dict of str to float, optional
@@ -432,7 +433,8 @@ def changed_margins(
     protocol: Protocol, before: Sequence[float], margin: float | Mapping[str, float] | None
 ) -> tuple[float, ...]:
     margins = dict(zip((endpoint.name for endpoint in protocol.endpoints), before, strict=True))
-    losses = margin if isinstance(margin, Mapping) else dict.fromkeys(margins, margin)
+    uncapped = [endpoint.name for endpoint in protocol.endpoints if endpoint.can_improve]
+    losses = margin if isinstance(margin, Mapping) else dict.fromkeys(uncapped, margin)
     for name, loss in losses.items() if margin is not None else ():
         if name not in margins:
             raise InputError(unknown("endpoint", name, margins))
