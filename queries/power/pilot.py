@@ -35,11 +35,11 @@ class Measure:
     by_cluster: Floats  # the sum of `change` in each cluster, over the root of its clips
     spread: Spread | None
     error: float  # the standard error of `difference`
-    class_sizes: Floats | None  # in clips, if it weighs classes equally
+    classes: ClassCounts | None  # if it weighs them equally
 
 
 def _measure(
-    scope: Scope, cluster_of_clip: Integers, place: int, *, named: bool, every: bool
+    scope: Scope, cluster_of_clip: Integers, place: int, all_clips: int, *, named: bool, every: bool
 ) -> Measure:
     """`scope` has each clip as a cluster, so leaving one out tells what it adds, on any metric."""
     tally, pair = scope.counts(), scope.pair
@@ -60,6 +60,7 @@ def _measure(
     # Where hardly a decision changed, the variance is near 0 and the pilot still knows little.
     unseen = (gained - lost) / samples - bounds.score_bound(lost, gained, samples, ONE_ERROR)
     class_sizes = pair.class_outcomes[tally.classes].sum(axis=1) / pair.repeats
+    classes = ClassCounts(class_sizes, all_clips, is_f1=scope.endpoint.metric == "macro_f1")
     return Measure(
         endpoint=place,
         level=scope.level,
@@ -74,7 +75,7 @@ def _measure(
         by_cluster=sums / np.sqrt(np.maximum(sizes, 1)),
         spread=spread,
         error=max(float(np.sqrt(variance)) / len(clips), unseen),
-        class_sizes=class_sizes if scope.endpoint.weighs_classes_equally else None,
+        classes=classes if scope.endpoint.weighs_classes_equally else None,
     )
 
 
@@ -96,7 +97,9 @@ def measures(
         for scope in scopes.scopes(
             pair, endpoint.replace(each=None) if every else endpoint, each_clip
         ):
-            found.append(_measure(scope, cluster_of_clip, place, named=named, every=every))
+            found.append(
+                _measure(scope, cluster_of_clip, place, pair.clips, named=named, every=every)
+            )
     known = [measure.spread for measure in found if measure.spread]
     widest = max(known, key=lambda spread: spread.real_high, default=None)
     return [m if m.spread or m.of_named_cluster else replace(m, spread=widest) for m in found]
@@ -152,7 +155,5 @@ def population_of(chosen: Sequence[Measure], cluster_of_clip: Integers) -> Popul
         scatter_correlation=_correlation(residuals),
         spread=np.array([m.spread.real if m.spread else 0.0 for m in chosen]),
         spread_correlation=_correlation(np.stack([m.by_cluster for m in chosen])),
-        classes=[
-            None if m.class_sizes is None else ClassCounts(m.class_sizes, clips) for m in chosen
-        ],
+        classes=[m.classes for m in chosen],
     )

@@ -112,18 +112,12 @@ class Simulation:
         """Moving the studies' mean to the truth takes away most of the simulation's own noise."""
         population, known = self._population, np.isfinite(judged.delta)
         mean = np.sum(judged.delta, axis=1, where=known) / known.sum(axis=1)
-        # Small classes raise the true variance, and the jackknife's by about the square of that.
-        # The pilot's clips, being left out one by one, bear that square for the pilot's size.
-        now, then = np.array(
-            [
-                (c.inflation(clusters * samples), c.inflation(c.clips)) if c else (1, 1)
-                for c in population.classes
-            ]
-        ).T[:, :, None]
+        factors = [c.factors(clusters * samples) if c else (1, 1, 1) for c in population.classes]
+        on_truth, on_jackknife, on_score = np.array(factors).T[:, :, None]
         by_noise = population.noise_share(samples)[:, None]
-        off = (judged.delta - mean[:, None]) * np.sqrt(1 + by_noise * (now / then**2 - 1))
-        resampled = judged.resampled * np.sqrt(1 + by_noise * ((now / then) ** 2 - 1))
-        distance = np.maximum(resampled, judged.score * np.sqrt(now / then))
+        off = (judged.delta - mean[:, None]) * np.sqrt(1 + by_noise * (on_truth - 1))
+        resampled = judged.resampled * np.sqrt(1 + by_noise * (on_jackknife - 1))
+        distance = np.maximum(resampled, judged.score * np.sqrt(on_score))
         return np.asarray(population.differences[:, None] + off * narrowing - distance)
 
     def _independent(self, samples: int, studies: int) -> Floats:

@@ -154,8 +154,8 @@ def caveats(outlook: Outlook) -> list[str]:
     )
     if has_spread and clusters < _FEW_CLUSTERS:
         text.append(
-            f"{counted(clusters, unit(outlook))} say little about how much {unit(outlook)}s "
-            "differ, so go by that lower power."
+            f"So few {unit(outlook)}s say little about how much {unit(outlook)}s differ, so go by "
+            "that lower power."
         )
     if outlook.wanted.independent and samples > 1:
         text.append(f"Samples are independent only if each has a {unit(outlook)} of its own.")
