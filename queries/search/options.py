@@ -40,8 +40,9 @@ class Options:
         for last in map(self._by_walk, self._steps):
             promising += [] if _is_needless(last, promising) else [last]
         protocol = evidence.protocol
-        clusters = len(evidence.samples.clusters(protocol.cluster).levels)
-        resampled = len(protocol.endpoints) * protocol.replicates * (clusters + evidence.classes)
+        estimates = evidence.estimates(self._walk.reference, answer.system, protocol.cluster)
+        scopes = (scope for e in estimates for scope in e.levels.values() or [e])
+        resampled = protocol.replicates * sum(s.clusters + evidence.classes for s in scopes)
         fused = len(evidence.samples) * evidence.classes * len(self._walk.reference.streams)
         self.are_all = len(promising) * (resampled + fused / _FUSED_FOR_ONE_RESAMPLED) <= WORK
 
