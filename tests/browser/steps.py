@@ -52,7 +52,7 @@ def press_count(table, row, nth):
         page.mouse.move(x, y)
         is_on_one = page.evaluate(_SHOWS_A_HAND, [x, y])
         if is_on_one and not was_on_one and (nth := nth - 1) < 0:
-            return page.mouse.click(x, y)
+            return page.mouse.click(x + 8, y)  # the hand shows a little before the button begins
         was_on_one = is_on_one
     raise AssertionError("the row has too few buttons")
 
