@@ -12,29 +12,40 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from streamcut.data.errors import InputError
 
+_UNIT = r"%|%?p\.?p?\.?|pts?\.?|(?:percentage)?points?|percent"
+_OTHER = rf"[-+↑↓]?[0-9]*\.?[0-9]+(?:{_UNIT})?"
 _FIGURE = re.compile(
-    r"""(?P<sign>[-+]?) (?P<number>[0-9]{1,3}(?:\.[0-9]{1,20})? | \.[0-9]{1,20})
-        (?P<early_unit>%?) (?P<spread>(?:±|\+/?-|\\pm) [0-9]*\.?[0-9]+)?
-        (?P<unit>%|%?p\.?p?\.?|pts?\.?|(?:percentage)?points?|percent)?""",
+    rf"""\(? (?P<sign>[-+]?) (?P<number>[0-9]{{1,3}}(?:\.[0-9]{{1,20}})? | \.[0-9]{{1,20}})
+        (?P<early_unit>%?) (?P<spread>\(? (?:±|\+/?-|\\pm) [0-9]*\.?[0-9]+)? \)?
+        (?P<unit>{_UNIT})? (?P<aside>\({_OTHER}\))? \)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("−–—\u2010\u2012", "-") | dict.fromkeys(",·", ".") | dict.fromkeys("$(){}")
+    dict.fromkeys("−–—\u2010\u2012", "-") | dict.fromkeys(",·", ".") | dict.fromkeys("$}", "")
 )
+# Footnote marks go first: normalising would turn a raised 2 into one more digit.
+_MARKS = re.compile(r"(?<=\S)[⁰¹²³⁴-⁹]+$|[*†‡]|\\(?:textbf|mathbf|bm|underline|emph|textit)\b")
+_LATEX = {r"\%": "%", r"\,": " ", "{,": ",", r"_{\pm": "±"}
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", re.sub("[⁰¹²³⁴-⁹₀-₉]", "^", _MARKS.sub("", text.strip())))
+    for command, meaning in _LATEX.items():
+        text = text.replace(command, meaning)
+    text = text.translate(_TYPOGRAPHY).replace("{", " ")
+    return re.sub(r"(?<![0-9])\s|\s(?![0-9])", "", text.strip())
 
 
 @dataclass(frozen=True, kw_only=True)
 class PrintedFigure:
     number: Decimal
     is_marked_percent: bool
-    has_spread: bool
+    has_second_figure: bool  # after ±, or in brackets
 
     @classmethod
     def read(cls, text: str) -> "PrintedFigure":
         """No figure reaches 1,000, so a comma can only be a decimal one."""
-        plain = unicodedata.normalize("NFKC", text).replace(r"\%", "%").translate(_TYPOGRAPHY)
-        plain = re.sub(r"(?<![0-9])\s|\s(?![0-9])", "", plain.strip())
-        if not (match := _FIGURE.fullmatch(plain)):
+        if not (match := _FIGURE.fullmatch(_plain(text))):
             raise ValueError(
                 f'{text[:60]!r} is not a figure. Give it as printed, such as "89.10", "89.10%", '
                 '"0.8910" or "-0.08 pp".'
@@ -42,7 +53,7 @@ class PrintedFigure:
         return cls(
             number=Decimal(match["sign"] + match["number"]),
             is_marked_percent=bool(match["unit"] or match["early_unit"]),
-            has_spread=bool(match["spread"]),
+            has_second_figure=bool(match["spread"] or match["aside"]),
         )
 
     @property
@@ -51,7 +62,8 @@ class PrintedFigure:
 
     @property
     def could_be_fraction(self) -> bool:
-        return not self.is_marked_percent and abs(self.number) <= 1
+        """No paper rounds a fraction to 0 or 1, which half of all values would agree with."""
+        return not self.is_marked_percent and abs(self.number) <= 1 and self.decimals > 0
 
 
 def _as_printed(value: Any) -> Any:

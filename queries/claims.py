@@ -1,5 +1,6 @@
 """A study's claimed figures beside the recomputed ones. They never enter its verdict."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -48,14 +49,20 @@ def _check_all(evidence: Evidence) -> list[CheckedClaim]:
         except InputError as error:
             checked[name] = replace(checked[name], reason=_sentence(error))
     in_fractions = _rows_in_fractions(subjects, figures)
+    readings = {
+        name: Reading(figures[name], _is_fraction(subject, figures[name], in_fractions))
+        for name, subject in subjects.items()
+    }
+    value_decimals: dict[str | None, set[int]] = defaultdict(set)
     for name, subject in subjects.items():
-        follows_row = subject.kind in ("difference", "bound")
-        is_fraction = figures[name].could_be_fraction and (
-            not follows_row or _row(subject) in in_fractions
-        )
-        claim = replace(checked[name], subject=subject, reading=Reading(figures[name], is_fraction))
+        if subject.kind == "value":
+            value_decimals[_row(subject)].add(readings[name].decimals)
+    for name, subject in subjects.items():
+        claim = replace(checked[name], subject=subject, reading=readings[name])
         try:
-            checked[name] = _check(Comparison.frozen(evidence), claim)
+            checked[name] = _check(
+                Comparison.frozen(evidence), claim, value_decimals[_row(subject)]
+            )
         except InputError as error:
             checked[name] = replace(claim, reason=_sentence(error))
     return list(checked.values())
@@ -82,8 +89,29 @@ def _rows_in_fractions(
     subjects: Mapping[str, Subject], figures: Mapping[str, PrintedFigure]
 ) -> set[str | None]:
     """-0.01 could be either. A table prints a difference as it prints the values beside it."""
-    values = [(_row(s), figures[name]) for name, s in subjects.items() if s.kind == "value"]
+    values = [
+        (_row(s), figures[name])
+        for name, s in subjects.items()
+        if s.kind == "value" and not _is_cap(s)
+    ]
     return {row for row, _ in values} - {row for row, f in values if not f.could_be_fraction}
+
+
+def _is_cap(subject: Subject) -> bool:
+    return subject.endpoint is not None and not subject.endpoint.can_improve
+
+
+def _is_small(subject: Subject) -> bool:
+    """Whether it is often below 1 even in percent, so that its size does not show its unit."""
+    return subject.kind in ("difference", "bound") or _is_cap(subject)
+
+
+def _is_fraction(subject: Subject, figure: PrintedFigure, in_fractions: set[str | None]) -> bool:
+    """Read as a fraction, 0.0 would agree with anything below 5%."""
+    if not _is_small(subject):
+        return figure.could_be_fraction and figure.number != 0
+    row = None if _is_cap(subject) else _row(subject)
+    return figure.could_be_fraction and figure.decimals > 1 and row in in_fractions
 
 
 def _estimate(pair: Comparison, candidate: System, endpoint: Endpoint | None) -> Estimate:
@@ -102,7 +130,8 @@ def _value(pair: Comparison, system: System, subject: Subject) -> float:
     return _estimate(pair, system, subject.endpoint).candidate
 
 
-def _check(pair: Comparison, claim: CheckedClaim) -> CheckedClaim:
+def _check(pair: Comparison, claim: CheckedClaim, value_decimals: set[int]) -> CheckedClaim:
+    """`value_decimals` are those to which the values of its row are claimed."""
     subject, reading = claim.subject, claim.reading
     assert subject is not None and reading is not None
     if subject.endpoint and subject.endpoint.each and subject.kind == "value":
@@ -112,15 +141,16 @@ def _check(pair: Comparison, claim: CheckedClaim) -> CheckedClaim:
         )
     if subject.system is not None:
         value = _value(pair, subject.system, subject)
-        is_cap = subject.endpoint is not None and not subject.endpoint.can_improve
         # Papers print the share that is newly wrong, and the endpoint holds the rest.
-        return _judged(claim, reading, 1 - value if is_cap else value)
+        return _judged(claim, reading, 1 - value if _is_cap(subject) else value)
     if subject.kind == "difference":
         before, after = (_value(pair, s, subject) for s in (pair.reference, pair.candidate))
         delta = after - before
         if _row(subject) is not None:
             delta = _estimate(pair, pair.candidate, subject.endpoint).delta
-        if not reading.is_rounded(delta) and reading.is_difference_of_rounded(before, after):
+        as_values = not value_decimals or reading.decimals in value_decimals
+        of_rounded = as_values and reading.is_difference_of_rounded(before, after)
+        if of_rounded and not reading.is_rounded(delta):
             reason = "Only as the difference of the two rounded values."
             return replace(claim, outcome="agrees", recomputed=delta, reason=reason)
         flipped = "The sign is the other way round. A difference is candidate minus reference."
@@ -148,7 +178,7 @@ def _check(pair: Comparison, claim: CheckedClaim) -> CheckedClaim:
 
 def _judged(claim: CheckedClaim, reading: Reading, value: float, hint: str = "") -> CheckedClaim:
     if reading.is_rounded(value):
-        reason = "The figure after ± is not checked." if reading.figure.has_spread else ""
+        reason = "Only the first figure is checked." if reading.figure.has_second_figure else ""
         return replace(claim, outcome="agrees", recomputed=value, reason=reason)
     if reading.is_cut_off(value):
         hint = "It fits if the further digits were cut off instead of rounded."

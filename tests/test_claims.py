@@ -51,13 +51,27 @@ def test_a_figure_agrees_only_if_exact_arithmetic_rounds_to_it(samples, share, d
         "(−.10 p.p.)",
         "-0·10\u202f%",
         "\uff0d\uff10.10",
+        "-0.10(2)",
+        "-0.10 (0.03)",
+        "-0.10% (↓0.3%)",
+        "-0.10 (±0.03)",
+        "(-0.10 ± 0.03)%",
+        "-0.10²",
+        "-0.10†",
+        "**-0.10**",
+        "\\textbf{-0.10}",
+        "$-0{,}10\\,\\%$",
+        "$-0.10_{\\pm 0.03}$",
     ],
 )
 def test_figures_are_read_as_papers_print_them(printed):
     assert str(PrintedFigure.read(printed).number) == "-0.10"
 
 
-@pytest.mark.parametrize("printed", ["", "nan", "89 10", "1,234.5", "89.1/90.2", "<0.1", "25 ms"])
+@pytest.mark.parametrize(
+    "printed",
+    ["", "nan", "89 10", "1,234.5", "89.1/90.2", "<0.1", "25 ms", "89.1{2}", "89.1₂", "8²9", "1)2"],
+)
 def test_what_is_no_single_figure_is_refused(printed):
     with pytest.raises(streamcut.InputError, match=r"claims.main: .* is not a figure"):
         checked({"main": printed})
@@ -71,9 +85,12 @@ def test_what_is_no_single_figure_is_refused(printed):
         ("main", "89.10", "differs", None),
         ("reference", "0.8915", "agrees", None),
         ("candidate.top1", "89,05 %", "agrees", None),
-        ("top1.spare", "89.05 ± 0.3", "agrees", "± is not checked"),
+        ("top1.spare", "89.05 ± 0.3", "agrees", "Only the first figure"),
         ("spare", "0.8905%", "differs", None),
         ("spare", 89, "agrees", None),
+        ("spare", "1", "differs", None),  # which as a fraction would fit, as would the next two
+        ("saving", "0", "differs", "time_saving"),
+        ("saving", "1", "differs", "time_saving"),
         ("difference", "−0.10", "agrees", None),
         ("difference", "0.10", "differs", "other way round"),
         ("difference", "-0.0010", "differs", "as a fraction. If that is meant, write -0.10%"),
@@ -112,6 +129,19 @@ def test_a_difference_follows_its_row_and_may_come_from_rounded_values():
     assert (found["outcome"], found["recomputed"]) == ("agrees", pytest.approx(-17 / 1999))
     assert "rounded values" in found["reason"]
     assert claim("difference", "-2")["outcome"] == "differs"
+
+
+def test_small_figures_are_in_percent_unless_printed_as_the_fractions_beside_them():
+    def outcome(name, printed, **beside):
+        claims = {name: printed} | beside
+        return checked(claims, endpoints=["newly_wrong,cap=2"]).loc[name, "outcome"]
+
+    cap = "newly_wrong.candidate"  # 2 of 2,000 samples, as is the difference
+    assert outcome(cap, "0.1") == outcome(cap, "0.10") == "agrees"
+    assert outcome(cap, "0.0") == outcome(cap, "0.00") == "differs"
+    assert outcome(cap, "0.001", spare="0.8905") == "agrees"
+    assert outcome("difference", "0.0", spare="0.8905") == "differs"
+    assert outcome("difference", "-0.1", spare="0.8905") == "agrees"
 
 
 def test_any_endpoint_of_any_stream_and_no_what_if_moves_it():
