@@ -10,7 +10,7 @@ import pytest
 
 import streamcut
 from streamcut.data.store import writes
-from streamcut.data.store.aliases import Aliases
+from streamcut.data.store.aliases import Aliases, paths_among
 from streamcut.data.store.records import Note, TimingFile, Trace
 from streamcut.data.store.workspace import Workspace
 from tests.support.files import ensemble
@@ -147,9 +147,32 @@ def test_a_result_that_is_not_saved_with_names_made_from_paths(planted, tmp_path
         result.bundle(tmp_path / "b.zip", anonymous=True)
 
 
+def test_levels_that_are_folders_or_addresses(cli, workspace, tmp_path):
+    groups = {
+        "owner": ["/scratch/zqrobert", "/scratch/zqcampus/"],
+        "relative": ["zqcampus/day1", "zqcampus/day2"],
+        "windows": [r"zqcampus\day1", r"zqcampus\day2"],
+        "remote": ["~zqrobert/day1", "zqnode:/day2"],
+        "annotator": ["zqrobert@zqcampus.org", "nobody"],
+    }
+    scores, labels = ensemble(300, (0.5, 0.6))
+    own = streamcut.compare(
+        scores,
+        labels,
+        keep=next(iter(scores)),
+        groups={name: levels * 150 for name, levels in groups.items()},
+        cluster="none",
+        endpoints=["top1,owner=/scratch/ZQrobert", "top1,relative=zqcampus/day2"],
+    ).save("mine", workspace)
+    own.bundle(bundle := tmp_path / "b.zip", anonymous=True)
+    opened = cli("open", bundle, "--json", "--workspace", tmp_path / "reviewer").json
+    assert markers_in(bundle) == set() and figures(opened) == figures(own.to_dict())
+
+
 def test_stand_ins_stay_distinct_and_plain_names_stay():
     aliases = Aliases(["ann"])
     assert aliases.names(["sit/stand", "2020/01/31", "banner", "annotate"]) == {}
+    assert paths_among(["2020/01", "2020/02"]) == paths_among(["sit/stand", "n/a", "run"]) == []
     assert aliases.names([r"C:\x\run", "~/walk", "ann2"]) == {
         r"C:\x\run": "run",
         "~/walk": "walk",

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.files import digest
-from streamcut.data.samples import Grouping, Samples
-from streamcut.data.store.aliases import Aliases, is_path
+from streamcut.data.samples import Grouping, Samples, level_key
+from streamcut.data.store.aliases import Aliases, paths_among
 from streamcut.data.store.bundle import Bundle
 from streamcut.data.store.records import Study, Timing, TimingFile, Trace
 
@@ -41,14 +43,25 @@ def _users_names(study: Study) -> Iterator[str]:
         yield signature.layout.name
     for endpoint in study.protocol.endpoints if study.protocol else ():
         yield endpoint.name
-        yield from (str(level) for levels in endpoint.where.values() for level in levels)
 
 
-def _new_names(study: Study, aliases: Aliases, levels: Sequence[str] = ()) -> dict[str, str]:
-    new = aliases.names([*_users_names(study), *levels])
-    for number, endpoint in enumerate(study.protocol.endpoints if study.protocol else (), start=1):
-        named = (str(level) for chosen in endpoint.where.values() for level in chosen)
-        if any(map(is_path, named)):  # its default name spells that path out
+def _named_levels(endpoint: Endpoint) -> list[list[str]]:
+    return [[*map(str, levels)] for levels in endpoint.where.values()]
+
+
+def _new_names(
+    study: Study, aliases: Aliases, groups: Sequence[Sequence[str]] | None = None
+) -> dict[str, str]:
+    """`groups` has each group's levels. Without them, those that endpoints name stand for all."""
+    endpoints = study.protocol.endpoints if study.protocol else ()
+    named = [levels for endpoint in endpoints for levels in _named_levels(endpoint)]
+    groups = named if groups is None else groups
+    paths = [level for levels in groups for level in paths_among(levels)]
+    new = aliases.names([*_users_names(study), *chain(*named, *groups)], paths)
+    path_keys = set(map(level_key, paths))
+    for number, endpoint in enumerate(endpoints, start=1):
+        if path_keys.intersection(map(level_key, chain(*_named_levels(endpoint)))):
+            # Its default name spells that path out.
             name = new[endpoint.name] = f"endpoint{number}"
             claims = (claim for claim in study.claims if endpoint.name in claim)
             new |= {claim: aliases.text(claim.replace(endpoint.name, name)) for claim in claims}
@@ -112,7 +125,7 @@ def _timing_files(
 def anonymous_bundle(bundle: Bundle, aliases: Aliases) -> Bundle:
     """Rows and clusters keep their order, so the stored draws give the same bounds."""
     contents, study = bundle.contents, bundle.contents.study
-    levels = [level for name in study.groups for level in contents.groups[name][0]]
+    levels = [contents.groups[name][0] for name in study.groups]
     new, new_ids = _new_names(study, aliases, levels), aliases.ids(contents.ids)
     groups = {
         new.get(name, name): (_substituted(contents.groups[name][0], new), contents.groups[name][1])
