@@ -57,8 +57,8 @@ def needed(outlook: Outlook) -> str:
         )
     if beyond := _beyond_their_margins(outlook):
         return (
-            f"No amount of data is likely to settle it, since the difference on {beyond[0]} is "
-            "not inside its margin."
+            f"No amount of data is likely to make it pass, since the difference on "
+            f"{beyond[0]} is not inside its margin."
         )
     if start.samples == 1:
         return f"Even millions of samples would not have an {_CHANCE}: the margin is too near."
