@@ -92,6 +92,22 @@ def test_each_sample_plays_its_own_clip_and_the_verdict_stays(cli, study, worksp
         assert clip is None or np.allclose(clip[0], np.load(file).swapaxes(0, 1), atol=1e-6)
 
 
+def test_a_namesake_in_another_folder_is_not_the_clip(refused, study, workspace):
+    clips, labels = study.parent / "clips", study.parent / "labels.csv"
+    (clips / "train").mkdir()
+    for file in clips.glob("*.npy"):
+        file.rename(clips / "train" / file.name)
+    edited(labels, "/data/", "/data/test/")
+    assert "another split" in refused("run", attach(study))
+    (clips / "train").rename(clips / "day0")
+    (clips / "day1").mkdir()
+    np.save(clips / "day1/c1.npy", own := np.load(clips / "day0/c70.npy"))
+    evidence = streamcut.run(study, workspace, verbose=False).evidence
+    played = {name: clip_of(evidence, row) for row, name in enumerate(evidence.samples.ids)}
+    assert np.allclose(played["/data/test/day1/c1_rgb.avi"][0], own.swapaxes(0, 1), atol=1e-6)
+    assert played["/data/test/day1/c3_rgb.avi"] is None and played["/data/test/day0/c2_rgb.avi"]
+
+
 def test_it_needs_no_torch(study, workspace):
     code = (
         "import sys; sys.modules['torch'] = None; from streamcut.__main__ import main; "

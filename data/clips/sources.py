@@ -31,6 +31,13 @@ class Member:
     def name(self) -> PurePosixPath:
         return PurePosixPath(PurePosixPath(self.inside or self.path.name).name)
 
+    @property
+    def place(self) -> PurePosixPath:
+        """Its whole path, with a zip as one more folder."""
+        if self.inside is None:
+            return PurePosixPath(self.path.as_posix())
+        return PurePosixPath(self.path.with_suffix("").as_posix(), self.inside)
+
     def read(self) -> bytes:
         limits.enforce("bytes", self.size, limits.CLIP_BYTES)
         if self.inside is None:

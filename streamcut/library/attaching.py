@@ -1,10 +1,12 @@
 """Gives a study over saved scores the clips of its [dataset]. They are only ever played."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from streamcut.data.clips.formats.arrays import is_stacked
+from streamcut.data.clips.formats.arrays import is_stacked, shared_folder
 from streamcut.data.clips.formats.base import DatasetRequest, UnlabelledRequest
 from streamcut.data.clips.matching import NONE, match_clips
 from streamcut.data.clips.store import ClipStore, stored_clips
@@ -20,6 +22,7 @@ from streamcut.library.voice import Voice
 
 _MOST_RELABELLED = 0.05  # beyond a few corrected labels, the ids mean other clips
 _OR_REMOVE = "or remove [dataset]."
+_SIDE = re.compile(r"(?i)(?<![^/\\])(train(?:ing)?|test(?:ing)?|val(?:id|idation)?)[/\\]")
 
 
 def with_attached_clips(
@@ -32,6 +35,8 @@ def with_attached_clips(
                 f"the score or label files a column with the clips' names, {_OR_REMOVE}"
             )
         request = _request(file, folder)
+        if request.format == "arrays":
+            _require_same_side(joined.samples.ids, shared_folder(request))
         turn = workspace.computing(lambda: voice.tell("Waiting for another run."))
         with voice.progress() as report, turn:
             store = stored_clips(request, workspace.clips, lambda d: report("reading clips", d, ""))
@@ -43,6 +48,23 @@ def with_attached_clips(
         voice.tell("\n".join(_checked(joined, store)))
     simulated = study.simulated or store.index.summary.description.simulated
     return study.replace(clips=store.folder.name, simulated=simulated)
+
+
+def _is_of_training(path: str) -> bool | None:
+    """By the last folder that says. Test and validation are often two names for one split."""
+    sides = _SIDE.findall(path)
+    return sides[-1].lower().startswith("train") if sides else None
+
+
+def _require_same_side(ids: Sequence[str], folder: str) -> None:
+    """Each split's clips are often numbered from 1, so their names would fit."""
+    last_folders = "/".join(folder.split("/")[-2:])
+    theirs = _is_of_training(f"{last_folders}/")
+    if theirs is not None and all(_is_of_training(name) == (not theirs) for name in ids):
+        raise InputError(
+            f"the clips are in {last_folders}, but samples such as {ids[0]!r} are of another "
+            f"split. Use the clips that were scored, {_OR_REMOVE}"
+        )
 
 
 def _request(file: StudyFile, folder: Path) -> DatasetRequest:

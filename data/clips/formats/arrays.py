@@ -1,6 +1,7 @@
 """Your own clips: NumPy arrays, with a table of labels and groups."""
 
 import io
+import os
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -80,6 +81,21 @@ def _clip_ids(request: DatasetRequest) -> list[str] | None:
     return names if len(names) > 1 else None
 
 
+def _places(request: DatasetRequest) -> tuple[str, list[str]]:
+    """The folder that all the clips are in, and each one's path from there."""
+    if _is_one_file(request):
+        return request.paths[0].stem, _clip_ids(request) or []
+    places = [member.place for member in find_members(request.paths, (".npy", ".npz"))]
+    folders = {place.parent.parts for place in places}
+    shared = os.path.commonprefix(list(folders))  # noqa: RUF071
+    names = ["/".join([*place.parts[len(shared) : -1], place.stem]) for place in places]
+    return "/".join(shared), names
+
+
+def shared_folder(request: DatasetRequest) -> str:
+    return _places(request)[0]
+
+
 def is_stacked(request: DatasetRequest) -> bool:
     return request.format == "arrays" and _clip_ids(request) is None
 
@@ -109,7 +125,8 @@ def read(request: DatasetRequest) -> DatasetReading:
     loaders = _loaders(request)
     class_names: tuple[str, ...]
     if is_unlabelled:
-        ids = _clip_ids(request) or [str(row) for row in range(len(loaders))]
+        # No label shows that run/7 is another clip than walk/7, so its folder stays in its name.
+        ids = _places(request)[1] or [str(row) for row in range(len(loaders))]
         samples, class_names = Samples(ids, np.zeros(len(ids), np.int64)), ("unlabelled",)
     else:
         table = read_table(request, len(loaders))
