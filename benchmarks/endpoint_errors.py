@@ -12,8 +12,8 @@ import numpy as np
 from streamcut.data.endpoint_options import with_options
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
+from streamcut.queries.estimating import estimate
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.verdict import estimate
 
 CLASSES, TOP, GAINED, WRONG, REPLICATES = 10, 5, 0.01, 0.1, 1000
 SHARES = np.arange(1, CLASSES + 1) ** -1.5

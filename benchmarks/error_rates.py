@@ -23,8 +23,8 @@ from benchmarks.timing import publish
 from streamcut.data.processes import cores
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
+from streamcut.queries.estimating import estimate
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.verdict import estimate
 
 CLASSES, MARGIN, REPLICATES = 10, -0.01, 2000
 FLIP, WRONG = 0.01, 0.1  # the mean chance of a gain, of both being wrong

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.error_rates import REPLICATES, Case, simulate
 from benchmarks.timing import publish
 from streamcut.data.protocol import Protocol, draw_clusters
-from streamcut.queries.verdict import estimate
+from streamcut.queries.estimating import estimate
 
 PROTOCOL = Protocol(reference="", candidate="")
 CASES = (

@@ -22,9 +22,9 @@ from benchmarks.timing import publish
 from streamcut.data.processes import cores
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
+from streamcut.queries.estimating import estimate
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.retraining import by_seed
-from streamcut.queries.verdict import estimate
 
 CLASSES, REPLICATES, HARD = 10, 1000, 0.1
 SLIPS = {"reference": 0.04, "candidate": 0.05}

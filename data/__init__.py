@@ -1,3 +1,3 @@
 """What things are and where they live."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"

@@ -9,8 +9,7 @@ from pydantic import Field, model_validator
 
 from streamcut.data import limits
 from streamcut.data.costs import Basis
-from streamcut.data.endpoints import DEFAULT_ENDPOINTS as DEFAULT_ENDPOINTS
-from streamcut.data.endpoints import Endpoint as Endpoint
+from streamcut.data.endpoints import DEFAULT_ENDPOINTS, Endpoint
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.search import SEARCHED, Search

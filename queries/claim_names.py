@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.errors import InputError, unknown
-from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries.evidence import Evidence
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from streamcut.data.claims import PrintedFigure
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.errors import InputError
-from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries import timings
 from streamcut.queries.claim_names import Subject, subject_of

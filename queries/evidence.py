@@ -9,15 +9,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from streamcut.data.clusters import default_clusters
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.fusion import decide_and_stop, rank
-from streamcut.data.protocol import Draws, Endpoint, Protocol
+from streamcut.data.protocol import Draws, Protocol
 from streamcut.data.samples import Grouping, Samples
 from streamcut.data.store.records import Study
 from streamcut.data.systems import Integers, Scores, System, fusion_space, with_space
+from streamcut.queries.estimating import estimate
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.sources import ScoreSource
-from streamcut.queries.verdict import Estimate, estimate
+from streamcut.queries.verdict import Estimate
 
 T = TypeVar("T")
 _REMEMBERED = 64  # a search's answers at all its margins fit

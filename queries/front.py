@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from streamcut.data.costs import Costs
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.fusion import decide, rank
-from streamcut.data.protocol import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries import scopes
 from streamcut.queries.contests import Contests
+from streamcut.queries.estimating import estimate
 from streamcut.queries.evidence import Evidence
 from streamcut.queries.pairs import PairedDecisions
-from streamcut.queries.verdict import estimate
 
 MOST_STREAMS_LISTED_IN_FULL = 6
 # Work is counted in scores that are summed and compared, so every machine gives the same front.

@@ -5,8 +5,8 @@ Only decisions are taken as stored. Bounds and timings are judged afresh, by tod
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.files import digest
-from streamcut.data.protocol import Endpoint
 from streamcut.data.samples import Samples
 from streamcut.data.store.records import Study
 from streamcut.data.store.workspace import Workspace

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from streamcut.queries.estimating import estimate
 from streamcut.queries.evidence import Comparison
-from streamcut.queries.verdict import Estimate, estimate
+from streamcut.queries.verdict import Estimate
 
 MOST_JUDGED_AT_ONCE = 5000  # clusters; the time of a bootstrap grows with them
 

@@ -10,8 +10,9 @@ from streamcut.data.errors import InputError, examples
 from streamcut.data.phrases import listed, named
 from streamcut.data.systems import Space, System, convert, fusion_space
 from streamcut.queries import bounds
+from streamcut.queries.estimating import skew_bound
 from streamcut.queries.evidence import Comparison, Evidence
-from streamcut.queries.verdict import Estimate, Verdict, skew_bound, worst
+from streamcut.queries.verdict import Estimate, Verdict, worst
 
 _CLEAR = 0.001  # the chance that noise alone puts any stream clearly ahead of its system
 _TENFOLD = 8  # streams of one scale still differ a little, so tenfold can measure as less

@@ -12,7 +12,7 @@ import streamcut
 from streamcut.data.systems import System
 from streamcut.queries import front
 from streamcut.queries.cost import stream_costs
-from streamcut.queries.verdict import estimate
+from streamcut.queries.estimating import estimate
 
 CLASSES, SAMPLES, SUBJECTS = 8, 480, 6
 rng = np.random.default_rng(5)

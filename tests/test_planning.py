@@ -12,9 +12,9 @@ from benchmarks.plan_power import Case
 from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
 from streamcut.queries import bounds
+from streamcut.queries.estimating import cautious_bound, estimate
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.power.spread import spread_between
-from streamcut.queries.verdict import cautious_bound, estimate
 from streamcut.views.report import build_report
 
 

@@ -13,10 +13,10 @@ from streamcut.data.protocol import Protocol, draw_clusters
 from streamcut.data.samples import Grouping
 from streamcut.data.store import publishing
 from streamcut.queries import catalogue, kinds
+from streamcut.queries.estimating import estimate
 from streamcut.queries.kinds import Kinds
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.rules import RELEASE_0_2, TODAY
-from streamcut.queries.verdict import estimate
 from tests.test_statistics import estimates, random_pair
 
 PROTOCOL = Protocol(reference="a", candidate="b", replicates=100)

@@ -15,9 +15,10 @@ from streamcut.data import fusion, systems
 from streamcut.data.protocol import Protocol
 from streamcut.data.samples import Grouping
 from streamcut.queries import bounds
+from streamcut.queries.estimating import cautious_bound, estimate
 from streamcut.queries.pairs import PairedDecisions, confusion_difference, transitions
 from streamcut.queries.slices import chance_band
-from streamcut.queries.verdict import cautious_bound, estimate, samples_needed
+from streamcut.queries.verdict import samples_needed
 
 ENDPOINTS = [
     {"name": "top1", "metric": "accuracy", "margin_pp": -5},

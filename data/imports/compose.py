@@ -8,10 +8,10 @@ from pydantic import Field
 from streamcut.data.claims import Claims
 from streamcut.data.costs import Basis, CostsByStream, Unit
 from streamcut.data.endpoint_options import with_options
+from streamcut.data.endpoints import DEFAULT_ENDPOINTS
 from streamcut.data.errors import InputError, unknown
 from streamcut.data.imports.naming import as_name, cut_name, folder_name
 from streamcut.data.imports.two_systems import PAPER_WEIGHTS, two_systems
-from streamcut.data.protocol import DEFAULT_ENDPOINTS
 from streamcut.data.search import Search
 from streamcut.data.study_file.scores import RunFiles, SampleSettings
 from streamcut.data.systems import Space, System

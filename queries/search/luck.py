@@ -13,12 +13,12 @@ import numpy as np
 from streamcut.data.endpoints import Endpoint
 from streamcut.data.search import SearchPlan
 from streamcut.data.systems import Integers, Scores, System
+from streamcut.queries.estimating import cautious_bound
 from streamcut.queries.evidence import Evidence
 from streamcut.queries.pairs import PairedDecisions
 from streamcut.queries.search.folds import folds_of
 from streamcut.queries.search.planning import plans_again
 from streamcut.queries.search.traces import Decided, step_outcomes
-from streamcut.queries.verdict import cautious_bound
 
 
 @dataclass(frozen=True, eq=False)

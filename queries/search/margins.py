@@ -5,7 +5,8 @@ That number is the acceptable loss on the leading endpoint, in pp. The others ke
 
 import pandas as pd
 
-from streamcut.data.protocol import Endpoint, Protocol
+from streamcut.data.endpoints import Endpoint
+from streamcut.data.protocol import Protocol
 from streamcut.queries.search.answer import SearchAnswer, answer_of
 
 _ROUND_LOSSES = [

@@ -8,10 +8,11 @@ import pandas as pd
 from streamcut.data.store.bundle import BundleContents
 from streamcut.data.store.judgement import JudgedEndpoint, Judgement, Verdict
 from streamcut.library.result import Result
+from streamcut.queries.estimating import estimate
 from streamcut.queries.evidence import Comparison, Evidence
 from streamcut.queries.latency import summarise
 from streamcut.queries.rules import RELEASE_0_2, TODAY, Rules
-from streamcut.queries.verdict import Estimate, estimate, worst
+from streamcut.queries.verdict import Estimate, worst
 
 _VALUES = "reference", "candidate", "delta", "bootstrap_bound", "cautious_bound"
 _ROUNDING = 1e-9

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from streamcut.data.protocol import Endpoint
+from streamcut.data.endpoints import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries.cost import Cost
 from streamcut.queries.search.answer import SearchAnswer

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from streamcut.data.protocol import Endpoint
+from streamcut.data.endpoints import Endpoint
 from streamcut.queries.catalogue import FrozenProtocol
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OutcomeCounts
