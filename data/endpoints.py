@@ -123,9 +123,11 @@ class Endpoint(Validated):
         measure = _TITLES.get(self.metric, f"Top-{self.k} accuracy")
         if self.k > 1 and self.metric != "accuracy":
             measure += f" in the top {self.k}"
-        title = ", ".join([measure, *self.scope])
-        is_said = self.classes is None and self.name == self.usual_name
-        return title if is_said else f"{title} ({self.name})"
+        if self.name != self.usual_name:
+            return f"{', '.join([measure, *self.scope])} ({self.name})"
+        classes = str(self.classes).strip("(,)")
+        which = f"class {classes}" if classes.isdecimal() else f"classes {classes}"
+        return ", ".join([measure, *([] if self.classes is None else [which]), *self.scope])
 
     def covered(self, class_count: int) -> NDArray[np.bool_]:
         """Which true classes count towards this endpoint."""

@@ -17,6 +17,15 @@ def listed(names: Iterable[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
 
 
+def level_name(level: str | None) -> str:
+    """Samples whose cell was left empty form a level too.
+
+    >>> level_name("left"), level_name("")
+    ('left', '(blank)')
+    """
+    return level or "(blank)"
+
+
 def named(endpoint: "Endpoint") -> str:
     """Its title, within a sentence."""
     title = endpoint.title[:1].lower() + endpoint.title[1:]

@@ -23,8 +23,8 @@ with st.container(horizontal=True):
     for name in ("fell", "held", "rose"):
         st.metric(f"Classes that {name}", f"{summary[name].sum():,}", border=True)
     st.metric(
-        "Beyond chance",
-        f"{len(beyond):,}",
+        "Fell beyond chance",
+        f"{(beyond['delta'] < 0).sum():,}",
         border=True,
         help=f"The worst of {len(names)} classes always looks bad. {GLOSSARY['Beyond chance']}",
     )

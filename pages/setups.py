@@ -4,11 +4,12 @@ import streamlit as st
 
 from streamcut.pages.shared import controls, drilling, link, state, widgets
 from streamcut.queries import slices
+from streamcut.queries.payers import payers
 from streamcut.views import words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.figures import plain
 from streamcut.views.tables import decisions as tables
-from streamcut.views.words import about_levels
+from streamcut.views.words import about_levels, about_payers
 
 chosen = state.open_page(
     "Which setups pay?", f"{words.DESCRIPTIVE} Click a bar or a count to see its samples."
@@ -25,7 +26,8 @@ if not columns:
 column = controls.select("Group by", "by", columns, evidence.protocol.cluster, width=320)
 groups = slices.class_groups(evidence.protocol, evidence.classes)
 differences = slices.group_differences(comparison.pair, evidence.samples.groups[column], groups)
-st.markdown(widgets.escaped(about_levels.spread(differences, column)))
+chance = about_payers.in_group(payers(comparison), column)
+st.markdown(widgets.escaped(f"{about_levels.spread(differences, column)} {chance}"))
 if len(differences) > 1:
     figure = figures.shifts(differences, plain(column.capitalize()), "Top-1 difference (pp)")
     drilling.levels_chart(figure, "The difference in each group", differences, column, comparison)

@@ -58,6 +58,7 @@ def _estimate(
         endpoint=scope.endpoint,
         endpoints=len(protocol.endpoints),
         samples=int(scope.pair.class_outcomes[tally.classes].sum()),
+        repeats=scope.pair.repeats,
         classes=tally.classes,
         clusters=supporting,
         missed_share=bounds.missed_share(supporting, alpha),

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamcut.data.clusters import possible_clusters
 from streamcut.data.errors import InputError, examples
-from streamcut.data.phrases import listed, named
+from streamcut.data.phrases import level_name, listed, named
 from streamcut.data.systems import Space, System, convert, fusion_space
 from streamcut.queries import bounds
 from streamcut.queries.estimating import skew_bound
@@ -183,7 +183,7 @@ def _classes_left_out(comparison: Comparison) -> Iterator[str]:
         endpoint, left_out = estimate.endpoint, estimate.classes_left_out
         if left_out and (endpoint.classes or endpoint.weighs_classes_equally):
             subject = f"The endpoint {endpoint.name}" if endpoint.classes else endpoint.title
-            subject += "" if estimate.level is None else f" (for {estimate.level})"
+            subject += "" if estimate.level is None else f" (for {level_name(estimate.level)})"
             yield (
                 f"{subject} leaves out the classes without a test sample, {len(left_out):,} of "
                 f"{endpoint.covered(len(names)).sum():,} "

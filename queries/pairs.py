@@ -32,8 +32,10 @@ class PairedDecisions:
         return len(self.labels) // self.repeats
 
     def take(self, rows: Integers) -> "PairedDecisions":
+        """The same clips under each of some seeds."""
         return replace(
             self,
+            repeats=max(1, int(np.count_nonzero(np.bincount(rows // self.clips)))),
             labels=self.labels[rows],
             reference=self.reference[rows],
             candidate=self.candidate[rows],

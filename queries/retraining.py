@@ -50,7 +50,7 @@ def by_seed(
 ) -> list[EndpointBySeed]:
     """An endpoint that chooses seeds is left out."""
     rows = np.arange(len(pair.labels)).reshape(pair.repeats, -1)
-    seeds = [replace(pair.take(of_seed), repeats=1) for of_seed in rows]
+    seeds = [pair.take(of_seed) for of_seed in rows]
 
     def of(estimate: Estimate) -> EndpointBySeed:
         levels = list(estimate.levels.values()) or [estimate]

@@ -37,7 +37,8 @@ class Estimate(CautiousEstimate):
 
     endpoint: Endpoint
     endpoints: int
-    samples: int
+    samples: int  # each once for each seed
+    repeats: int  # the seeds
     classes: ClassMask  # those that it covers and that have a sample
     clusters: int
     missed_share: float  # a kind of cluster that is rarer may not have been sampled
@@ -52,6 +53,11 @@ class Estimate(CautiousEstimate):
     level: str | None = None
     levels: dict[str, "Estimate"] = field(default_factory=dict)
     within_cluster: bool = False  # of one named cluster, so `clusters` counts its clips
+
+    @property
+    def distinct_samples(self) -> int:
+        """What the bounds count: a sample once, however many seeds scored it."""
+        return self.samples // self.repeats
 
     @property
     def classes_left_out(self) -> list[int]:

@@ -280,5 +280,5 @@ def test_titles_tell_endpoints_apart():
         ("Macro-F1", -1.5),
         ("Top-3 accuracy, each camera", -1),
         ("Macro-F1, subject 1 or subject 2", -1.5),
-        ("Top-1 accuracy (top1_classes_3)", -1),
+        ("Top-1 accuracy, class 3", -1),
     ]

@@ -1,5 +1,7 @@
 """The verdict without a cluster is that of a study that never had it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -60,3 +62,17 @@ def test_few_clusters():
     assert with_least_room(clustered_by(result.comparison, "lab")) is None
     (either,) = extremes_of(result)
     assert (result.verdict, result.verdict_on(either.estimates)) == ("met", "inconclusive")
+
+
+def test_a_searched_answer_passes_no_more_easily_by_another_cluster_or_without_one():
+    rng, place = np.random.default_rng(4), np.arange(900)
+    labels = rng.integers(4, size=900)
+    scores = {name: 2 * np.eye(4)[labels] + rng.normal(size=(900, 4)) for name in "abcd"}
+    groups = {"site": place // 100, "day": place % 30}
+    found = streamcut.search(scores, labels, groups=groups, cluster="site", margin=3)
+    own, *_ = found.comparison.estimates
+    by_day, *_ = clustered_by(found.comparison, "day")
+    margin = own.search_bound + 1e-4
+    for top1 in (by_day, *(each.estimates[0] for each in extremes_of(found))):
+        assert replace(top1, search_bound=None).verdict(margin) == "met"
+        assert (top1.lower_bound, top1.verdict(margin)) == (own.search_bound, "inconclusive")

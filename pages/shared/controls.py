@@ -69,11 +69,11 @@ def select(
     return _one_of_them(name, options, default, draw)
 
 
-def select_or_any(label: str, name: str, options: Sequence[str]) -> str | None:
+def select_or_any(label: str, name: str, options: Sequence[str], **look: Any) -> str | None:
     anything = _ANY
     while anything in options:
         anything = f"({anything})"
-    value = select(label, name, [anything, *options], disabled=not options)
+    value = select(label, name, [anything, *options], disabled=not options, **look)
     return None if value == anything else value
 
 

@@ -57,7 +57,7 @@ def ask(comparison: Comparison) -> Filter:
         }
         column = controls.select_or_any("Group", "group", list(samples.groups))
         levels = samples.groups[column].levels if column else []
-        level = controls.select_or_any("Level", "level", levels)
+        level = controls.select_or_any("Level", "level", levels, format_func=words.level_name)
         text = controls.text("Id contains", "search")
         stage = controls.select_or_any("Stopped after", "stop", stages) if stages else None
     classes = {name: labels.index(label) for name, label in picked.items() if label is not None}

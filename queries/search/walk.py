@@ -80,6 +80,10 @@ class Walk:
         """Those that save something."""
         return self.affordable(None)
 
+    @property
+    def has_steps(self) -> bool:
+        return next(iter(self._steps), None) is not None
+
     @cached_property
     def unchanged_bounds(self) -> tuple[float, ...]:
         """Those of a system that changes no decision. Few samples keep even these low."""

@@ -20,7 +20,7 @@ from streamcut.views.figures import (
     rule,
 )
 from streamcut.views.tables import percent
-from streamcut.views.words import OUTCOMES
+from streamcut.views.words import OUTCOMES, level_name
 
 MOST_BARS = 400
 _MOST_NAMED_BARS, _MOST_NAMED_MARKS = 40, 3
@@ -154,7 +154,8 @@ def shifts(shift_table: pd.DataFrame, x: str, y: str) -> go.Figure:
         shift_table = shift_table[
             shift_table["delta"].abs().rank(method="first", ascending=False) <= MOST_BARS
         ]
-    shift_table, traces = shift_table.assign(place=range(len(shift_table))), []
+    names = shift_table["name"].map(level_name)
+    shift_table, traces = shift_table.assign(name=names, place=range(len(shift_table))), []
     if "band" in shift_table:
         band = percent(shift_table["band"])
         traces.append(

@@ -152,7 +152,7 @@ def leave_one_out(estimates: Sequence[Estimate], levels: list[str], column: str)
         traces,
         title,
         "Difference (pp)",
-        xaxis=named_ticks(all_plain((levels[index] for index in shown), 18))
+        xaxis=named_ticks(all_plain((words.level_name(levels[index]) for index in shown), 18))
         | {"range": [-0.5, len(shown) - 0.5]},
         shapes=[
             rule(y=100 * e.delta, colour=c, dash="dot")

@@ -93,7 +93,10 @@ class ChangedSamples:
                 for (key, title), side in zip(_CLASS_KEYS.items(), sides, strict=True)
             },
             "class_group": ("Class group", kinds.levels, kinds.codes[pair.labels]),
-            **{group_key(name): (name, g.levels, g.codes) for name, g in samples.groups.items()},
+            **{
+                group_key(name): (name, [*map(words.level_name, g.levels)], g.codes)
+                for name, g in samples.groups.items()
+            },
         }
         frame = decisions.samples(self.comparison, rows).frame
         return {

@@ -83,7 +83,8 @@ def class_groups(summary: pd.DataFrame) -> Table:
 
 
 def groups(differences: pd.DataFrame, column: str) -> Table:
-    frame = pd.DataFrame({f"Group: {column}": differences["name"], **_shift_columns(differences)})
+    names = differences["name"].map(words.level_name)
+    frame = pd.DataFrame({f"Group: {column}": names, **_shift_columns(differences)})
     if differences["group"].nunique() > 1:
         frame["Holds"] = differences["group"]
     return Table(name="groups", title=f"Top-1 by {column}", frame=frame)

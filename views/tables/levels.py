@@ -19,9 +19,9 @@ def in_turn(estimates: Sequence[Estimate], margins: Sequence[float]) -> list[Tab
 def _levels(estimate: Estimate, margin: float, name: str) -> Table:
     levels = sorted(estimate.levels.values(), key=lambda level: level.delta)
     columns = {
-        "Level": [e.level for e in levels],
+        "Level": [words.level_name(e.level) for e in levels],
         "Verdict": [words.VERDICTS[e.verdict(margin)] for e in levels],
-        "Samples": [e.samples for e in levels],
+        "Samples": [e.distinct_samples for e in levels],
         "Reference (%)": percent([e.reference for e in levels]),
         "Candidate (%)": percent([e.candidate for e in levels]),
         "Difference (pp)": percent([e.delta for e in levels]),

@@ -5,6 +5,7 @@ import pandas as pd
 from streamcut.queries.power.forecasts import Pilot
 from streamcut.queries.power.plans import Outlook
 from streamcut.views.tables import Table, percent
+from streamcut.views.words import level_name
 
 POWER, IF_LUCKY = "Power (%)", "If the pilot was lucky (%)"
 
@@ -34,7 +35,8 @@ def pilot_figures(pilot: Pilot, outlook: Outlook) -> Table:
     measures, endpoints = pilot.measures, pilot.protocol.endpoints
     columns = {
         "Endpoint": [
-            ": ".join(filter(None, [endpoints[m.endpoint].title, m.level])) for m in measures
+            endpoints[m.endpoint].title + ("" if m.level is None else f": {level_name(m.level)}")
+            for m in measures
         ],
         "Margin (pp)": percent([outlook.margins[m.endpoint] for m in measures]),
         "Difference (pp)": percent([m.difference for m in measures]),

@@ -65,7 +65,7 @@ def bounds(estimates: Sequence[Estimate], name: str = "bounds") -> Table:
     columns = {
         "Endpoint": [e.endpoint.title for e in estimates],
         "Verdict": [words.VERDICTS[e.verdict(e.endpoint.margin)] for e in estimates],
-        "Samples": [e.samples for e in estimates],
+        "Samples": [e.distinct_samples for e in estimates],
         "Clusters": [e.clusters for e in estimates],
         "Difference (pp)": percent([e.delta for e in estimates]),
         "Bootstrap (pp)": percent([e.bootstrap_bound for e in estimates]),

@@ -6,7 +6,7 @@ import pandas as pd
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.search.margins import leading_endpoint
 from streamcut.views.tables import Table, percent
-from streamcut.views.words import about_cost, named
+from streamcut.views.words import about_cost, level_name, named
 
 OWN_MARGINS = "Each row has its own margins."
 
@@ -51,7 +51,7 @@ def savings(answer: SearchAnswer, by_loss: pd.DataFrame) -> Table:
 
 def _levels(levels: pd.DataFrame, column: str | None) -> dict[str, object]:
     return {
-        f"Group: {column}" if column else "Class": levels["name"].to_numpy(),
+        f"Group: {column}" if column else "Class": levels["name"].map(level_name).to_numpy(),
         "Samples": levels["samples"].to_numpy(),
     }
 

@@ -1,5 +1,6 @@
 """The labels and sentences that pages, report and commands share. All are plain text."""
 
+from streamcut.data.phrases import level_name as level_name
 from streamcut.data.phrases import listed as listed
 from streamcut.data.phrases import named as named
 from streamcut.data.phrases import some_endpoints as some_endpoints

@@ -24,7 +24,7 @@ def judged_without(
 
 
 def named(cluster: str, column: str | None) -> str:
-    kind = column or "sample"
+    kind, cluster = column or "sample", words.level_name(cluster)
     return cluster if cluster.casefold().startswith(kind.casefold()) else f"{kind} {cluster}"
 
 
@@ -62,7 +62,7 @@ def without_each(
 def nothing_to_leave_out(levels: Sequence[str], column: str | None) -> str:
     kind = column or "sample"
     cause = (
-        f"Every sample has the same {kind}, {levels[0]}"
+        f"Every sample has the same {kind}, {words.level_name(levels[0])}"
         if len(levels) == 1
         else f"Each endpoint rests on one {kind}"
     )

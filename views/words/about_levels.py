@@ -14,9 +14,11 @@ _MOST_NAMED = 3
 
 
 def spread(differences: pd.DataFrame, column: str) -> str:
-    deltas, names = differences["delta"], differences["name"]
+    deltas, names = differences["delta"], differences["name"].map(words.level_name)
     if len(differences) == 1:
         return f"Every sample has the same {column}, {names[0]}, so there is nothing to compare."
+    if deltas.nunique() == 1:
+        return f"The top-1 difference is {words.pp(deltas[0])} in each {column}."
     lowest, highest = (
         f"{words.pp(deltas[index])} ({column} {names[index]})"
         for index in (int(deltas.argmin()), int(deltas.argmax()))
@@ -27,15 +29,25 @@ def spread(differences: pd.DataFrame, column: str) -> str:
     )
 
 
-def beyond_chance(shifts: pd.DataFrame) -> str:
-    """Of classes that all are. The greatest losses are named first."""
-    first = shifts.sort_values("delta", kind="stable").head(_MOST_NAMED)
+def greatest_first(shifts: pd.DataFrame) -> str:
+    """Some classes, of which a few are named."""
+    first = shifts.sort_values("delta", key=lambda d: -d.abs(), kind="stable").head(_MOST_NAMED)
     named = [
         f"{name} ({lost:,} lost, {gained:,} gained)"
         for name, lost, gained in zip(first["name"], first["lost"], first["gained"], strict=True)
     ]
     more = [f"{len(shifts) - len(first):,} more"] if len(shifts) > len(first) else []
-    return f"Beyond chance: {listed(named + more)}."
+    return listed(named + more)
+
+
+def beyond_chance(shifts: pd.DataFrame) -> str:
+    """Of classes that all are. One that gains does not pay, so the two kinds stay apart."""
+    kinds = {"Fell": shifts[shifts["delta"] < 0], "Rose": shifts[shifts["delta"] > 0]}
+    return " ".join(
+        f"{kind} beyond chance: {greatest_first(some)}."
+        for kind, some in kinds.items()
+        if len(some)
+    )
 
 
 def listed_samples(wanted: Filter, rows: Integers, comparison: Comparison) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from streamcut.queries.payers import Payer, Payers
-from streamcut.views.words import counted, listed, pp
+from streamcut.views.words import counted, level_name, listed, pp
 
 _NAMED_CLASSES, _NAMED_GROUPS = 2, 2
 
@@ -18,7 +18,8 @@ def _counted(number: int, group: str | None) -> str:
 
 def _named(payer: Payer, group: str | None) -> str:
     kind = group or ("class" if payer.name.isdecimal() else "")
-    return payer.name if kind.casefold() in payer.name.casefold() else f"{kind} {payer.name}"
+    name = level_name(payer.name)
+    return name if kind.casefold() in name.casefold() else f"{kind} {name}"
 
 
 def _leading(found: Sequence[Payers]) -> list[tuple[Payer, str | None]]:
@@ -62,6 +63,19 @@ def sentence(found: Sequence[Payers], digits: int) -> str:
     more = sum(each.beyond_chance for each in found) - sum(p.beyond_chance for p, _ in leading)
     text = f"Beyond chance: {beyond}{f', with {more:,} more' if more else ''}."
     return f"{text} Within chance: {within}." if within else text
+
+
+def in_group(found: Sequence[Payers], group: str) -> str:
+    """Nothing for a group that was not tested, such as the seed."""
+    if not (levels := next((each for each in found if each.group == group), None)):
+        return ""
+    named = [
+        f"{_named(payer, group)} ({payer.lost:,} lost, {payer.gained:,} gained)"
+        for payer in levels.worst
+        if payer.beyond_chance
+    ]
+    more = levels.beyond_chance - len(named)
+    return f"Fell beyond chance: {listed([*named, *[f'{more:,} more'] * bool(more)]) or 'none'}."
 
 
 def method(found: Sequence[Payers]) -> str:

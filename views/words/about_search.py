@@ -8,7 +8,8 @@ from streamcut.data.endpoints import Endpoint
 from streamcut.data.systems import System
 from streamcut.queries.cost import Cost
 from streamcut.queries.search.answer import SearchAnswer
-from streamcut.views.words import about_cost, counted, listed, named, pp
+from streamcut.views.words import about_cost, counted, level_name, listed, named, pp
+from streamcut.views.words.about_levels import greatest_first
 from streamcut.views.words.about_study import some_of
 
 NO_FRESH_DATA = (
@@ -59,6 +60,8 @@ def recipe(answer: SearchAnswer) -> str:
 def why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     walk, budget = answer.walk, answer.settings.budget
     unit, endpoints = walk.plan.costs.unit, walk.evidence.protocol.endpoints
+    if len(walk.reference.streams) == 1 and not walk.has_steps:
+        return "It is one stream, and no other makes it cheaper, so there was nothing to test."
     if 0 in margins:
         return "A margin of 0 asks for a gain. Accept a small loss."
     judged = zip(endpoints, walk.unchanged_bounds, margins, strict=True)
@@ -115,7 +118,8 @@ def how_to_run(answer: SearchAnswer) -> str:
 
 
 def _named(level: pd.Series, column: str | None) -> str:
-    return f"{column} {level['name']}" if column and column not in level["name"] else level["name"]
+    name = level_name(level["name"])
+    return f"{column} {name}" if column and column not in name else name
 
 
 def who_pays(levels: pd.DataFrame, column: str | None) -> str:
@@ -133,8 +137,8 @@ def who_pays(levels: pd.DataFrame, column: str | None) -> str:
     if column:
         worst = levels.iloc[int(levels["delta"].argmin())]
         return f"{text}, most in {_named(worst, column)} ({pp(worst['delta'])})."
-    beyond = int((falls & levels["beyond_chance"]).sum())
-    return f"{text}. Beyond chance: {beyond or 'none'}."
+    beyond = levels[falls & levels["beyond_chance"]]
+    return f"{text}. Beyond chance: {greatest_first(beyond) or 'none'}."
 
 
 def who_needs(hardest: pd.DataFrame, column: str | None) -> str:

@@ -13,6 +13,7 @@ from streamcut.views.words import (
     about_direction,
     about_search,
     counted,
+    level_name,
     listed,
     named,
     pp,
@@ -95,6 +96,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
         return _reason_in_turn(estimate, margin, alpha)
     cautious, verdict = estimate.cautious_bound, estimate.verdict(margin)
     units = "samples" if estimate.within_cluster else "clusters"
+    samples = estimate.distinct_samples
     if cautious is None:
         return f"Fewer than two {units} count towards it, so the uncertainty cannot be estimated."
     if verdict == "met":
@@ -105,7 +107,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
             "certify it at this margin."
         )
     elif verdict == "inconclusive" and estimate.score_bound <= margin:
-        text = f"The bootstrap passes, but {estimate.samples:,} samples are too few to trust it."
+        text = f"The bootstrap passes, but {samples:,} samples are too few to trust it."
     elif verdict == "inconclusive":
         text = (
             f"The bootstrap passes, but {estimate.clusters:,} {units} are too few or "
@@ -118,7 +120,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     else:
         text = "Not shown to be within the margin, which is not the same as shown to be worse."
     needed = samples_needed(margin, alpha)
-    if not estimate.endpoint.weighs_classes_equally and needed and estimate.samples < needed:
+    if not estimate.endpoint.weighs_classes_equally and needed and samples < needed:
         text += f" Even with no changed decision this margin needs {needed:,} samples."
     return text
 
@@ -132,7 +134,7 @@ def _reason_in_turn(estimate: Estimate, margin: float, alpha: float) -> str:
     furthest = min(failing, key=lambda e: (e.verdict(margin) != verdict, e.delta))
     return (
         f"{len(levels) - len(failing):,} of {counted(len(levels), 'level')} pass. "
-        f"For {furthest.level}: {reason(furthest, margin, alpha)}"
+        f"For {level_name(furthest.level)}: {reason(furthest, margin, alpha)}"
     )
 
 
