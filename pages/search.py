@@ -151,6 +151,9 @@ def search() -> None:
             result = tried.on(start)
         answer, comparison = result.search, as_elsewhere(result, tried)
         assert answer is not None
+        if result.is_what_if and answer.walk.has_nothing_to_test:
+            st.info(about_search.NOTHING_TO_TEST)  # "keep the reference" would deny a better model
+            return
         show_answer(result, answer)
     show_standing(result)
     what_if = f"This is the {tried.name}, not the study's own." if result.is_what_if else ""

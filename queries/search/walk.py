@@ -81,8 +81,9 @@ class Walk:
         return self.affordable(None)
 
     @property
-    def has_steps(self) -> bool:
-        return next(iter(self._steps), None) is not None
+    def has_nothing_to_test(self) -> bool:
+        """The reference is one stream, and no scout makes it cheaper."""
+        return len(self.reference.streams) == 1 and next(iter(self._steps), None) is None
 
     @cached_property
     def unchanged_bounds(self) -> tuple[float, ...]:

@@ -23,6 +23,10 @@ CERTIFIED = (
 HELD_FIXED = (
     "This page keeps the search's answer as it is. The Search page finds it anew for each margin."
 )
+NOTHING_TO_TEST = (
+    "The reference is one stream, and no other makes it cheaper, so a search has nothing to test. "
+    "The Verdict page judges one model against another."
+)
 NOTHING_FOUND = (
     "The search certified nothing cheaper, so the candidate is the reference itself and no "
     "decision differs."
@@ -60,7 +64,7 @@ def recipe(answer: SearchAnswer) -> str:
 def why_nothing(answer: SearchAnswer, margins: Sequence[float]) -> str:
     walk, budget = answer.walk, answer.settings.budget
     unit, endpoints = walk.plan.costs.unit, walk.evidence.protocol.endpoints
-    if len(walk.reference.streams) == 1 and not walk.has_steps:
+    if walk.has_nothing_to_test:
         return "It is one stream, and no other makes it cheaper, so there was nothing to test."
     if 0 in margins:
         return "A margin of 0 asks for a gain. Accept a small loss."
