@@ -64,6 +64,16 @@ def test_processes_that_disagree_cannot_meet_a_required_saving():
     assert shaken.verdict(0.3) == "inconclusive"
 
 
+def test_a_saving_that_the_two_times_do_not_give_is_explained():
+    uneven = TIMES.copy()
+    uneven[0, 0] *= 2
+    steady, shaken = (summarise(*made_up("resident", times)) for times in (TIMES, uneven))
+    assert about_time.why_not_the_ratio(steady) == ""
+    assert f"give {1 - uneven[1].mean() / uneven[0].mean():.1%}." in (
+        about_time.why_not_the_ratio(shaken)
+    )
+
+
 def test_store_estimator_and_bound():
     (regime,) = summarise(*made_up("warm_reuse")).regimes
     reference, candidate = np.median(TIMES, axis=1)

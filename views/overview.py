@@ -100,8 +100,8 @@ def _saving(result: "Result") -> Finding:
     cost, timing = result.cost, result.timing
     saving, text, note = cost.saving, about_cost.from_to(cost), ""
     if timing:
-        timed, note = about_time.from_to(timing), f"Timed: {about_time.basis(timing)}."
-        saving = timing.regime.saving
+        timed, saving = about_time.from_to(timing), timing.regime.saving
+        note = f"Timed: {about_time.basis(timing)}. {about_time.why_not_the_ratio(timing)}".strip()
         text = timed if cost.basis == "measured" else f"{timed} {about_cost.beside_timing(cost)}"
     elif cost.basis == "measured":
         text += " These are the streams' own times added up; the pair has not been timed."

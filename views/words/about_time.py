@@ -12,6 +12,8 @@ from streamcut.views.words import REGIMES, VERDICTS, about_cost, counted
 if TYPE_CHECKING:
     from streamcut.library.result import Result
 
+_NOTICEABLE = 0.005  # between two savings
+
 
 def basis(summary: TimingSummary) -> str:
     """What a quoted saving was measured under, and on which networks."""
@@ -37,6 +39,15 @@ def from_to(summary: TimingSummary) -> str:
     )
 
 
+def why_not_the_ratio(summary: TimingSummary) -> str:
+    """For a reader who divides the two times, where that gives another figure."""
+    regime = summary.regime
+    of_means = 1 - regime.candidate.mean_ms / regime.reference.mean_ms
+    if abs(of_means - regime.saving) < _NOTICEABLE:
+        return ""
+    return f"The saving is the mean of each process's own; the two mean times give {of_means:.1%}."
+
+
 def saving(result: "Result") -> str:
     cost, summary = result.cost, result.timing
     parts = [about_cost.saving(cost)]
@@ -49,7 +60,7 @@ def saving(result: "Result") -> str:
             f"{' The timing is noisy.' if summary.noisy else ''}"
         )
         is_own = cost.basis == "measured" or not (result.search or result.study.costs)
-        parts = [measured] if is_own else [*parts, measured]
+        parts = [*([] if is_own else parts), measured, why_not_the_ratio(summary)]
     elif cost.basis == "measured":
         parts.append("It is the sum of the streams' own times; the pair has not been timed.")
     else:
