@@ -124,7 +124,8 @@ class Endpoint(Validated):
         if self.k > 1 and self.metric != "accuracy":
             measure += f" in the top {self.k}"
         if self.name != self.usual_name:
-            return f"{', '.join([measure, *self.scope])} ({self.name})"
+            own = self.name.removeprefix(f"top{self.k}_") or self.name
+            return f"{', '.join([measure, *self.scope])} ({own})"
         classes = str(self.classes).strip("(,)")
         which = f"class {classes}" if classes.isdecimal() else f"classes {classes}"
         return ", ".join([measure, *([] if self.classes is None else [which]), *self.scope])

@@ -50,7 +50,7 @@ with st.container(border=True, key="paired"):
         cell.markdown(f"{count:,}", text_alignment="center")
 with st.container(horizontal=True, vertical_alignment="center"):
     if st.button(
-        f"**{counts.other_wrong:,}** go from one wrong label to another", key="_cell_other_wrong"
+        f"**{counts.other_wrong:,}** from one wrong label to another", key="_cell_other_wrong"
     ):
         open_clips(Filter(outcome="other_wrong"), chosen.comparison)
     widgets.downloads("paired", lambda: tables.paired(counts))

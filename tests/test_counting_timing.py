@@ -6,6 +6,7 @@ import pytest
 
 import streamcut
 from streamcut.data.store.records import TimingFile, Trace
+from streamcut.views.overview import overview
 from streamcut.views.tables.latency import history
 from streamcut.views.words import about_time
 from tests.conftest import edited
@@ -26,7 +27,7 @@ def with_networks(study):
     return study
 
 
-def timing_file(workspace, name, times, protocol, day=2):
+def timing_file(workspace, name, times, protocol, day=2, **fields):
     study = streamcut.load(name, workspace).stored.study
     names = {"reference": study.protocol.reference, "candidate": study.protocol.candidate}
     timing, trace = made_up(
@@ -36,6 +37,7 @@ def timing_file(workspace, name, times, protocol, day=2):
         settings={"protocol": protocol},
         created=datetime(2027, 1, day),
         **names,
+        **fields,
     )
     file = TimingFile(timing=timing, trace=Trace.parse(trace.to_dict("list")))
     (path := workspace.parent / "timing.json").write_text(file.model_dump_json())
@@ -128,3 +130,14 @@ def test_what_can_meet_a_required_saving(cli, lenient, load, declared, protocol,
     cli("run", edited(require_saving(lenient), "resident", protocol))
     gate = cli("gate", "scores")
     assert gate.code == code and reason in " ".join(gate.out.split())
+
+
+def test_a_timing_on_a_busy_machine_is_not_the_headline(cli, load, scores, workspace):
+    def saving():
+        return overview(streamcut.load("scores", workspace)).findings[1]
+
+    cli("run", with_networks(scores), "--json")
+    load(SLOWER, "quick", other_load=0.9)
+    assert (saving().figure, "The machine was busy" in saving().text) == ("25.0% of passes", True)
+    load(TIMES, "resident")
+    assert saving().figure.endswith("of time")

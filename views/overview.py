@@ -99,7 +99,10 @@ def _change(result: "Result") -> Finding:
 def _saving(result: "Result") -> Finding:
     cost, timing = result.cost, result.timing
     saving, text, note = cost.saving, about_cost.from_to(cost), ""
-    if timing:
+    if timing and timing.busy and cost.basis != "measured":  # it can even have the wrong sign
+        text += f" {about_time.from_to(timing)} The machine was busy: time it again."
+        timing = None
+    elif timing:
         timed, saving = about_time.from_to(timing), timing.regime.saving
         note = f"Timed: {about_time.basis(timing)}. {about_time.why_not_the_ratio(timing)}".strip()
         text = timed if cost.basis == "measured" else f"{timed} {about_cost.beside_timing(cost)}"

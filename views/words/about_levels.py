@@ -9,6 +9,7 @@ from streamcut.queries.drill import Filter
 from streamcut.queries.evidence import Comparison
 from streamcut.queries.pairs import OUTCOMES
 from streamcut.views import words
+from streamcut.views.words.about_payers import with_kind
 
 _MOST_NAMED = 3
 
@@ -20,7 +21,7 @@ def spread(differences: pd.DataFrame, column: str) -> str:
     if deltas.nunique() == 1:
         return f"The top-1 difference is {words.pp(deltas[0])} in each {column}."
     lowest, highest = (
-        f"{words.pp(deltas[index])} ({column} {names[index]})"
+        f"{words.pp(deltas[index])} ({with_kind(names[index], column)})"
         for index in (int(deltas.argmin()), int(deltas.argmax()))
     )
     return (

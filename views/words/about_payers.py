@@ -16,10 +16,13 @@ def _counted(number: int, group: str | None) -> str:
     return f"{counted(number, 'level')} of {group}"
 
 
-def _named(payer: Payer, group: str | None) -> str:
-    kind = group or ("class" if payer.name.isdecimal() else "")
-    name = level_name(payer.name)
+def with_kind(name: str, kind: str) -> str:
+    """As in `setup 3`, but `signer30`."""
     return name if kind.casefold() in name.casefold() else f"{kind} {name}"
+
+
+def _named(payer: Payer, group: str | None) -> str:
+    return with_kind(level_name(payer.name), group or ("class" if payer.name.isdecimal() else ""))
 
 
 def _leading(found: Sequence[Payers]) -> list[tuple[Payer, str | None]]:

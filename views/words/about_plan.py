@@ -52,8 +52,8 @@ def needed(outlook: Outlook) -> str:
         design = "independent samples" if start.samples == 1 else f"{noun}s {size}"
         given = "the estimates hold" if outlook.pilot else "the assumptions hold"
         return (
-            f"If {given}, a new study with about {found.clusters:,} {design} would settle it: it "
-            f"has at least an {_CHANCE} of being met.{_more_samples(outlook)}"
+            f"If {given}, a new study with about {found.clusters:,} {design} has "
+            f"at least an {_CHANCE} of being met.{_more_samples(outlook)}"
         )
     if beyond := _beyond_their_margins(outlook):
         return (
