@@ -38,7 +38,7 @@ def _more_samples(outlook: Outlook) -> str:
             f"{MOST_GROWTH} times as many."
         )
     return (
-        f" {'So would' if found.clusters else 'But it would have it with'} {same} of about "
+        f" {'So has one with' if found.clusters else 'But it would have it with'} {same} of about "
         f"{found.samples:,} samples each, if {noun}s differ no more than they seem to."
     )
 
