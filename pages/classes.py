@@ -11,7 +11,9 @@ from streamcut.views.tables import decisions as tables
 from streamcut.views.words import about_levels
 
 chosen = state.open_page(
-    "Which classes pay?", f"{words.DESCRIPTIVE} Click a bar or a count to see its samples."
+    "Which classes pay?",
+    f"{words.DESCRIPTIVE} Click a bar or a count to see its samples.",
+    counts_rows=True,
 )
 comparison, names = chosen.comparison, chosen.study_version.study.class_labels
 groups = slices.class_groups(comparison.evidence.protocol, len(names))

@@ -10,7 +10,7 @@ from streamcut.views.words import about_levels
 
 MOST_ROWS = 2000
 
-chosen = state.open_page("Which samples are they?")
+chosen = state.open_page("Which samples are they?", counts_rows=True)
 comparison = chosen.comparison
 samples = comparison.evidence.samples
 wanted = filters.ask(comparison)

@@ -21,6 +21,7 @@ _ON_A_PHONE = """<style>@media (max-width: 640px) {
 chosen = state.open_page(
     "Which decisions change?",
     f"{words.DESCRIPTIVE} Click a mark or a framed count to see its samples.",
+    counts_rows=True,
 )
 pair, names = chosen.comparison.pair, chosen.study_version.study.class_labels
 counts = OutcomeCounts.of(pair)

@@ -12,7 +12,9 @@ from streamcut.views.tables import decisions as tables
 from streamcut.views.words import about_levels, about_payers
 
 chosen = state.open_page(
-    "Which setups pay?", f"{words.DESCRIPTIVE} Click a bar or a count to see its samples."
+    "Which setups pay?",
+    f"{words.DESCRIPTIVE} Click a bar or a count to see its samples.",
+    counts_rows=True,
 )
 comparison = chosen.comparison
 evidence, columns = comparison.evidence, list(chosen.study_version.study.groups)

@@ -28,6 +28,14 @@ def size(study: Study) -> str:
     return f"{samples} under {seeds} seeds" if seeds > 1 else samples
 
 
+def totals(study: Study) -> str:
+    """For a view that counts rows. Empty with one seed."""
+    seeds = len(study.seeds)
+    return f"Counts are totals over the {seeds} seeds, so each sample is in them {seeds} times." * (
+        seeds > 1
+    )
+
+
 def spread_of(result: "Result") -> SeedSpread | None:
     """A search that found nothing has only the reference to compare with itself."""
     is_judged = result.verdict is not None and not (result.search and not result.search.found)

@@ -168,7 +168,9 @@ def selection() -> Selection | None:
     return chosen
 
 
-def open_page(title: str, caption: str = "", *, uses_candidate: bool = True) -> Selection:
+def open_page(
+    title: str, caption: str = "", *, uses_candidate: bool = True, counts_rows: bool = False
+) -> Selection:
     """The heading that every page about a study starts with."""
     heading(title)
     if (chosen := selection()) is None:
@@ -199,8 +201,8 @@ def open_page(title: str, caption: str = "", *, uses_candidate: bool = True) -> 
     widgets.mark_page(departure, simulated=study.simulated)
     if uses_candidate and chosen.found_nothing:
         st.info(about_search.NOTHING_FOUND)
-    if caption:
-        st.markdown(caption)
+    if text := f"{caption} {seeds.totals(study) * counts_rows}".strip():
+        st.markdown(text)
     return chosen
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from streamcut.queries import slices
 from streamcut.queries.drill import Filter
 from streamcut.queries.pairs import transitions
-from streamcut.views import words
+from streamcut.views import seeds, words
 from streamcut.views.figures import decisions as figures
 from streamcut.views.figures import plain
 from streamcut.views.report.blocks import MOST_ROWS, Block, Chart, Hint, Listing, Tallies
@@ -80,12 +80,16 @@ def _worst_first(levels: pd.DataFrame) -> pd.DataFrame:
     return levels.sort_values("delta", kind="stable")
 
 
+def _descriptive(result: "Result") -> str:
+    return f"{words.DESCRIPTIVE} {seeds.totals(result.study)}".strip()
+
+
 def classes(result: "Result") -> list[Block]:
     shifts = result.by_class
     kinds = slices.class_summary(shifts)
     figure, listed = figures.shifts(shifts, "Class", "Change in recall (pp)"), _worst_first(shifts)
     return [
-        words.DESCRIPTIVE,
+        _descriptive(result),
         Hint("A bar or a name opens that class's lost and gained samples."),
         Chart(figure, "Change in recall, by class", _FLIPPED, "true"),
         _levels(tables.classes(listed), [Filter(true=index) for index in listed.index]),
@@ -106,4 +110,4 @@ def groups(result: "Result") -> list[Block]:
         table = tables.groups(listed := _worst_first(levels), name)
         table = replace(table, name=f"groups-{place + 1}") if place else table
         blocks.append(_levels(table, [Filter(group=(name, level)) for level in listed["name"]]))
-    return blocks and [words.DESCRIPTIVE, *blocks]
+    return blocks and [_descriptive(result), *blocks]

@@ -6,7 +6,7 @@ import pandas as pd
 from streamcut.queries.search.answer import SearchAnswer
 from streamcut.queries.search.margins import leading_endpoint
 from streamcut.views.tables import Table, percent
-from streamcut.views.words import about_cost, level_name, named
+from streamcut.views.words import about_cost, level_name, named, precision
 
 OWN_MARGINS = "Each row has its own margins."
 
@@ -38,14 +38,19 @@ def stages(answer: SearchAnswer) -> Table:
 
 def savings(answer: SearchAnswer, by_loss: pd.DataFrame) -> Table:
     endpoint = named(leading_endpoint(answer.walk.evidence.protocol))
+    loss = f"Acceptable loss in {endpoint} (pp)"
     columns = {
-        f"Acceptable loss in {endpoint} (pp)": by_loss["loss"].astype(float),
+        loss: by_loss["loss"].astype(float),
         "Certified saving (%)": percent(by_loss["saving"]),
         f"Mean {about_cost.label(answer.walk.plan.costs.unit)}": by_loss["cost"],
         "Top-1 difference (pp)": percent(by_loss["top1_change"]),
     }
     return Table(
-        name="savings", title="What a margin buys", frame=pd.DataFrame(columns), what_if=OWN_MARGINS
+        name="savings",
+        title="What a margin buys",
+        frame=pd.DataFrame(columns),
+        what_if=OWN_MARGINS,
+        digits_by_column={loss: precision.of_margins((by_loss["loss"] / 100).tolist())},
     )
 
 
