@@ -7,10 +7,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+import streamcut
 from tests.browser.steps import AWKWARD
 from tests.conftest import edited, require
 from tests.support import driving
-from tests.support.driving import command, errors_on, serving, settle
+from tests.support.driving import errors_on, serving, settle
 from tests.support.files import write_scores
 
 expect.set_options(timeout=60_000)
@@ -35,9 +36,9 @@ def stocked(tmp_path_factory, trained_once):
         "[scores]",
         f"description = {json.dumps(AWKWARD)}\n[samples]\nclass_names = {names}\n[scores]",
     )
-    assert command(workspace, "run", awkward, "--set", "name=awkward").code == 0
-    margin = "protocol.endpoints = [{ name = 'top1', metric = 'accuracy', margin_pp = -1.5 }]"
-    assert command(workspace, "run", write_scores(root / "scores"), "--set", margin).code == 0
+    streamcut.run(awkward, workspace, settings={"name": "awkward"})
+    top1 = {"name": "top1", "metric": "accuracy", "margin_pp": -1.5}
+    streamcut.run(write_scores(root / "scores"), workspace, settings={"protocol.endpoints": [top1]})
     return workspace
 
 
@@ -51,6 +52,18 @@ def server(stocked):
 def scratch_workspace(tmp_path_factory):
     """For tests that add, change or remove studies, each under names of its own."""
     return tmp_path_factory.mktemp("scratch") / "workspace"
+
+
+@pytest.fixture
+def in_scratch(cli, scratch_workspace):
+    """A command on that workspace, which must succeed."""
+
+    def run(*arguments):
+        finished = cli(*arguments, "--workspace", scratch_workspace)
+        assert finished.code == 0, finished.err
+        return finished
+
+    return run
 
 
 @pytest.fixture(scope="package")

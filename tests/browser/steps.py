@@ -1,6 +1,8 @@
 """What a visitor does on any page."""
 
 import re
+from itertools import groupby, islice
+from statistics import mean
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -15,6 +17,24 @@ _SHOWS_A_HAND = """async ([x, y]) => {
     for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
     return getComputedStyle(document.elementFromPoint(x, y)).cursor === 'pointer';
 }"""
+_TURN_TO = """address => {
+    window.hasRun = false;
+    const app = document.querySelector('[data-test-script-state]');
+    new MutationObserver((changes, observer) => {
+        if (changes.every(change => change.oldValue !== 'running')) return;
+        window.hasRun = true;
+        observer.disconnect();
+    }).observe(app, {attributeFilter: ['data-test-script-state'], attributeOldValue: true});
+    history.pushState(null, '', address);
+    dispatchEvent(new PopStateEvent('popstate'));
+}"""
+
+
+def arrive_at(sign):
+    """Until the run that draws `sign` has ended, what it replaces may be on the page too."""
+    expect(sign.first).to_be_visible()
+    settle(sign.page)
+    expect(sign).to_be_visible()
 
 
 def verdict(page):
@@ -43,23 +63,49 @@ def go_to(page, title):
     page.locator(".st-key-menu").get_by_text(title, exact=True).click()
 
 
+def turn_to(page, address):
+    """As a step in the history, which opens the address without loading the dashboard again."""
+    settle(page)
+    page.evaluate(_TURN_TO, address)
+    page.wait_for_function("window.hasRun")
+    settle(page)
+
+
+def drawn(table):
+    """A table is painted on a canvas. It describes its cells only once they have their places."""
+    settle(table.page)
+    expect(table.locator("canvas td").first).to_be_attached()
+    return table
+
+
+def pick_row(table, row):
+    drawn(table).click(position={"x": 40, "y": _middle_of(row)})
+
+
+def _middle_of(row):
+    return 52 + 35 * row
+
+
 def press_count(table, row, nth):
-    """A table is drawn on a canvas, so its buttons are found where the cursor becomes a hand."""
-    table.scroll_into_view_if_needed()
-    box, page, was_on_one = table.bounding_box(), table.page, False
-    y = box["y"] + 52 + 35 * row
-    for x in range(int(box["x"]) + 60, int(box["x"] + box["width"]), 14):
+    """The buttons on a canvas are where the cursor becomes a hand, which is a little wider."""
+    drawn(table).scroll_into_view_if_needed()
+    box, page = table.bounding_box(), table.page
+    y = box["y"] + _middle_of(row)
+
+    def shows_a_hand(x):
         page.mouse.move(x, y)
-        is_on_one = page.evaluate(_SHOWS_A_HAND, [x, y])
-        if is_on_one and not was_on_one and (nth := nth - 1) < 0:
-            return page.mouse.click(x + 8, y)  # the hand shows a little before the button begins
-        was_on_one = is_on_one
-    raise AssertionError("the row has too few buttons")
+        return page.evaluate(_SHOWS_A_HAND, [x, y])
+
+    across = range(int(box["x"]) + 60, int(box["x"] + box["width"]), 14)
+    buttons = (list(xs) for is_button, xs in groupby(across, shows_a_hand) if is_button)
+    button = next(islice(buttons, nth, None), None)
+    assert button, "the row has too few buttons"
+    assert shows_a_hand(mean(button))
+    page.mouse.click(mean(button), y)
 
 
 def expect_samples(page, count):
-    expect(page.get_by_text(re.compile(rf"^{count:,} samples?\b.* Click a row"))).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_text(re.compile(rf"^{count:,} samples?\b.* Click a row")))
 
 
 def choose(page, label, option):

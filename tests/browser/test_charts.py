@@ -3,11 +3,9 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.support.driving import command
-
 
 def test_the_confusion_chart_has_no_empty_row_or_column(
-    visit, scratch_server, scratch_workspace, tmp_path
+    visit, scratch_server, in_scratch, tmp_path
 ):
     # The five largest changes fill the columns, so class 1's only change is cut off.
     new_errors = {(0, 2): 7, (0, 3): 6, (0, 4): 5, (0, 5): 4, (0, 6): 3, (1, 7): 2, (8, 2): 1}
@@ -18,8 +16,7 @@ def test_the_confusion_chart_has_no_empty_row_or_column(
         logits = np.eye(9)[says] * (9 if name == "old" else 3) - 1
         np.savez(tmp_path / name, logits=logits, labels=labels, sample_ids=np.arange(len(labels)))
     files = tmp_path.glob("*.npz")
-    made = command(scratch_workspace, "compare", *files, "--drop", "old", "--name", "confused")
-    assert made.code == 0, made.err
+    in_scratch("compare", *files, "--drop", "old", "--name", "confused")
     page = visit(f"{scratch_server.url}/decisions?study=confused&view=Confusion+difference&top=5")
     expect(page.locator(".textpoint")).to_have_text(["+7", "+6", "+5", "+4", "+3", "+1"])
     for axis, classes in (("y", "08"), ("x", "23456")):

@@ -8,11 +8,14 @@ from playwright.sync_api import expect
 
 import streamcut
 from tests.browser.steps import (
+    arrive_at,
     choose,
+    drawn,
     expect_address,
     expect_choice,
     expect_samples,
     go_to,
+    pick_row,
     press_count,
 )
 from tests.support.driving import settle
@@ -45,7 +48,7 @@ def url(scratch_server, scratch_workspace):
 
 def back_to(page, path, **address):
     page.go_back()
-    expect(page.get_by_test_id("stMain").locator("h2")).to_contain_text(path)
+    expect(page.get_by_test_id("stMain").locator("h2").first).to_contain_text(path)
     expect_address(page, path, study="clicked", **address)
 
 
@@ -65,11 +68,11 @@ def test_a_class_opens_the_samples_that_were_counted(visit, url):
     click_mark(page, bar(page, 1))
     expect_samples(page, 12)
     expect_choice(page, "True class", "wave #0")
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 40, "y": 125})
+    pick_row(page.get_by_test_id("stDataFrame").first, 2)
     page.wait_for_url("**sample=**")
     back_to(page, "classes", order="By class")
 
-    table = page.get_by_test_id("stDataFrame")
+    table = drawn(page.get_by_test_id("stDataFrame"))
     table.locator("canvas").first.focus()
     for key in ("ArrowDown", "ArrowRight", "ArrowRight", "ArrowRight", "Enter", "Escape"):
         page.keyboard.press(key)
@@ -101,7 +104,7 @@ def test_a_level_belongs_to_its_group_and_back_keeps_the_grouping(visit, url):
     expect_samples(page, 46)
     back_to(page, "setups", by="camera")
     click_mark(page, bar(page, 0, 1))
-    expect(page.get_by_text("8 samples: 7 lost and 1 gained")).to_be_visible()
+    arrive_at(page.get_by_text("8 samples: 7 lost and 1 gained"))
     expect_choice(page, "Level", "1")
     choose(page, "Group", "setup")
     expect_address(page, "clips", study="clicked", outcome="Lost or gained", group="setup")

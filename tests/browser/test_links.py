@@ -5,8 +5,17 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import AWKWARD, choose, expect_address, expect_choice, go_to, verdict
-from tests.support.driving import command, settle
+from tests.browser.steps import (
+    AWKWARD,
+    arrive_at,
+    choose,
+    expect_address,
+    expect_choice,
+    go_to,
+    turn_to,
+    verdict,
+)
+from tests.support.driving import settle
 from tests.support.files import write_scores
 
 MOVED = {"margin.top1": "-3"}
@@ -21,10 +30,10 @@ def expect_margin(page, value):
     settle(page)
 
 
-def test_a_link_keeps_its_numbers(visit, scratch_server, scratch_workspace, tmp_path):
+def test_a_link_keeps_its_numbers(visit, scratch_server, in_scratch, tmp_path):
     def run(seed):
         study = write_scores(tmp_path, samples=300, seed=seed)
-        assert command(scratch_workspace, "run", study, "--set", "name=linked").code == 0
+        in_scratch("run", study, "--set", "name=linked")
 
     def figures(page):
         return page.get_by_test_id("stTable").first.inner_text()
@@ -35,14 +44,13 @@ def test_a_link_keeps_its_numbers(visit, scratch_server, scratch_workspace, tmp_
     copied, first = page.url, figures(page)
     run(seed=2)
     page.reload()
-    expect(page.get_by_text("This is version 1 of the study. The newest is 2")).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_text("This is version 1 of the study. The newest is 2"))
     assert figures(page) == first
     choose(page, "Version", "2")
     expect_address(page, study="linked", version="2")
     assert figures(page) != first
 
-    assert command(scratch_workspace, "remove", "linked").code == 0
+    in_scratch("remove", "linked")
     run(seed=2)
     page.goto(copied)
     expect(link_notice(page)).to_contain_text("is from another study of this name")
@@ -129,7 +137,7 @@ def test_each_kind_of_control_reaches_the_address(visit, server):
     expect(link_notice(page)).to_contain_text("weight.joint “2” is not a number from 0 to 1")
     page.get_by_role("slider").first.press("ArrowLeft")
     expect_address(page, "explore", study="scores", explore="Weights", **{"weight.joint": "0.35"})
-    page = visit(f"{server.url}/explore?study=scores&explore=Cascade&threshold=0.5&keep=joint")
+    turn_to(page, "/explore?study=scores&explore=Cascade&threshold=0.5&keep=joint")
     expect(link_notice(page)).to_contain_text("explore “Cascade” is not among the choices")
     expect(page.get_by_role("link", name="For a cascade")).to_be_visible()
     page.set_viewport_size({"width": 1440, "height": 2400})  # scrolling would close the list
@@ -138,7 +146,7 @@ def test_each_kind_of_control_reaches_the_address(visit, server):
     page.keyboard.press("Escape")
     page.get_by_role("radio", name="Seeds").click()
     expect(link_notice(page)).to_have_count(0)
-    page = visit(f"{server.url}/clips?study=clips&outcome=All")
+    turn_to(page, "/clips?study=clips&outcome=All")
     page.get_by_text("3-D", exact=True).click()
     expect_address(page, "clips", study="clips", outcome="All", in_3d="true")
 

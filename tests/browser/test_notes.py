@@ -4,9 +4,10 @@ import duckdb
 import pytest
 from playwright.sync_api import expect
 
+import streamcut
 from streamcut.data.store.workspace import Workspace
-from tests.browser.steps import choose, expect_choice, go_to
-from tests.support.driving import command, serving, settle
+from tests.browser.steps import arrive_at, choose, expect_choice, go_to, pick_row
+from tests.support.driving import serving, settle
 from tests.support.files import write_scores
 
 
@@ -15,7 +16,7 @@ def add_study(scratch_workspace, tmp_path_factory):
     study = write_scores(tmp_path_factory.mktemp("noted"), samples=300)
 
     def add(name):
-        assert command(scratch_workspace, "run", study, "--set", f"name={name}").code == 0
+        streamcut.run(study, scratch_workspace, settings={"name": name})
 
     add("noted")
     return add
@@ -50,7 +51,7 @@ def save(page, text):
 
 
 def expect_saved(page, text):
-    expect(listed(page, text)).to_be_visible()
+    arrive_at(listed(page, text))
     expect(editor(page)).to_have_value("")
     settle(page)
 
@@ -74,8 +75,7 @@ def test_back_keeps_text_that_still_has_the_cursor(open_notes, stored):
         settle(page)
         page.go_forward()
         expect(editor(page)).to_have_value(text)
-        expect(page.get_by_text("Not saved yet.")).to_be_visible()
-        settle(page)
+        arrive_at(page.get_by_text("Not saved yet."))
     page.get_by_role("button", name="Save note").click()
     expect_saved(page, "half a thought")
     assert stored("half a thought") == [("noted", None)]
@@ -84,12 +84,11 @@ def test_back_keeps_text_that_still_has_the_cursor(open_notes, stored):
 def test_a_refused_note_keeps_its_text(open_notes, stored, scratch_workspace):
     page = open_notes()
     save(page, "x" * 10_001)
-    expect(page.get_by_text("it has 10,001 characters").first).to_be_visible()
+    arrive_at(page.get_by_text("it has 10,001 characters").first)
     expect(editor(page)).to_have_value("x" * 10_001)
-    settle(page)
     with duckdb.connect(scratch_workspace / "streamcut.duckdb", read_only=True):
         save(page, "while locked")
-        expect(page.get_by_text("is open in another program").first).to_be_visible()
+        arrive_at(page.get_by_text("is open in another program").first)
         expect(page.get_by_test_id("stCode")).to_have_text("while locked")
         expect(editor(page)).to_have_value("while locked")
     page.get_by_role("button", name="Save it again").click()
@@ -100,13 +99,13 @@ def test_a_refused_note_keeps_its_text(open_notes, stored, scratch_workspace):
 def test_a_draft_stays_with_its_sample_and_a_row_can_be_clicked_again(open_notes, stored):
     page = open_notes("clips?study=noted&outcome=All")
     table = page.get_by_test_id("stDataFrame").first
-    table.click(position={"x": 40, "y": 125})
+    pick_row(table, 2)
     expect_choice(page, "Sample", "clip2")
     editor(page).fill("about the third")
     choose(page, "Sample", "clip5")
     expect(page.get_by_label("Add a note on clip5")).to_have_value("")
     settle(page)
-    table.click(position={"x": 40, "y": 125})
+    pick_row(table, 2)
     expect(page.get_by_label("Add a note on clip2")).to_have_value("about the third")
     settle(page)
     page.get_by_role("button", name="Save note").click()
@@ -114,13 +113,13 @@ def test_a_draft_stays_with_its_sample_and_a_row_can_be_clicked_again(open_notes
     assert stored("about the third") == [("noted", "clip2")]
 
 
-def test_a_note_on_a_removed_study_goes_nowhere(open_notes, add_study, stored, scratch_workspace):
+def test_a_note_on_a_removed_study_goes_nowhere(open_notes, add_study, stored, in_scratch):
     add_study("doomed")
     page = open_notes("studies?study=doomed")
     editor(page).fill("too late")
-    assert command(scratch_workspace, "remove", "doomed").code == 0
+    in_scratch("remove", "doomed")
     page.get_by_role("button", name="Save note").click()
-    expect(page.get_by_text("Your note on doomed was not saved")).to_be_visible()
+    arrive_at(page.get_by_text("Your note on doomed was not saved"))
     expect(page.get_by_test_id("stCode")).to_have_text("too late")
     expect(editor(page)).to_have_value("")
     assert stored("too late") == []

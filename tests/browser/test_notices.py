@@ -2,14 +2,13 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import verdict
-from tests.support.driving import command
+from tests.browser.steps import turn_to, verdict
 from tests.test_notices import write_loss_on_one_camera
 
 
-def test_notices_follow_the_verdict_on_screen(visit, scratch_server, scratch_workspace, tmp_path):
+def test_notices_follow_the_verdict_on_screen(visit, scratch_server, in_scratch, tmp_path):
     study = write_loss_on_one_camera(tmp_path)
-    result = command(scratch_workspace, "run", study, "--set", "name=noticed", "--json").json
+    result = in_scratch("run", study, "--set", "name=noticed", "--json").json
     page = visit(f"{scratch_server.url}/?study=noticed")
     expect(verdict(page)).to_contain_text("Met")
     notices = page.get_by_test_id("stAlert").nth(1)
@@ -17,6 +16,6 @@ def test_notices_follow_the_verdict_on_screen(visit, scratch_server, scratch_wor
     expect(notices.locator("p")).to_have_text(result["notices"])
     expect(page.get_by_text("less than 22% of all may have been missed")).to_be_visible()
 
-    wide = visit(f"{scratch_server.url}/?study=noticed&margin.top1=-7")
-    expect(verdict(wide)).to_contain_text("What-if: met")
-    expect(wide.get_by_text("With camera as the cluster")).to_have_count(0)
+    turn_to(page, "/?study=noticed&margin.top1=-7")
+    expect(verdict(page)).to_contain_text("What-if: met")
+    expect(page.get_by_text("With camera as the cluster")).to_have_count(0)

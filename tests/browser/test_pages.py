@@ -13,12 +13,21 @@ from streamcut.data.errors import InputError
 from streamcut.data.store.bundle import read_bundle
 from streamcut.data.store.workspace import Workspace
 from streamcut.pages.shared import actions
-from tests.browser.steps import AWKWARD, choose, expect_address, go_to, verdict
+from tests.browser.steps import (
+    AWKWARD,
+    arrive_at,
+    choose,
+    expect_address,
+    go_to,
+    pick_row,
+    turn_to,
+    verdict,
+)
 from tests.browser.test_upload import read, store
 from tests.conftest import query
 from tests.stress.load import run_load
 from tests.support import driving
-from tests.support.driving import command, errors_on, serving, settle
+from tests.support.driving import errors_on, serving, settle
 from tests.support.files import STREAMS, write_scores
 
 PAGES = (
@@ -45,8 +54,8 @@ VIEWS += ("explore?explore=Weights&weight.joint=1e-9&weight.bone=0",)
 VIEWS += tuple(f"explore?explore={view}" for view in ("Weights", "Calibration", "Seeds"))
 
 
-def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked):
-    top1 = command(stocked, "gate", "scores", "--json").json["endpoints"][0]
+def test_a_margin_moves_the_verdict_and_resets(visit, server, stocked, cli):
+    top1 = cli("gate", "scores", "--json", "--workspace", stocked).json["endpoints"][0]
     assert (top1["bootstrap_bound"], top1["cautious_bound"]) == pytest.approx(
         (-0.011281, -0.014235), abs=1e-6
     )
@@ -100,9 +109,8 @@ def test_from_a_paired_cell_to_a_playing_clip_and_a_copied_url(visit, server, tr
     page = visit(f"{server.url}/decisions?study=clips")
     count = trained_once[1]["paired"]["both_correct"]
     page.get_by_role("button", name="both right").click()
-    expect(page.get_by_text(f"{count} samples. Click a row")).to_be_visible()
-    settle(page)
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 40, "y": 125})
+    arrive_at(page.get_by_text(f"{count} samples. Click a row"))
+    pick_row(page.get_by_test_id("stDataFrame").first, 2)
     expect(page).to_have_url(re.compile("sample=c"))
     settle(page)
     bones = page.locator(".scatterlayer .js-line").first
@@ -151,8 +159,8 @@ def test_every_page_shows_and_text_stays_text(visit, server, study):
     page = visit(f"{server.url}/upload?study={study}")
     for path in PAGES + (VIEWS if study == "awkward" else ()):  # the views read scores alone
         if study == "awkward":
-            page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}study={study}")
-        else:  # by the menu, which spares loading the dashboard again
+            turn_to(page, f"/{path}{'&' if '?' in path else '?'}study={study}")
+        else:
             heading = page.get_by_test_id("stMain").locator("h2").first
             left = heading.inner_text()
             go_to(page, path.capitalize() or "Verdict")
@@ -199,13 +207,12 @@ def test_notes_and_downloads(visit, server, tmp_path):
     page.keyboard.press("Escape")
     assert "There are no notes." in download("Report").read_text()
     go_to(page, "Classes")
-    expect(page.get_by_text("Which classes pay?")).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_text("Which classes pay?"))
     assert download("CSV").read_text().splitlines()[1].startswith("\"'=**b**")
     assert r"\textless{}img" in download("LaTeX").read_text()
 
 
-def test_upload_into_an_empty_workspace(visit, workspace, scores):
+def test_upload_into_an_empty_workspace(visit, cli, workspace, scores):
     with serving(workspace) as empty:
         page = visit(empty.url)
         expect(page.get_by_text("holds no study yet")).to_be_visible()
@@ -213,8 +220,7 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         page.locator("input[type=file]").first.set_input_files(
             [scores.with_name(f"{s}.npz") for s in STREAMS]
         )
-        expect(page.get_by_role("textbox").nth(3)).to_be_visible()
-        settle(page)
+        arrive_at(page.get_by_role("textbox").nth(3))
         choose(page, "Streams to drop", "bone_motion")
         page.keyboard.press("Escape")
         read(page)
@@ -227,8 +233,8 @@ def test_upload_into_an_empty_workspace(visit, workspace, scores):
         go_to(page, "Verdict")
         page.get_by_role("slider").first.press("ArrowLeft")
         expect(verdict(page)).to_contain_text("What-if")
-        assert command(workspace, "run", scores).code == 0
-        assert command(workspace, "remove", "uploaded").code == 0
+        assert cli("run", scores).code == 0
+        assert cli("remove", "uploaded").code == 0
         assert not any((workspace / "studies").iterdir())
         go_to(page, "Classes")
         expect(page.get_by_text("study “uploaded” is not among the choices")).to_be_visible()

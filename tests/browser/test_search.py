@@ -10,6 +10,7 @@ import streamcut
 from streamcut.data import setting_names
 from streamcut.views.words import about_search
 from tests.browser.steps import (
+    arrive_at,
     choose,
     expect_address,
     expect_choice,
@@ -63,8 +64,7 @@ def test_any_study_is_searched_and_its_answer_goes_along(visit, server, stocked,
     expect_answer(page, tried)
 
     choose(page, "By", "setup")
-    expect(page.get_by_text("The most streams run for setup")).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_text("The most streams run for setup"))
     setups = np.array(tried.evidence.samples.groups["setup"].values)
     hardest = pd.Series(needed).groupby(setups).mean().idxmax()
     press_count(page.get_by_test_id("stDataFrame").last, row=0, nth=0)

@@ -14,7 +14,7 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.library.uploads import Request, Upload, new_id
 from streamcut.pages.shared import typed
 from streamcut.queries import catalogue
-from tests.browser.steps import choose, go_to, verdict
+from tests.browser.steps import arrive_at, choose, go_to, verdict
 from tests.support.driving import ROOT, settle
 from tests.support.files import write_scores
 from tests.support.reading import LABELS, SHUFFLED, TABLE, A, B, save
@@ -33,8 +33,7 @@ def name_of(page, stream):
 def add(page, folder, *streams):
     page.locator("input[type=file]").first.set_input_files([folder / f"{s}.npz" for s in streams])
     for stream in streams:
-        expect(name_of(page, stream)).to_be_visible()
-    settle(page)
+        arrive_at(name_of(page, stream))
 
 
 def remove(page, stream):
@@ -58,8 +57,7 @@ def alert(page, text):
 
 def expect_refusal(page, cause):
     read(page)
-    expect(alert(page, cause)).to_be_visible()
-    settle(page)
+    arrive_at(alert(page, cause))
 
 
 def store(page):
@@ -71,8 +69,7 @@ def store(page):
 
 def add_to(page, uploader, file):
     page.get_by_role("region", name=uploader).locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_role("button", name=f"Remove {file.name}").last).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_role("button", name=f"Remove {file.name}").last)
 
 
 def stored(workspace, name):
@@ -109,9 +106,9 @@ def test_choices_outlast_changes_to_the_files(visit, scratch_server, scratch_wor
     expect(page.get_by_label("Study name")).to_have_value("replaced")
     settle(page)
     page.get_by_role("button", name="Read the files").dblclick()
-    expect(page.get_by_text("300 samples of 8 classes, in 4 streams")).to_be_visible()
+    arrive_at(page.get_by_text("300 samples of 8 classes, in 4 streams"))
+    expect(page.get_by_text("once it is stored as")).to_contain_text("“replaced”")
     assert "replaced" not in catalogue.list_studies(Workspace(scratch_workspace))
-    settle(page)
     loss.fill("-0.2")  # and no Enter
     page.get_by_role("button", name="Store and compare").click()
     expect(alert(page, "The form has changed")).to_be_visible()
@@ -208,8 +205,7 @@ def test_columns_and_cluster_are_named_after_a_refusal(
     page = visit(f"{scratch_server.url}/studies")
     go_to(page, "Upload")
     page.locator("input[type=file]").first.set_input_files(files)
-    expect(page.get_by_role("button", name="Remove b.csv.gz")).to_be_visible()
-    settle(page)
+    arrive_at(page.get_by_role("button", name="Remove b.csv.gz"))
     add_to(page, "Labels and groups", save(tmp_path / "y.csv", table))
     page.get_by_label("Study name").fill("named")
     page.get_by_text("One model against another").click()
