@@ -23,6 +23,8 @@ from streamcut.data.store.workspace import Workspace
 from streamcut.data.study_file import StudyFile
 from streamcut.data.tied_ranks import require_ranked
 
+_SCORES_AT_ONCE = 2**20
+
 
 def describe_import(
     file: StudyFile, protocol: Protocol | None, joined: Joined, validation: Joined | None = None
@@ -106,17 +108,19 @@ def take_in(workspace: Workspace, study: Study, joined: Joined, source: str) -> 
             stream.runs, np.split(joined.scores[name], joined.seeds), strict=True
         )
     }
-    # One transaction a run keeps each pause for the dashboard short.
-    for run, scores in runs.items():
+    # Small transactions keep each pause for the dashboard short, but each must open the database.
+    names, at_once = list(runs), max(1, _SCORES_AT_ONCE // max(s.size for s in runs.values()))
+    for first in range(0, len(names), at_once):
         with workspace.write() as connection:
             writes.add_samples(connection, scored)
-            writes.add_run(
-                connection,
-                run,
-                scores,
-                sample_set=scored.digest,
-                test_set=study.test_set,
-                checkpoint=None,
-                provenance=origins[run],
-            )
+            for run in names[first : first + at_once]:
+                writes.add_run(
+                    connection,
+                    run,
+                    runs[run],
+                    sample_set=scored.digest,
+                    test_set=study.test_set,
+                    checkpoint=None,
+                    provenance=origins[run],
+                )
     publish(workspace, study, joined.samples, source, joined.scores)
