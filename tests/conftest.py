@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import numpy as np
@@ -19,6 +20,13 @@ settings.load_profile("seeded")
 def require(present, reason):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that workers end together. The browser's share their servers."""
+    items.sort(
+        key=lambda item: (item.path.parent.name != "browser", item.path.name != "test_manual.py")
+    )
 
 
 def pytest_runtest_setup(item):
@@ -90,6 +98,12 @@ def refused(cli):
         return finished.err
 
     return run
+
+
+@pytest.fixture
+def timed_here(monkeypatch):
+    """Each trial's own process would load torch. test_latency.py runs those."""
+    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -72,8 +71,9 @@ def test_the_bound_covers_clusters_that_stop_at_other_stages():
     assert np.median(bounds) > 0.5 and max(bounds) < true_saving
 
 
-def test_stand_ins_replay_the_stored_stages(cli, refused, workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
+def test_stand_ins_replay_the_stored_stages(
+    cli, refused, workspace, tmp_path, monkeypatch, timed_here
+):
     # It gives every class the same score, so by itself it would never stop early.
     network = saved(linear((1, 4), np.zeros((4, 8))), tmp_path / "network.onnx")
     exits = '{ after = "joint", lead = 0.2 }, { after = "bone", lead = 0 }'

@@ -110,7 +110,7 @@ def test_a_difference_is_as_sure_as_its_less_sure_end(form, expected):
 
 
 def test_pixel_clips_are_refused_until_declared_and_then_work_throughout(
-    cli, refused, tmp_path, workspace
+    cli, refused, tmp_path, workspace, timed_here
 ):
     study, rng = write_clips(tmp_path, epochs=6), np.random.default_rng(0)
     for path in sorted((folder := tmp_path / "clips").iterdir()):

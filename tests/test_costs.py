@@ -86,7 +86,7 @@ def test_a_variant_has_no_cost_unless_it_states_one(refused, clips):
     assert "short.joint has no cost" in refused("run", clips)
 
 
-def test_measured_costs_are_taken_once(cli, trained, workspace, tmp_path):
+def test_measured_costs_are_taken_once(cli, trained, workspace, tmp_path, timed_here):
     (study := tmp_path / "timed.toml").write_text("""
         name = "timed"
         stored = "clips"

@@ -1,7 +1,6 @@
 """The timing protocols' arithmetic on made-up traces, and real timings' bookkeeping."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import numpy as np
@@ -162,8 +161,7 @@ def test_a_timing_waits_its_turn_and_travels_to_another_workspace(
     assert "other networks" in refused("latency", "clips", "--load", tmp_path / "t.json")
 
 
-def test_each_stream_is_measured_and_nothing_is_stored(trained, workspace, monkeypatch):
-    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
+def test_each_stream_is_measured_and_nothing_is_stored(trained, workspace, monkeypatch, timed_here):
     store = Workspace(workspace)
     study = catalogue.find_study(store, "clips").study
     samples = catalogue.load_samples(store, study)

@@ -62,14 +62,14 @@ def test_examples_run_and_print_what_is_quoted(document, tmp_path):
         assert " ".join(quoted.split()) in " ".join(printed)
 
 
-def test_the_demo_trains_streams_that_disagree(workspace):
+def test_the_demo_trains_streams_that_disagree(workspace, cli):
     finished = command(workspace, "demo", "--no-serve")
     assert "Simulated data" in finished.out, finished.err
-    result = command(workspace, "gate", "demo", "--json").json
+    result = cli("gate", "demo", "--json").json
     assert result["endpoints"][0]["reference"] > 0.85
     assert result["endpoints"][0]["clusters"] == 12
     assert result["paired"]["changed"] > 5
-    found = command(workspace, "gate", "demo-search", "--json").json
+    found = cli("gate", "demo-search", "--json").json
     assert (result["status"], result["earlier_looks"]) == ("prespecified", 0)
     assert (found["verdict"], found["status"]) == ("met", "prespecified")
     assert found["cost"]["saving"] > 0.4 and "Run " in finished.out.split("demo-search")[-1]

@@ -9,8 +9,6 @@ import pytest
 from streamcut.data.clips.formats import read_clip
 from streamcut.data.recipes import Signature
 from streamcut.pipeline.inputs.preparation import prepare
-from streamcut.pipeline.latency import protocols
-from streamcut.pipeline.latency.trial import run_trial
 from tests.conftest import query
 from tests.support.onnx_files import linear, node, saved, with_external_data
 
@@ -33,12 +31,6 @@ def theirs(trained_once):
     training = np.setdiff1d(range(96), TEST_ROWS)
     matrix = np.linalg.pinv(rows[training]) @ (4 * np.eye(4)[training % 4])
     return [paths[row] for row in TEST_ROWS], joints[TEST_ROWS], rows[TEST_ROWS], matrix
-
-
-@pytest.fixture
-def timed_here(monkeypatch):
-    """Other tests cover the fresh processes."""
-    monkeypatch.setattr(protocols, "in_fresh_process", lambda trial, *_: run_trial(trial))
 
 
 def with_file(trained, path, *more):

@@ -1,7 +1,5 @@
 """The stream paper's three bundled stages, at small scale, on NTU-format files."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 
@@ -14,9 +12,7 @@ TINY = "training={epochs = 1, batch_size = 8, channels = [8], strides = [2], all
 
 
 @pytest.fixture
-def run(cli, tmp_path, monkeypatch):
-    # Fifteen trials would each load torch. test_latency.py runs them in real processes.
-    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
+def run(cli, tmp_path, timed_here):
     (folder := tmp_path / "ntu").mkdir()
     rng = np.random.default_rng(0)
     for setup in range(1, 33):

@@ -18,13 +18,6 @@ _SHOWS_A_HAND = """async ([x, y]) => {
     return getComputedStyle(document.elementFromPoint(x, y)).cursor === 'pointer';
 }"""
 _TURN_TO = """address => {
-    window.hasRun = false;
-    const app = document.querySelector('[data-test-script-state]');
-    new MutationObserver((changes, observer) => {
-        if (changes.every(change => change.oldValue !== 'running')) return;
-        window.hasRun = true;
-        observer.disconnect();
-    }).observe(app, {attributeFilter: ['data-test-script-state'], attributeOldValue: true});
     history.pushState(null, '', address);
     dispatchEvent(new PopStateEvent('popstate'));
 }"""
@@ -67,7 +60,7 @@ def turn_to(page, address):
     """As a step in the history, which opens the address without loading the dashboard again."""
     settle(page)
     page.evaluate(_TURN_TO, address)
-    page.wait_for_function("window.hasRun")
+    page.wait_for_function("location.search.includes('content=')")  # the run's last act adds it
     settle(page)
 
 

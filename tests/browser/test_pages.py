@@ -158,12 +158,13 @@ def test_a_timing_can_be_cancelled_and_survives_a_reload(visit, server, stocked)
 def test_every_page_shows_and_text_stays_text(visit, server, study):
     page = visit(f"{server.url}/upload?study={study}")
     for path in PAGES + (VIEWS if study == "awkward" else ()):  # the views read scores alone
+        heading = page.get_by_test_id("stMain").locator("h2").first
+        left = heading.inner_text()
         if study == "awkward":
             turn_to(page, f"/{path}{'&' if '?' in path else '?'}study={study}")
         else:
-            heading = page.get_by_test_id("stMain").locator("h2").first
-            left = heading.inner_text()
             go_to(page, path.capitalize() or "Verdict")
+        if path in PAGES:
             expect(heading).not_to_have_text(left)
         settle(page)
         assert errors_on(page) == [], path

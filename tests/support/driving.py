@@ -23,8 +23,14 @@ CHROMIUM = (
     os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 )
 STREAMCUT = [*python_command(), "-m", "streamcut"]
-# An emulated GPU, a process for each tab and optimised scripts cost more than brief visits gain.
-THRIFTY = "--disable-gpu", "--process-per-site", "--js-flags=--max-optimized-bytecode-size=0"
+# An emulated GPU, a process for each tab, optimised scripts and early collections of garbage cost
+# more than brief visits gain.
+THRIFTY = (
+    "--disable-gpu",
+    "--process-per-site",
+    "--js-flags=--max-optimized-bytecode-size=0 --no-flush-bytecode --no-memory-reducer"
+    " --min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=1000",
+)
 
 
 def environment(workspace: Path) -> dict[str, str]:
