@@ -115,7 +115,7 @@ def test_only_a_lack_of_data_gets_the_sentence():
     for margin, is_open in ((10, False), (2.5, True), (0.5, False)):
         tried = result.what_if(margin=margin)
         assert (tried.to_dict()["would_settle"] is not None) == is_open
-        assert ("settle" in str(tried)) == is_open
+        assert ("a new study with" in str(tried)) == is_open
     assert "No amount of data" in str(streamcut.plan(result, margin=0.5))
 
 

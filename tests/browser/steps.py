@@ -102,5 +102,9 @@ def expect_samples(page, count):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
+    """An open list closes when the page moves, so that must be over."""
+    box = page.get_by_role("combobox", name=label).first
+    arrive_at(box)
+    box.scroll_into_view_if_needed()
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()

@@ -215,6 +215,8 @@ def test_columns_and_cluster_are_named_after_a_refusal(
     expect_refusal(page, "y.csv: has several columns that could be the label: label, target")
     page.get_by_label("Label column").fill("target")  # the refusal has opened its fold
     expect_refusal(page, "such as the subject, as “Cluster column”")
+    # The page's last scroll to a refusal, which would close a list, comes before this timer ends.
+    page.evaluate("new Promise(done => setTimeout(done, 900))")
     page.get_by_role("textbox", name="Cluster column").fill("subject")
     page.get_by_role("textbox", name="Claimed figures").fill("a = 89.10")
     page.get_by_role("button", name="Add an endpoint").click()
