@@ -35,7 +35,7 @@ def cores() -> int:
 def spare_collections() -> None:
     """For a process of our own. What libraries load lasts, so it is not worth searching for
     garbage again and again while they load, and at exit."""
-    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    gc.set_threshold(10_000, 10, 7)  # a full one after 700,000 new objects
     atexit.register(gc.freeze)
 
 

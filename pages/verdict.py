@@ -60,7 +60,6 @@ def judgement() -> None:
         widgets.notices(result.notices)
     bounds.show(result, holds_a_search=chosen.result.search is not None)
     between_seeds.show(result)
-    bounds.show_spread(result)
     show_what_would_settle()
     show_cheapest()
 
@@ -78,6 +77,7 @@ if chosen.found_nothing:
     nothing_found()
 else:
     judgement()
+    bounds.show_spread(chosen.result)  # outside, so that a margin redraws one chart and not two
 claimed.show(chosen.result)
 if len(study.systems) > 2 or frozen_protocol is None:
     st.subheader("This study's systems", anchor=False)

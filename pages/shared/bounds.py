@@ -61,5 +61,5 @@ def show_spread(result: Result) -> None:
     titles = {estimate.endpoint.name: estimate.endpoint.title for estimate in estimates}
     name = controls.select("Endpoint", "endpoint", titles, width=320, format_func=titles.get)
     shown = list(titles).index(name)
-    figure = figures.distribution(estimates[shown], result.margins[shown])
+    figure = figures.distribution(estimates[shown])
     widgets.chart(figure, "The resampled differences", key="spread")

@@ -100,7 +100,7 @@ def bounds(
     )
 
 
-def distribution(estimate: Estimate, margin: float) -> go.Figure:
+def distribution(estimate: Estimate) -> go.Figure:
     """Mirrored about the estimate, as the basic bound reads it, so it cuts the left tail."""
     mirrored = percent(2 * estimate.delta - estimate.replicates)
     counts, edges = np.histogram(mirrored, 48)
@@ -124,7 +124,7 @@ def distribution(estimate: Estimate, margin: float) -> go.Figure:
         for name, x, colour, dash in (
             ("Bootstrap bound", bound, BLUE, "dot"),
             ("Cautious bound", percent([estimate.cautious_bound])[0], ORANGE, "dash"),
-            ("Margin", 100 * margin, RED, "solid"),
+            ("The study's margin", estimate.endpoint.margin_pp, RED, "solid"),
         )
     ]
     return figure([bars, *lines], DIFFERENCE, "Resamples", 280)
