@@ -4,7 +4,7 @@ BESIDE := app.py data pipeline queries views pages
 RESULTS := benchmarks/results
 CASCADE_ROWS := cascade_saving cascade_vs_eager cascade_predict cascade_export
 
-.PHONY: demo review install lint test bench stress
+.PHONY: demo review install lint pytest test bench stress
 
 demo: install
 	$(BIN)/streamcut demo
@@ -39,9 +39,12 @@ lint: .venv/installed-dev
 	cd .installed && ../$(BIN)/lint-imports --no-logo --no-cache ../pyproject.toml
 	cd .installed && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache streamcut
 
+test: .venv/installed-dev
+	$(MAKE) -j2 lint pytest
+
 # Tests run side by side, so idle threads must sleep rather than spin. They start hundreds of
 # processes, which would each compile the source where Python is told to keep no bytecode.
-test: lint
+pytest: .venv/installed-dev
 	$(BIN)/python -m compileall -q streamcut $(BESIDE)
 	OMP_WAIT_POLICY=passive OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
@@ -59,6 +62,7 @@ stress: .venv/installed-dev
 	$(BIN)/python -m benchmarks.retraining --out $(RESULTS)/retraining.json
 	$(BIN)/python -m benchmarks.plan_power --out $(RESULTS)/plan_power.json
 	$(BIN)/python -m benchmarks.search_risk --out $(RESULTS)/search_risk.json
+	$(BIN)/python -m tests.stress.demo
 	$(BIN)/python -m tests.stress.faults --out $(RESULTS)/faults.json
 	$(BIN)/python -m tests.stress.load --out $(RESULTS)/load.json
 	$(BIN)/python -m tests.stress.fuzz

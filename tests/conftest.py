@@ -10,6 +10,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from streamcut.data.processes import cores
 from tests.support import driving, files
 from tests.support.driving import Finished
 
@@ -20,6 +21,12 @@ settings.load_profile("seeded")
 def require(present, reason):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a process or a page."""
+    return cores() + 1
 
 
 def pytest_collection_modifyitems(items):

@@ -5,12 +5,14 @@ import re
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from streamcut.library.study_source import find_source
 from tests.conftest import query
-from tests.support.driving import ROOT, command
+from tests.support.driving import ROOT
 from tests.support.files import write_clips, write_scores
 
 DOCUMENTS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -62,14 +64,16 @@ def test_examples_run_and_print_what_is_quoted(document, tmp_path):
         assert " ".join(quoted.split()) in " ".join(printed)
 
 
-def test_the_demo_trains_streams_that_disagree(workspace, cli):
-    finished = command(workspace, "demo", "--no-serve")
-    assert "Simulated data" in finished.out, finished.err
-    result = cli("gate", "demo", "--json").json
-    assert result["endpoints"][0]["reference"] > 0.85
+def test_the_demo_trains_searches_and_times(cli, monkeypatch):
+    """With networks too small to pass. `make stress` checks what the real ones learn."""
+    tiny = {"epochs": 1, "channels": [8], "strides": [2], "allow_chance": True}
+    smaller = find_source("demo").changed({"training": tiny})
+    monkeypatch.setattr("streamcut.library.demo.find_source", lambda _: smaller)
+    monkeypatch.setattr("streamcut.pipeline.latency.launching.process_pool", ThreadPoolExecutor)
+    finished = cli("demo", "--no-serve")
+    assert (finished.code, "Simulated data" in finished.out) == (0, True), finished.err
+    result, found = (cli("gate", name, "--json").json for name in ("demo", "demo-search"))
     assert result["endpoints"][0]["clusters"] == 12
-    assert result["paired"]["changed"] > 5
-    found = cli("gate", "demo-search", "--json").json
+    assert result["latency"]["protocol"] == "quick"
     assert (result["status"], result["earlier_looks"]) == ("prespecified", 0)
-    assert (found["verdict"], found["status"]) == ("met", "prespecified")
-    assert found["cost"]["saving"] > 0.4 and "Run " in finished.out.split("demo-search")[-1]
+    assert (found["search"]["kind"], found["status"]) == ("cascade", "prespecified")
