@@ -12,6 +12,7 @@ from streamcut.data.systems import Space, System, convert, fusion_space
 from streamcut.queries import bounds
 from streamcut.queries.estimating import skew_bound
 from streamcut.queries.evidence import Comparison, Evidence
+from streamcut.queries.scopes import nested_group
 from streamcut.queries.verdict import Estimate, Verdict, worst
 
 _CLEAR = 0.001  # the chance that noise alone puts any stream clearly ahead of its system
@@ -113,8 +114,10 @@ def _no_cluster(evidence: Evidence) -> Iterator[str]:
 def _within_a_cluster(comparison: Comparison) -> Iterator[str]:
     if titles := [e.endpoint.title for e in comparison.estimates if e.within_cluster]:
         cluster = comparison.evidence.protocol.cluster
+        nested = nested_group(comparison.pair, comparison.evidence.samples.clusters(cluster))
+        units = "samples" if nested is None else f"levels of {nested}"
         yield (
-            f"Within one {cluster} the samples count as independent, and a bound holds for that "
+            f"Within one {cluster} the {units} count as independent, and a bound holds for that "
             f"{cluster} alone. This applies to: {'; '.join(titles)}."
         )
 

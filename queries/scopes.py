@@ -21,7 +21,7 @@ class Scope:
     clusters: Grouping
     level: str | None = None  # of the group that is taken in turn
     places: Integers | None = None  # of `clusters` among the study's, if the samples are a part
-    within_cluster: bool = False  # it is about one named cluster, whose clips are resampled
+    within_cluster: bool = False  # it is about one named cluster, whose parts are resampled
 
     def counts(self, rules: Rules = TODAY) -> Counts:
         return cluster_counts(self.pair, self.endpoint, self.clusters, rules)
@@ -54,9 +54,13 @@ def scopes(pair: PairedDecisions, endpoint: Endpoint, clusters: Grouping) -> lis
     if endpoint.each is not None:
         rows_by_level = _by_level(pair.groups[endpoint.each], rows_by_level[None])
 
+    units = clusters.codes
+    if within_cluster:
+        nested = nested_group(pair, clusters)
+        units = np.arange(len(units)) % pair.clips if nested is None else pair.groups[nested].codes
+
     def scope(level: str | None, rows: Integers) -> Scope:
-        units = rows % pair.clips if within_cluster else clusters.codes[rows]
-        places, codes = np.unique(units, return_inverse=True)
+        places, codes = np.unique(units[rows], return_inverse=True)
         return Scope(
             endpoint=endpoint,
             pair=judged.take(rows),
@@ -74,6 +78,19 @@ def names_one_cluster(endpoint: Endpoint, groups: Groups, clusters: Grouping) ->
     single = [name for name, levels in endpoint.where.items() if len(levels) == 1]
     named = [groups[name] for name in (*single, endpoint.each) if name is not None]
     return any(g.levels == clusters.levels and g.digest == clusters.digest for g in named)
+
+
+def nested_group(pair: PairedDecisions, clusters: Grouping) -> str | None:
+    """The coarsest group that divides the clusters further, as videos divide subjects."""
+
+    def is_nested(group: Grouping) -> bool:
+        cluster_of = np.zeros(len(group.levels), np.int64)
+        cluster_of[group.codes] = clusters.codes
+        is_finer = len(clusters.levels) < len(group.levels) < pair.clips
+        return is_finer and bool((cluster_of[group.codes] == clusters.codes).all())
+
+    nested = (name for name, group in pair.groups.items() if is_nested(group))
+    return min(nested, key=lambda name: len(pair.groups[name].levels), default=None)
 
 
 def _by_level(grouping: Grouping, rows: Integers) -> dict[str | None, Integers]:

@@ -52,7 +52,7 @@ class Estimate(CautiousEstimate):
     search_bound: float | None = None
     level: str | None = None
     levels: dict[str, "Estimate"] = field(default_factory=dict)
-    within_cluster: bool = False  # of one named cluster, so `clusters` counts its clips
+    within_cluster: bool = False  # of one named cluster, so `clusters` counts its parts
 
     @property
     def distinct_samples(self) -> int:

@@ -282,3 +282,16 @@ def test_titles_tell_endpoints_apart():
         ("Macro-F1, subject 1 or subject 2", -1.5),
         ("Top-1 accuracy, class 3", -1),
     ]
+
+
+def test_windows_of_one_video_add_no_certainty_within_a_named_cluster():
+    video = np.arange(SAMPLES) % (5 * SUBJECTS)
+    options = {"reference": "a", "candidate": "b", "endpoints": "top1,subject=3"}
+    groups = {"subject": SUBJECT, "video": video}
+    within, by_video = (
+        streamcut.compare(SCORES, LABELS, groups=groups, cluster=cluster, **options)
+        for cluster in groups
+    )
+    found, expected = within.comparison.estimates[2], by_video.comparison.estimates[2]
+    assert (found.clusters, found.cautious_bound) == (5, approx(expected.cautious_bound))
+    assert any("levels of video" in notice for notice in within.notices)

@@ -95,7 +95,7 @@ def reason(estimate: Estimate, margin: float, alpha: float) -> str:
     if estimate.levels:
         return _reason_in_turn(estimate, margin, alpha)
     cautious, verdict = estimate.cautious_bound, estimate.verdict(margin)
-    units = "samples" if estimate.within_cluster else "clusters"
+    units = "independent parts" if estimate.within_cluster else "clusters"
     samples = estimate.distinct_samples
     if cautious is None:
         return f"Fewer than two {units} count towards it, so the uncertainty cannot be estimated."
